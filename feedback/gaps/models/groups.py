@@ -1,0 +1,120 @@
+from django.db import models
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from kebivo.core.ids import new_id
+from kebivo.core.models import Project, Team, User
+
+
+class EventType(models.TextChoices):
+    GAP = "knowledge_gap", "Knowledge gap"
+    CORRECTION = "knowledge_correction", "Submitted correction (unverified)"
+
+
+class MatchMethod(models.TextChoices):
+    EXACT = "exact", "Same wording"
+    SIMILAR = "similar", "Same meaning"
+    MANUAL = "manual", "Moved by a person"
+
+
+class GroupStatus(models.TextChoices):
+    OPEN = "open", "Open"
+    IN_PROGRESS = "in_progress", "In progress"
+    RESOLVED = "resolved", "Resolved"
+    DISMISSED = "dismissed", "Dismissed"
+
+
+class GapGroupQuerySet(models.QuerySet["GapGroup"]):
+    def visible_to(self, user: User) -> "GapGroupQuerySet":
+        if user.is_superuser:
+            return self
+        owned = GapGroup.teams.through.objects.filter(gapgroup=models.OuterRef("pk"), team__members=user)
+        return self.filter(models.Exists(owned))
+
+
+class GapGroup(models.Model):
+    """One question, however often it was reported: the thing that an owner fixes."""
+
+    Status = GroupStatus
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="gap_groups", db_index=False)
+    event_type = models.CharField("type", max_length=30, choices=EventType, default=EventType.GAP)
+    question = models.TextField()
+    status = models.CharField(max_length=20, choices=GroupStatus, default=GroupStatus.OPEN)
+    occurrence_count = models.PositiveIntegerField("times asked", default=0)
+    reopen_count = models.PositiveIntegerField(default=0)
+    first_seen_at = models.DateTimeField("first asked", default=timezone.now)
+    last_seen_at = models.DateTimeField("last asked", default=timezone.now)
+    teams = models.ManyToManyField(Team, related_name="gap_groups", blank=True)
+
+    objects = GapGroupQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "gap"
+        constraints = [
+            models.CheckConstraint(condition=models.Q(status__in=GroupStatus.values), name="known_group_status")
+        ]
+        indexes = [
+            models.Index(fields=["status", "-occurrence_count", "-last_seen_at", "-id"], name="groups_inbox"),
+            models.Index(fields=["project", "status", "-occurrence_count", "-id"], name="groups_most_asked"),
+            models.Index(fields=["project", "status", "-last_seen_at", "-id"], name="groups_latest"),
+        ]
+
+    def __str__(self) -> str:
+        return Truncator(" ".join(self.question[:400].split())).chars(80)
+
+
+class GroupTag(models.Model):
+    """A tag of any of the group's reports, as a row so that both databases can filter by it."""
+
+    group = models.ForeignKey(GapGroup, models.CASCADE, related_name="tags", db_index=False)
+    name = models.CharField(max_length=64, db_index=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["group", "name"], name="one_tag_per_group")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Fingerprint(models.Model):
+    """One wording, pointing at its group. `version` names the algorithm that made the digest."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
+    version = models.PositiveSmallIntegerField()
+    digest = models.CharField(max_length=64)
+    group = models.ForeignKey(GapGroup, models.CASCADE, related_name="fingerprints")
+    question = models.TextField()
+    match_method = models.CharField(max_length=10, choices=MatchMethod, default=MatchMethod.EXACT)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "version", "digest"], name="one_group_per_wording")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class GroupChange(models.Model):
+    """A turning point in a group's history. One without an actor was Kebivo's own."""
+
+    class Kind(models.TextChoices):
+        OPENED = "opened", "First reported"
+        STARTED = "started", "Marked in progress"
+        RESOLVED = "resolved", "Resolved"
+        DISMISSED = "dismissed", "Dismissed"
+        REOPENED = "reopened", "Reopened"
+
+    group = models.ForeignKey(GapGroup, models.CASCADE, related_name="history")
+    kind = models.CharField(max_length=20, choices=Kind)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    text = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["at", "id"]
+        indexes = [models.Index(fields=["kind", "at"], name="group_changes_by_time")]
+
+    def __str__(self) -> str:
+        return self.get_kind_display()

@@ -1,0 +1,59 @@
+from django.db import models
+from django.utils import timezone
+
+from feedback.gaps.models.groups import EventType, Fingerprint, GapGroup
+from kebivo.core.ids import new_id
+from kebivo.core.models import Project
+
+
+class Report(models.Model):
+    """What an agent said once. It waits as `pending` until the worker has grouped and routed it."""
+
+    class Source(models.TextChoices):
+        REST = "rest", "REST"
+        MCP = "mcp", "MCP"
+        IMPORT = "import", "Import"
+
+    class State(models.TextChoices):
+        PENDING = "pending"
+        GROUPED = "grouped"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="reports", db_index=False)
+    event_type = models.CharField(max_length=30, choices=EventType, default=EventType.GAP)
+    question = models.TextField()
+    correction = models.TextField(blank=True)
+    source_reference = models.TextField(blank=True)
+    previous_answer = models.TextField(blank=True)
+    context = models.TextField(blank=True)
+    agent_id = models.CharField(max_length=128, blank=True)
+    conversation_id = models.CharField(max_length=256, blank=True)
+    source_event_id = models.CharField(max_length=256, blank=True)
+    user_reference = models.CharField(max_length=256, blank=True)
+    tags = models.JSONField(default=list, blank=True)
+    metadata = models.JSONField(default=dict, blank=True)
+    source = models.CharField(max_length=10, choices=Source, default=Source.REST)
+    import_key = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING)
+    group = models.ForeignKey(GapGroup, models.PROTECT, null=True, blank=True, related_name="reports", db_index=False)
+    fingerprint = models.ForeignKey(Fingerprint, models.PROTECT, null=True, blank=True, related_name="reports")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "import_key"], condition=~models.Q(import_key=""), name="one_report_per_import_row"
+            ),
+            models.CheckConstraint(
+                condition=~models.Q(state="grouped") | models.Q(group__isnull=False), name="grouped_report_has_group"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["state", "id"], name="reports_by_state"),
+            models.Index(fields=["project", "created_at"], name="reports_by_project"),
+            models.Index(fields=["group", "-created_at"], name="reports_by_group"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Report {self.id}"

@@ -1,0 +1,28 @@
+"""The `kebivo` command, which is also `manage.py`."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+
+
+def main() -> None:
+    # A host's own Django project may have set the variable for itself, as cron tables often do.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "kebivo.settings"
+    from django.conf import settings
+    from django.core.management import execute_from_command_line
+
+    if sys.argv[1:] in (["--version"], ["version"]):
+        from importlib.metadata import version
+
+        print(f"Kebivo {version('kebivo')}")
+        return
+    try:
+        settings.INSTALLED_APPS  # noqa: B018  Django would hide a bad setting behind "Unknown command".
+    except ImproperlyConfigured as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    try:
+        execute_from_command_line(["kebivo", *sys.argv[1:]])
+    except KeyboardInterrupt:
+        sys.exit(130)

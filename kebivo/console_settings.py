@@ -1,0 +1,12 @@
+"""Settings of the console's theme, django-unfold."""
+
+from typing import Any
+
+UNFOLD: dict[str, Any] = {
+    "SITE_TITLE": "Kebivo",
+    "SITE_HEADER": "Kebivo",
+    "SITE_URL": None,
+    "SHOW_VIEW_ON_SITE": False,
+    "STYLES": ["/static/kebivo/console.css"],
+    "SIDEBAR": {"navigation": "kebivo.core.console.menu.sidebar"},
+}

@@ -1,0 +1,59 @@
+"""Makes sure that the database is fit for this release and this secret key before anything uses it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.apps import apps
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+
+from kebivo.core.errors import Refusal
+from kebivo.core.models import Installation
+from kebivo.core.secrets import keyed_digest
+
+MIGRATION_LOCK = 0x6B656269
+
+
+def is_migrated() -> bool:
+    """Compares file names with the recorded migrations; importing them all would slow every command's start."""
+    shipped = {
+        (app.label, file.stem)
+        for app in apps.get_app_configs()
+        for file in Path(app.path, "migrations").glob("[0-9]*.py")
+        if "squashed" not in file.stem
+    }
+    recorder = MigrationRecorder(connection)
+    return recorder.has_table() and shipped <= set(recorder.migration_qs.values_list("app", "name"))
+
+
+def prepare_database() -> None:
+    """Migrate if needed, and refuse a secret key other than the one that the stored secrets were made with."""
+    if not is_migrated():
+        with _migration_lock():
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    digest = keyed_digest("key-check", "")
+    installation, _ = Installation.objects.get_or_create(id=1, defaults={"key_digest": digest})
+    if installation.key_digest != digest:
+        raise Refusal(
+            "This database was set up with another secret key. Set KEBIVO_SECRET_KEY to that key, or copy "
+            f"the secret_key file from the first host's data folder into {settings.DATA_DIR}."
+        )
+
+
+@contextmanager
+def _migration_lock() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        from filelock import FileLock
+
+        with FileLock(settings.DATA_DIR / "migrate.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])

@@ -1,0 +1,3 @@
+from kebivo.core.work.jobs import Job
+
+JOBS: list[Job] = []

@@ -1,0 +1,21 @@
+from kebivo.core.models.installation import Installation
+from kebivo.core.models.leases import Lease
+from kebivo.core.models.notices import Attempt, Delivery, Destination
+from kebivo.core.models.people import Team, User
+from kebivo.core.models.projects import Project
+from kebivo.core.models.tokens import IdempotencyKey, RateWindow, Scope, Token
+
+__all__ = [
+    "Attempt",
+    "Delivery",
+    "Destination",
+    "IdempotencyKey",
+    "Installation",
+    "Lease",
+    "Project",
+    "RateWindow",
+    "Scope",
+    "Team",
+    "Token",
+    "User",
+]

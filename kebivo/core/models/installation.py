@@ -1,0 +1,17 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Installation(models.Model):
+    """The one row about this database as a whole."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1)
+    key_digest = models.CharField(max_length=64)
+    welcome_digest = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_installation")]
+
+    def __str__(self) -> str:
+        return "This installation"

@@ -1,0 +1,73 @@
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models
+from django.utils import timezone
+
+from kebivo.core.ids import new_id
+from kebivo.core.secrets import SecretField
+
+
+class Destination(models.Model):
+    """Where notices go."""
+
+    class Type(models.TextChoices):
+        EMAIL = "email", "Email"
+        WEBHOOK = "webhook", "Webhook"
+        SLACK = "slack", "Slack"
+
+    name = models.CharField(max_length=100, unique=True)
+    type = models.CharField(max_length=20, choices=Type)
+    to = models.JSONField("email addresses", default=list, blank=True)
+    url = SecretField("address", blank=True)
+    secret = SecretField("signing secret", blank=True)
+    is_active = models.BooleanField("enabled", default=True)
+    disabled_reason = models.CharField(max_length=200, blank=True, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Delivery(models.Model):
+    """One notice for one destination. Its id is the same on every try."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending", "Waiting"
+        SENT = "sent", "Sent"
+        FAILED = "failed", "Failed"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries", db_index=False)
+    key = models.CharField(max_length=200)
+    subject = models.TextField()
+    text = models.TextField()
+    url = models.TextField(blank=True)
+    payload = models.JSONField(encoder=DjangoJSONEncoder)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    tries = models.PositiveSmallIntegerField(default=0)
+    next_try_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        constraints = [models.UniqueConstraint(fields=["destination", "key"], name="one_delivery_per_notice")]
+        indexes = [models.Index(fields=["status", "destination", "next_try_at"], name="deliveries_due")]
+
+    def __str__(self) -> str:
+        return self.subject
+
+
+class Attempt(models.Model):
+    delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="attempts")
+    at = models.DateTimeField(default=timezone.now)
+    succeeded = models.BooleanField()
+    detail = models.CharField(max_length=500)
+
+    class Meta:
+        verbose_name = "try"
+        verbose_name_plural = "tries"
+        ordering = ["at", "id"]
+
+    def __str__(self) -> str:
+        return self.detail

@@ -1,0 +1,40 @@
+from django.db import models
+from django.utils import timezone
+
+from kebivo.core.ids import new_id
+from kebivo.core.models.notices import Destination
+from kebivo.core.models.people import Team
+
+
+class Project(models.Model):
+    """One product or agent fleet: its tokens, reports and routing."""
+
+    class Grouping(models.TextChoices):
+        SIMILAR = "similar", "By meaning"
+        EXACT = "exact", "By wording only"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    name = models.CharField(max_length=100, unique=True)
+    is_active = models.BooleanField("enabled", default=True, help_text="A disabled project's tokens are refused.")
+    default_tags = models.JSONField(default=list, blank=True, help_text="Added to every report.")
+    accept_corrections = models.BooleanField(
+        default=False, help_text="Lets agents pass on what users say is wrong. Corrections are never verified."
+    )
+    grouping = models.CharField(max_length=10, choices=Grouping, default=Grouping.SIMILAR)
+    fallback_team = models.ForeignKey(
+        Team, models.SET_NULL, null=True, blank=True, related_name="+", help_text="Owns what no rule matches."
+    )
+    fallback_to = models.ManyToManyField(
+        Destination,
+        blank=True,
+        related_name="+",
+        verbose_name="fallback destinations",
+        help_text="Told about what no rule matches.",
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name

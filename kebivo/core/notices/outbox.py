@@ -1,0 +1,31 @@
+"""Queues notices as rows, inside the transaction of the change that they tell of."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from kebivo.core.models import Delivery, Destination
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notice:
+    """Every field is plain text; each channel escapes it in its own way."""
+
+    key: str
+    """Names the occasion. A destination gets one notice per key, however often it is queued."""
+    subject: str
+    text: str
+    url: str
+    """The console page to act on."""
+    payload: dict[str, Any]
+    """The webhook's body, to which `schema_version` and `delivery_id` are added."""
+
+
+def queue_notice(notice: Notice, *, to: Iterable[Destination]) -> None:
+    queue_notices((notice, destination.pk) for destination in to)
+
+
+def queue_notices(notices: Iterable[tuple[Notice, int]]) -> None:
+    """Queue many at once, each with its destination's id."""
+    rows = [Delivery(destination_id=destination_id, **vars(notice)) for notice, destination_id in notices]
+    Delivery.objects.bulk_create(rows, ignore_conflicts=True)

@@ -1,0 +1,132 @@
+"""Reads and checks the environment variables that the settings are made from."""
+
+import ipaddress
+import os
+import secrets
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+from platformdirs import user_data_path
+
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+ADDRESS_FILE = "address"
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def whole_number(name: str, default: int) -> int:
+    value = text(name, str(default))
+    if not (value.isascii() and value.isdigit()):
+        raise ImproperlyConfigured(f"{name} must be a whole number, 0 or more, not {value!r}.")
+    return int(value)
+
+
+def open_data_folder() -> Path:
+    """Make the data folder if it is new, and add its `.env` to the environment."""
+    folder = Path(text("KEBIVO_DATA_DIR") or user_data_path("kebivo", appauthor=False)).expanduser().absolute()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if (folder / ".env").is_file():
+            _load_env_file(folder / ".env")
+    except (OSError, UnicodeError) as error:
+        raise ImproperlyConfigured(f"The data folder {folder} can't be used: {error}") from error
+    return folder
+
+
+def _load_env_file(file: Path) -> None:
+    from dotenv import load_dotenv
+
+    is_utf16 = file.read_bytes()[:2] in (b"\xff\xfe", b"\xfe\xff")
+    load_dotenv(file, encoding="utf-16" if is_utf16 else "utf-8-sig", interpolate=False)
+
+
+def secret_key(folder: Path) -> str:
+    if key := text("KEBIVO_SECRET_KEY"):
+        return key
+    file = folder / "secret_key"
+    try:
+        if not file.exists():
+            _write_once(file, secrets.token_urlsafe(50))
+        key = file.read_text().strip()
+    except OSError as error:
+        raise ImproperlyConfigured(f"The secret key in {file} can't be used: {error.strerror}") from error
+    if not key:
+        raise ImproperlyConfigured(f"The secret key file {file} is empty. Put it back, or set KEBIVO_SECRET_KEY.")
+    return key
+
+
+def _write_once(file: Path, content: str) -> None:
+    """Of two processes that start together, the first one's key stands and neither reads half a file."""
+    with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft:
+        draft.write(content)
+        draft.flush()
+        os.fsync(draft.fileno())
+        try:
+            os.link(draft.name, file)
+        except FileExistsError:
+            return
+
+
+def base_url(folder: Path) -> str:
+    """The public address: the variable, else the one that `serve` last listened on, so cron's links work too."""
+    served = folder / ADDRESS_FILE
+    url = text("KEBIVO_BASE_URL") or (served.read_text().strip() if served.is_file() else "") or DEFAULT_ADDRESS
+    try:
+        parts = urlsplit(url)
+        is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid or parts.path.strip("/") or parts.query or parts.username:
+        raise ImproperlyConfigured(f"KEBIVO_BASE_URL must look like https://kebivo.example.com, not {url!r}.")
+    return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
+def database(folder: Path) -> dict[str, Any]:
+    url = text("DATABASE_URL")
+    if url and url.partition("://")[0] not in ("postgres", "postgresql", "sqlite"):
+        raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or sqlite://, or be left unset.")
+    try:
+        config: dict[str, Any] = environ.Env.db_url_config(url) if url else {"NAME": str(folder / "kebivo.sqlite3")}
+    except ValueError as error:
+        raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host:5432/name.") from error
+    if url.startswith("postgres"):
+        config["OPTIONS"] = {"connect_timeout": 5, **config.get("OPTIONS", {})}
+    else:
+        config["ENGINE"] = "django.db.backends.sqlite3"
+        config["OPTIONS"] = {
+            # A transaction that began as a reader can't wait for the write lock, so take it at the start.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 15,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        }
+    return {**config, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+
+
+def mail() -> dict[str, Any]:
+    """Django's EMAIL_* settings. An empty EMAIL_HOST means that mail isn't set up."""
+    url = text("EMAIL_URL")
+    if not url:
+        return {"EMAIL_HOST": ""}
+    default_ports = {"smtp": 25, "smtp+tls": 587, "smtps": 587, "smtp+ssl": 465}
+    problem = "EMAIL_URL must look like smtp://host:25, smtp+tls://user:password@host:587 or smtp+ssl://host:465."
+    try:
+        config: dict[str, Any] = environ.Env.email_url_config(url)
+        config["EMAIL_PORT"] = config["EMAIL_PORT"] or default_ports[url.partition("://")[0]]
+    except (KeyError, ValueError, ImproperlyConfigured) as error:
+        raise ImproperlyConfigured(problem) from error
+    if not config["EMAIL_HOST"]:
+        raise ImproperlyConfigured(problem)
+    return config
+
+
+def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    try:
+        return [ipaddress.ip_network(part.strip(), strict=False) for part in text(name).split(",") if part.strip()]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name} must list ranges such as 127.0.0.0/8,10.2.0.0/16: {error}") from error

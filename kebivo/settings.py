@@ -1,0 +1,126 @@
+"""Django's settings, made from the environment variables in docs/configuration.md."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from kebivo import environment
+
+_package = Path(__file__).resolve().parent
+# A wheel carries templates/ and fixtures/ inside the package; a checkout has them beside it.
+_bundled = _package / "bundled" if (_package / "bundled").is_dir() else _package.parent
+
+DATA_DIR = environment.open_data_folder()
+FIXTURES_DIR = _bundled / "fixtures"
+BASE_URL = environment.base_url(DATA_DIR)
+RATE_LIMIT = environment.whole_number("KEBIVO_RATE_LIMIT", 1200)
+ALLOW_NETWORKS = environment.networks("KEBIVO_ALLOW_NETWORKS")
+
+DEBUG = False
+SECRET_KEY = environment.secret_key(DATA_DIR)
+DATABASES = {"default": environment.database(DATA_DIR)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_TZ = True
+USE_I18N = False
+
+_host = urlsplit(BASE_URL).hostname or ""
+ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [BASE_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https:")
+# Cookies ignore the port, so Django's stock names would clash with another Django site on the host.
+SESSION_COOKIE_NAME = "kebivo_session"
+CSRF_COOKIE_NAME = "kebivo_csrf"
+
+EMAIL_HOST = ""
+globals().update(environment.mail())
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = environment.text("KEBIVO_FROM_EMAIL", "Kebivo <kebivo@localhost>")
+
+INSTALLED_APPS = [
+    "kebivo.site",
+    "feedback",
+    "kebivo.core",
+    "unfold.apps.BasicAppConfig",
+    "kebivo.site.admin_config.ConsoleConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_q",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+
+MIDDLEWARE = [
+    "kebivo.core.api.request_id.request_id_middleware",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "kebivo.site.urls"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_bundled / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+# Served straight from the installed packages, so there is no collectstatic step.
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "core.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+
+Q_CLUSTER = {
+    "name": "kebivo",
+    "orm": "default",
+    "broker_class": "kebivo.core.work.broker.JobBroker",
+    "workers": 4,
+    "poll": 0.2,
+    # A task is handed out again after `retry` seconds, finished or not, so that must exceed `timeout`.
+    "timeout": 900,
+    "retry": 960,
+    "ack_failures": True,
+    "catch_up": False,
+    "daemonize_workers": False,
+    "save_limit": -1,
+    "log_level": "WARNING",
+    "ALT_CLUSTERS": {},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.security.DisallowedHost": {"handlers": [], "level": "CRITICAL"},
+    },
+}
+
+from kebivo.api_settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: E402, F401
+from kebivo.console_settings import UNFOLD  # noqa: E402, F401

@@ -1,0 +1,20 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest_plugins = [f"tests.support.{name}" for name in ("cast", "site", "servers", "browser")]
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has every part, so a skip there means that something went untested."""
+    report = yield
+    if report.skipped and os.environ.get("KEBIVO_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"No skip is allowed here: {report.longrepr}"
+    return report

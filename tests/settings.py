@@ -1,0 +1,29 @@
+"""The real settings, in a scratch data folder and deaf to the developer's own variables.
+
+KEBIVO_TEST_POSTGRES is the URL of a PostgreSQL server on which the tests may make databases.
+KEBIVO_TEST_DATABASE=postgres runs every test on it.
+"""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for _name in list(os.environ):
+    if _name in ("DATABASE_URL", "EMAIL_URL") or (_name.startswith("KEBIVO_") and "_TEST_" not in _name):
+        del os.environ[_name]
+
+_folder = os.environ["KEBIVO_DATA_DIR"] = tempfile.mkdtemp(prefix="kebivo-tests-")
+_owner = os.getpid()
+atexit.register(lambda: os.getpid() == _owner and shutil.rmtree(_folder, ignore_errors=True))
+if os.environ.get("KEBIVO_TEST_DATABASE") == "postgres":
+    os.environ["DATABASE_URL"] = os.environ["KEBIVO_TEST_POSTGRES"]
+
+from kebivo.settings import *  # noqa: E402, F403
+from kebivo.settings import ALLOWED_HOSTS, DATABASES  # noqa: E402
+
+# A file, so that threads meet SQLite's real locking.
+_name = f"kebivo_test_{_owner}" if os.environ.pop("DATABASE_URL", None) else f"{_folder}/test.sqlite3"
+DATABASES["default"]["TEST"] = {"NAME": _name}
+ALLOWED_HOSTS = [*ALLOWED_HOSTS, "testserver"]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

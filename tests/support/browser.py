@@ -1,0 +1,50 @@
+"""Chromium, driven by Playwright."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.support.cast import PASSWORD
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def find_chromium():
+    names = [os.environ.get("KEBIVO_TEST_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def open_page(**options):
+    """A page whose `errors` collects what the browser's console reports."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+        page = browser.new_context(**{"viewport": {"width": 1360, "height": 900}, **options}).new_page()
+        page.errors = []
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and page.errors.append(f"{line.text} {line.location}"))
+        try:
+            yield page
+        finally:
+            browser.close()
+
+
+def sign_in(page, email, password=PASSWORD):
+    """Fills in the sign-in form that the page shows."""
+    page.fill("[name=username]", email)
+    page.fill("[name=password]", password)
+    with page.expect_navigation():
+        page.press("[name=password]", "Enter")
+
+
+@pytest.fixture
+def page(monkeypatch):
+    if not find_chromium():
+        pytest.skip("Chromium isn't on PATH; install it or set KEBIVO_TEST_CHROMIUM.")
+    # Playwright keeps an event loop in this thread, which Django would take for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with open_page() as page:
+        yield page
