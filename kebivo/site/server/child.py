@@ -1,0 +1,56 @@
+"""One process that `serve` runs: `web SOCKET` or `worker`."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+
+from kebivo.site.server.supervisor import GRACE_SECONDS
+
+
+def serve_web(descriptor: int) -> None:
+    import uvicorn
+
+    config = uvicorn.Config(
+        "kebivo.site.asgi:application",
+        lifespan="on",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=GRACE_SECONDS - 2,
+    )
+    uvicorn.Server(config).run(sockets=[socket.socket(fileno=descriptor)])
+
+
+def work() -> None:
+    import django
+
+    django.setup()
+    from django_q.cluster import Cluster
+
+    cluster = Cluster()
+    cluster.start()
+    # Ending with the sentinel lets the supervisor replace a cluster that has lost it.
+    while cluster.sentinel.is_alive():
+        time.sleep(0.2)
+
+
+def stop_with_supervisor() -> None:
+    """Standard input closes when the supervisor dies, even by SIGKILL."""
+    while os.read(0, 1):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(GRACE_SECONDS)
+    os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=stop_with_supervisor, daemon=True).start()
+    if sys.argv[1] == "web":
+        serve_web(int(sys.argv[2]))
+    else:
+        work()
