@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV = $(shell command -v uv || echo $(BIN)/uv)
 
-.PHONY: run test lint install constraints
+.PHONY: run test bench lint install constraints
 
 run: install
 	$(BIN)/kebivo serve $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto $(ARGS)
+
+bench: .venv/.dev
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

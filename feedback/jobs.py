@@ -1,3 +1,10 @@
+from django.utils import timezone
+
+from feedback.gaps.grouping import group_pending, pending_reports
+from feedback.gaps.weekly_digest import due_digests, queue_weekly_digests
 from kebivo.core.work.jobs import Job
 
-JOBS: list[Job] = []
+JOBS = [
+    Job(name="group reports", run=group_pending, is_due=lambda: pending_reports().exists()),
+    Job(name="weekly digests", run=queue_weekly_digests, is_due=lambda: bool(due_digests(timezone.now())), every=60),
+]

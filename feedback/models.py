@@ -1,3 +1,3 @@
-from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, GroupTag, Report, Rule
+from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, GroupTag, Listener, Report, Rule
 
-__all__ = ["Fingerprint", "GapGroup", "GroupChange", "GroupTag", "Report", "Rule"]
+__all__ = ["Fingerprint", "GapGroup", "GroupChange", "GroupTag", "Listener", "Report", "Rule"]

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = [f"tests.support.{name}" for name in ("cast", "site", "servers", "browser")]
+pytest_plugins = [f"tests.support.{name}" for name in ("cast", "servers", "site", "browser")]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)

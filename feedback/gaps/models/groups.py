@@ -1,9 +1,9 @@
 from django.db import models
 from django.utils import timezone
-from django.utils.text import Truncator
 
 from kebivo.core.ids import new_id
-from kebivo.core.models import Project, Team, User
+from kebivo.core.models import Destination, Project, Team, User
+from kebivo.core.phrases import one_line
 
 
 class EventType(models.TextChoices):
@@ -46,6 +46,8 @@ class GapGroup(models.Model):
     reopen_count = models.PositiveIntegerField(default=0)
     first_seen_at = models.DateTimeField("first asked", default=timezone.now)
     last_seen_at = models.DateTimeField("last asked", default=timezone.now)
+    resolved_at = models.DateTimeField(null=True, blank=True)
+    resolution = models.TextField(blank=True, help_text="The note on the latest fix, kept when the group comes back.")
     teams = models.ManyToManyField(Team, related_name="gap_groups", blank=True)
 
     objects = GapGroupQuerySet.as_manager()
@@ -62,7 +64,7 @@ class GapGroup(models.Model):
         ]
 
     def __str__(self) -> str:
-        return Truncator(" ".join(self.question[:400].split())).chars(80)
+        return one_line(self.question, 80)
 
 
 class GroupTag(models.Model):
@@ -94,6 +96,20 @@ class Fingerprint(models.Model):
 
     def __str__(self) -> str:
         return self.digest
+
+
+class Listener(models.Model):
+    """A destination that has been told of a group, or that gets it in its weekly digest."""
+
+    group = models.ForeignKey(GapGroup, models.CASCADE, related_name="listeners", db_index=False)
+    destination = models.ForeignKey(Destination, models.CASCADE, related_name="+")
+    weekly = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["group", "destination", "weekly"], name="one_listener")]
+
+    def __str__(self) -> str:
+        return str(self.destination)
 
 
 class GroupChange(models.Model):

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from kebivo.core.models import Destination, Project, Team
 
@@ -25,6 +26,7 @@ class Rule(models.Model):
     to = models.ManyToManyField(Destination, blank=True, related_name="+", verbose_name="destinations")
     notify = models.CharField(max_length=20, choices=Notify, default=Notify.NEW_GROUPS)
     continues = models.BooleanField("try later rules too", default=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
         verbose_name = "routing rule"

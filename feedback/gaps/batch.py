@@ -1,0 +1,99 @@
+"""What a batch of reports does to their groups, gathered in memory and saved in a fixed number of queries."""
+
+from collections import defaultdict
+from uuid import UUID
+
+from feedback.gaps import wording
+from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, GroupTag, Listener, Report, Rule
+from feedback.gaps.notices import report_notice
+from feedback.gaps.routing import Route
+from feedback.gaps.rules import router_of
+from feedback.gaps.status import UNFINISHED
+from kebivo.core.bulk import update_rows
+from kebivo.core.models import Project
+from kebivo.core.notices.outbox import Notice, queue_notices
+
+AT_ONCE = (Rule.Notify.NEW_GROUPS, Rule.Notify.EVERY_REPORT)
+
+
+class Batch:
+    def __init__(self, project: Project, groups: list[GapGroup]) -> None:
+        self.project, self.router = project, router_of(project)
+        self.old_groups, self.new_groups = groups, list[GapGroup]()
+        self.groups = {group.pk: group for group in groups}
+        self.told: dict[UUID, set[int]] = defaultdict(set)
+        for listener in Listener.objects.filter(group__in=groups, weekly=False):
+            self.told[listener.group_id].add(listener.destination_id)
+        self.wordings: list[Fingerprint] = []
+        self.links: list[tuple[Report, Fingerprint]] = []
+        self.history: list[GroupChange] = []
+        self.notices: list[tuple[Notice, int]] = []
+        self.tags: set[tuple[UUID, str]] = set()
+        self.teams: set[tuple[UUID, int]] = set()
+        self.listeners: set[tuple[UUID, int, bool]] = set()
+
+    def open_group(self, report: Report) -> GapGroup:
+        group = GapGroup(project=self.project, event_type=report.event_type, question=report.question)
+        group.first_seen_at = group.last_seen_at = report.created_at
+        self.groups[group.pk] = group
+        self.new_groups.append(group)
+        self.history.append(GroupChange(group=group, kind=GroupChange.Kind.OPENED, at=report.created_at))
+        return group
+
+    def add_wording(self, report: Report, digest: str, group: GapGroup) -> Fingerprint:
+        self.wordings.append(
+            Fingerprint(
+                project=self.project, version=wording.VERSION, digest=digest, group=group, question=report.question
+            )
+        )
+        return self.wordings[-1]
+
+    def add_report(self, report: Report, fingerprint: Fingerprint, *, is_live: bool) -> None:
+        group, route = self.groups[fingerprint.group_id], self.router.route(report.tags, report.event_type)
+        report.state, report.group_id = Report.State.GROUPED, group.pk
+        self.links.append((report, fingerprint))
+        group.occurrence_count += 1
+        group.first_seen_at = min(group.first_seen_at, report.created_at)
+        group.last_seen_at = max(group.last_seen_at, report.created_at)
+        self.tags.update((group.pk, tag) for tag in report.tags)
+        self.teams.update((group.pk, team_id) for team_id in route.team_ids)
+        self.listeners.update((group.pk, each, True) for each in route.destination_ids(Rule.Notify.WEEKLY_DIGEST))
+        if is_live:
+            self._tell(report, group, route, came_back=self._reopen_if_due(report, group))
+
+    def _reopen_if_due(self, report: Report, group: GapGroup) -> bool:
+        # A report that was still waiting when the fix was made says nothing about the fix.
+        if group.status != GapGroup.Status.RESOLVED or (group.resolved_at and report.created_at < group.resolved_at):
+            return False
+        group.status = GapGroup.Status.OPEN
+        group.reopen_count += 1
+        self.history.append(GroupChange(group=group, kind=GroupChange.Kind.REOPENED, text="It was reported again."))
+        return True
+
+    def _tell(self, report: Report, group: GapGroup, route: Route, *, came_back: bool) -> None:
+        told, audience = self.told[group.pk], route.destination_ids(Rule.Notify.EVERY_REPORT)
+        if came_back:
+            # Whoever fixed it hears, also when this report's tags lead elsewhere or the group was imported.
+            earlier = self.router.route([tag.name for tag in group.tags.all()], group.event_type)
+            audience |= told | route.destination_ids(*AT_ONCE) | earlier.destination_ids(*AT_ONCE)
+        elif group.status in UNFINISHED:
+            audience |= route.destination_ids(Rule.Notify.NEW_GROUPS) - told
+        if audience:
+            notice = report_notice(self.project, group, report, came_back=came_back)
+            self.notices += [(notice, destination_id) for destination_id in sorted(audience)]
+            self.listeners.update((group.pk, destination_id, False) for destination_id in audience - told)
+            told |= audience
+
+    def save(self) -> None:
+        GapGroup.objects.bulk_create(self.new_groups)
+        update_rows(self.old_groups, ["status", "occurrence_count", "reopen_count", "first_seen_at", "last_seen_at"])
+        Fingerprint.objects.bulk_create(self.wordings)
+        for report, fingerprint in self.links:
+            report.fingerprint_id = fingerprint.pk
+        GroupChange.objects.bulk_create(self.history)
+        GroupTag.objects.bulk_create([GroupTag(group_id=g, name=name) for g, name in self.tags], ignore_conflicts=True)
+        owned = GapGroup.teams.through
+        owned.objects.bulk_create([owned(gapgroup_id=g, team_id=team) for g, team in self.teams], ignore_conflicts=True)
+        listeners = [Listener(group_id=g, destination_id=to, weekly=weekly) for g, to, weekly in self.listeners]
+        Listener.objects.bulk_create(listeners, ignore_conflicts=True)
+        queue_notices(self.notices)

@@ -1,0 +1,36 @@
+"""Accepts a report. It is only stored here; the worker groups and routes it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from feedback.gaps.models import EventType, Report
+from kebivo.core.api.access import require_scope
+from kebivo.core.api.errors import ApiError
+from kebivo.core.api.idempotency import once
+from kebivo.core.models import Project, Scope, Token
+
+
+@dataclass(frozen=True)
+class Receipt:
+    event_id: str
+    replayed: bool
+
+
+def submit_report(token: Token, *, fields: dict[str, Any], source: str, idempotency_key: str | None = None) -> Receipt:
+    is_correction = fields["event_type"] == EventType.CORRECTION
+    require_scope(token, Scope.CORRECTION if is_correction else Scope.GAP)
+    if is_correction and not token.project.accept_corrections:
+        raise ApiError(403, "corrections_disabled", "This project doesn't accept corrections.")
+
+    def store() -> dict[str, Any]:
+        report = new_report(token.project, fields=fields, source=source)
+        report.save(force_insert=True)
+        return {"event_id": str(report.id)}
+
+    reply, replayed = once(token.project, idempotency_key, content=fields, create=store)
+    return Receipt(reply["event_id"], replayed)
+
+
+def new_report(project: Project, *, fields: dict[str, Any], source: str) -> Report:
+    tags = list(dict.fromkeys([*fields.get("tags", []), *project.default_tags]))
+    return Report(project=project, source=source, **{**fields, "tags": tags})

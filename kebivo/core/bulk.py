@@ -1,0 +1,17 @@
+from collections.abc import Iterable, Sequence
+
+from django.db import connection
+from django.db.models import Model
+
+
+def update_rows(rows: Sequence[Model], fields: Iterable[str]) -> None:
+    """Like `bulk_update`, whose CASE per row and field takes many times longer to build than to run."""
+    if not rows:
+        return
+    meta, quote = rows[0]._meta, connection.ops.quote_name
+    by_name = {field.name: field for field in meta.concrete_fields}
+    columns = [*(by_name[name] for name in fields), meta.pk]
+    *assignments, match = (f"{quote(str(field.column))} = %s" for field in columns)
+    values = [[field.get_db_prep_save(getattr(row, field.attname), connection) for field in columns] for row in rows]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {quote(meta.db_table)} SET {', '.join(assignments)} WHERE {match}", values)
