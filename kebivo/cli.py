@@ -1,5 +1,6 @@
 """The `kebivo` command, which is also `manage.py`."""
 
+import io
 import os
 import sys
 
@@ -9,6 +10,9 @@ from django.core.exceptions import ImproperlyConfigured
 def main() -> None:
     # A host's own Django project may have set the variable for itself, as cron tables often do.
     os.environ["DJANGO_SETTINGS_MODULE"] = "kebivo.settings"
+    # Under cron the locale is often plain ASCII.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     from django.conf import settings
     from django.core.management import execute_from_command_line
 

@@ -46,9 +46,8 @@ def test_a_due_job_is_queued_once_and_a_repeated_task_does_nothing(table):
     assert not leases.held_names(jobs.LEASE_PREFIX)
 
 
-@pytest.mark.parametrize("exclusive", [True, False])
-def test_a_failing_job_pauses_before_its_next_try(table, exclusive):
-    table["bad"] = jobs.Job(name="bad", run=lambda: 1 / 0, is_due=lambda: True, exclusive=exclusive)
+def test_a_failing_job_pauses_before_its_next_try(table):
+    table["bad"] = jobs.Job(name="bad", run=lambda: 1 / 0, is_due=lambda: True)
     [task] = poll()
 
     jobs.run_job(*task)

@@ -25,13 +25,11 @@ logger = logging.getLogger(__name__)
 class Job:
     name: str
     run: Callable[[], object]
-    """Drains what is due. Must be safe to run twice, and should return within a minute."""
+    """Drains what is due. Runs on one host at a time, must be safe to run twice, and should return within a minute."""
     is_due: Callable[[], bool]
     """A cheap, indexed read."""
     every: float = 0
     """Seconds between two looks at `is_due`; 0 means at each of the broker's polls."""
-    exclusive: bool = True
-    """Only one task at a time, on all hosts. A job that isn't claims its own rows."""
     cluster: str = "kebivo"
 
 
@@ -47,15 +45,10 @@ def run_job(name: str, holder: str) -> None:
     if not leases.renew(lease, holder):
         return
     try:
-        if job.exclusive:
-            with leases.kept_alive(lease, holder):
-                job.run()
-        else:
-            leases.release(lease, holder)
+        with leases.kept_alive(lease, holder):
             job.run()
     except Exception:
         logger.exception("The job %s failed and will be tried again.", name)
-        if not leases.renew(lease, holder, term=PAUSE_AFTER_FAULT):
-            leases.claim(lease, term=PAUSE_AFTER_FAULT)
+        leases.renew(lease, holder, term=PAUSE_AFTER_FAULT)
     else:
         leases.release(lease, holder)

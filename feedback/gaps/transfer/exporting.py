@@ -1,0 +1,48 @@
+"""Every report of a project, a line at a time."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from feedback.gaps.serializers import REPORT_FIELDS
+from kebivo.core.models import Project
+from kebivo.core.phrases import iso
+from kebivo.core.spreadsheets import as_text_cell
+
+GROUP_FIELDS = ("id", "status", "match_method")
+# JSON allows these raw, but many readers take them for the end of a line.
+LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def _records(project: Project) -> Iterator[dict[str, Any]]:
+    columns = ("id", "created_at", *REPORT_FIELDS, "group_id", "group__status", "fingerprint__match_method")
+    rows = project.reports.order_by("created_at", "id").values_list(*columns).iterator()
+    for report_id, created_at, *fields, group_id, status, method in rows:
+        yield {
+            "id": str(report_id),
+            "created_at": iso(created_at),
+            **{name: None if value == "" else value for name, value in zip(REPORT_FIELDS, fields, strict=True)},
+            "group": group_id and {"id": str(group_id), "status": status, "match_method": method},
+        }
+
+
+def as_json_lines(project: Project) -> Iterator[str]:
+    for record in _records(project):
+        yield json.dumps(record, ensure_ascii=False).translate(LINE_BREAKS) + "\n"
+
+
+def as_csv(project: Project) -> Iterator[str]:
+    yield ",".join(["id", "created_at", *REPORT_FIELDS, *(f"group_{name}" for name in GROUP_FIELDS)]) + "\r\n"
+    for record in _records(project):
+        group = record.pop("group") or {}
+        record["tags"] = ", ".join(record["tags"])
+        record["metadata"] = json.dumps(record["metadata"], ensure_ascii=False) if record["metadata"] else ""
+        cells = [*record.values(), *(group.get(name) for name in GROUP_FIELDS)]
+        # All quoted, so that a spreadsheet that splits at semicolons can't start a cell inside a text.
+        csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(as_text_cell(cell or "") for cell in cells)
+        yield line.getvalue()
+
+
+FORMATS = {"jsonl": as_json_lines, "csv": as_csv}

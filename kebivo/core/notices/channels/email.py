@@ -1,0 +1,50 @@
+import smtplib
+from email.utils import parseaddr
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.mail import EmailMessage
+from django.core.validators import validate_email
+
+from kebivo.core.errors import Refusal
+from kebivo.core.models import Delivery, Destination
+from kebivo.core.notices.channels.base import Outcome
+
+
+def check(destination: Destination) -> None:
+    if not destination.to:
+        raise Refusal("It needs at least one email address.")
+    for address in destination.to:
+        try:
+            validate_email(address)
+        except ValidationError as error:
+            raise Refusal(f"{address!r} is not an email address.") from error
+
+
+def send(delivery: Delivery) -> Outcome:
+    if not settings.EMAIL_HOST:
+        return Outcome(False, "Mail isn't set up. Ops can set it up with EMAIL_URL.")
+    domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
+    message = EmailMessage(
+        subject=" ".join(delivery.subject.split()),
+        body=delivery.text
+        if delivery.url in delivery.text
+        else f"{delivery.text}\n\nOpen it in Kebivo:\n{delivery.url}",
+        to=delivery.destination.to,
+        headers={
+            "Message-ID": f"<{delivery.pk}@{domain}>",
+            "X-Delivery-ID": str(delivery.pk),
+            "Auto-Submitted": "auto-generated",
+        },
+    )
+    # A reader would decode "=?utf-8?…?=" in a question as if Kebivo had encoded it.
+    message.subject = message.subject.replace("=?", "=\u200b?")
+    try:
+        message.send()
+    except smtplib.SMTPRecipientsRefused as error:
+        return Outcome(False, f"The mail server refused {', '.join(error.recipients)}.")
+    except smtplib.SMTPResponseException as error:
+        return Outcome(False, f"The mail server answered {error.smtp_code}: {error.smtp_error!r}")
+    except OSError as error:
+        return Outcome(False, f"The mail server could not be used: {error.strerror or error}.")
+    return Outcome(True, "The mail server took it.")

@@ -1,0 +1,92 @@
+"""Sends what is due. Each destination has a thread and a lease of its own, so a dead one holds up no other."""
+
+import logging
+import random
+import threading
+import time
+from typing import Any
+
+from django.db import Error, connection, transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from kebivo.core.models import Delivery, Destination
+from kebivo.core.notices.channels import CHANNELS
+from kebivo.core.notices.channels.base import Outcome
+from kebivo.core.notices.retries import next_try
+from kebivo.core.work import leases
+
+LEASE_PREFIX = "destination:"
+TURN_SECONDS = 60
+logger = logging.getLogger(__name__)
+
+
+def _due(destination: Any) -> QuerySet[Delivery]:
+    return Delivery.objects.filter(
+        status=Delivery.Status.PENDING, destination=destination, next_try_at__lte=timezone.now()
+    )
+
+
+def waiting_destinations() -> list[int]:
+    """Those with something due and nobody sending it."""
+    waiting = list(
+        Destination.objects.filter(Exists(_due(OuterRef("pk"))), is_active=True).values_list("pk", flat=True)
+    )
+    busy = leases.held_names(LEASE_PREFIX) if waiting else set()
+    return [pk for pk in waiting if f"{LEASE_PREFIX}{pk}" not in busy]
+
+
+def start_senders() -> list[threading.Thread]:
+    """The task doesn't wait for its threads: hanging destinations would use up the cluster's workers."""
+    senders = [
+        threading.Thread(target=_drain, args=(pk, holder), name=f"{LEASE_PREFIX}{pk}", daemon=False)
+        for pk in waiting_destinations()
+        if (holder := leases.claim(f"{LEASE_PREFIX}{pk}"))
+    ]
+    for sender in senders:
+        sender.start()
+    return senders
+
+
+def _drain(destination_id: int, holder: str) -> None:
+    lease, deadline = f"{LEASE_PREFIX}{destination_id}", time.monotonic() + TURN_SECONDS
+    try:
+        with leases.kept_alive(lease, holder):
+            while time.monotonic() < deadline and threading.main_thread().is_alive():
+                due = _due(destination_id).filter(destination__is_active=True).select_related("destination")
+                if (delivery := due.order_by("next_try_at").first()) is None:
+                    break
+                try_delivery(delivery)
+        leases.release(lease, holder)
+    except Error as error:
+        logger.warning("Sending paused, because the database didn't answer: %s", str(error).partition("\n")[0])
+    finally:
+        connection.close()
+
+
+def try_delivery(delivery: Delivery) -> Outcome:
+    """Recorded only afterwards, so a crash repeats a notice under its id and never loses one."""
+    try:
+        outcome = CHANNELS[delivery.destination.type].send(delivery)
+    except Exception as error:
+        logger.error("Delivery %s failed with %s.", delivery.pk, type(error).__name__)
+        outcome = Outcome(False, f"Kebivo could not write this notice ({type(error).__name__}).")
+    _record(delivery, outcome)
+    return outcome
+
+
+@transaction.atomic
+def _record(delivery: Delivery, outcome: Outcome) -> None:
+    delivery.tries += 1
+    again = next_try(delivery.tries, now=timezone.now(), retry_after=outcome.retry_after, chance=random.random())
+    if outcome.succeeded:
+        delivery.status = Delivery.Status.SENT
+    elif again is None or outcome.is_gone:
+        delivery.status = Delivery.Status.FAILED
+    else:
+        delivery.next_try_at = again
+    delivery.save(update_fields=["tries", "status", "next_try_at"])
+    delivery.attempts.create(succeeded=outcome.succeeded, detail=outcome.detail[:500])
+    if outcome.is_gone:
+        reason = "It answered 410, which means that it is gone."
+        Destination.objects.filter(pk=delivery.destination_id).update(is_active=False, disabled_reason=reason)

@@ -1,0 +1,70 @@
+"""A `requests` adapter for one request: it connects only to a checked address, and cuts the line at a deadline."""
+
+import socket
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from requests.adapters import HTTPAdapter
+
+from kebivo.core.outgoing.addresses import is_allowed
+
+
+class OutgoingError(Exception):
+    """No reply came. The message never holds the URL's path, which is often a secret."""
+
+
+class GuardedAdapter(HTTPAdapter):
+    def __init__(self, seconds: float) -> None:
+        super().__init__()
+        self.deadline = time.monotonic() + seconds
+        self.sockets: list[socket.socket] = []
+        # A socket's own timeout starts anew with each byte, so a server that trickles would never meet it.
+        self.timer = threading.Timer(seconds, self._cut)
+        self.timer.daemon = True
+        self.timer.start()
+
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
+        # Only the making of the socket is replaced, so TLS still checks the certificate against the name.
+        connect = {"_new_conn": lambda connection: self._connect(connection.host, connection.port)}
+        pool.ConnectionCls = type("GuardedConnection", (pool.ConnectionCls,), connect)
+        return pool
+
+    def _connect(self, host: str, port: int) -> socket.socket:
+        try:
+            found = [str(info[4][0]) for info in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
+        except (OSError, UnicodeError) as error:
+            raise OutgoingError(f"The name {host} was not found.") from error
+        usable = [address for address in found if is_allowed(address, settings.ALLOW_NETWORKS)]
+        if not usable:
+            raise OutgoingError(f"{found[0]} is a private address. Ops can allow it in KEBIVO_ALLOW_NETWORKS.")
+        for tried, address in enumerate(usable):
+            try:
+                share = (self.deadline - time.monotonic()) / (len(usable) - tried)
+                connection = socket.create_connection((address, port), timeout=max(share, 0.001))
+            except OSError as error:
+                cause = error.strerror or "no answer"
+                continue
+            connection.settimeout(max(self.deadline - time.monotonic(), 0.001))
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self.sockets.append(connection.dup())  # TLS takes the original over
+            return connection
+        raise OutgoingError(f"Could not connect to {host}: {cause}.")
+
+    def _cut(self) -> None:
+        for connection in self.sockets:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self.timer.cancel()
+        for connection in self.sockets:
+            connection.close()
+        super().close()

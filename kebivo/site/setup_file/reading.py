@@ -1,0 +1,44 @@
+"""From the file to plain values, with `${NAME}` filled in."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from kebivo.core.errors import Refusal
+from kebivo.core.text_files import NotText, decode
+from kebivo.core.yaml_files import parse_yaml
+
+MAX_BYTES = 5 * 1024 * 1024
+
+
+def read_setup(path: Path) -> Any:
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise Refusal("It is over 5 MB.")
+    try:
+        return _filled_in(parse_yaml(decode(data)) or {})
+    except NotText as error:
+        raise Refusal(f"It {error}.") from error
+
+
+def _filled_in(value: Any) -> Any:
+    """After parsing, so that a variable's value can't change the file's structure."""
+    if isinstance(value, dict):
+        return {key: _filled_in(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_filled_in(inner) for inner in value]
+    if not isinstance(value, str):
+        return value
+    if re.search(r"[\x00\ud800-\udfff]", value):
+        raise Refusal("A value holds a NUL or half a character.")
+    return re.sub(r"\$(\$?)\{(\w+)\}", _variable, value)
+
+
+def _variable(match: re.Match[str]) -> str:
+    if match[1]:
+        return match[0][1:]
+    if match[2] not in os.environ:
+        raise Refusal(f"The environment variable {match[2]} is not set.")
+    return os.environ[match[2]]

@@ -1,0 +1,12 @@
+"""The file's sections, in the order in which they are applied. Each item's model has `name` and `apply(changes)`."""
+
+from kebivo.core.specs import Several, Spec
+from kebivo.site.setup_file.sections.destinations import DestinationSpec
+from kebivo.site.setup_file.sections.projects import ProjectSpec
+from kebivo.site.setup_file.sections.teams import TeamSpec
+
+
+class SetupSpec(Spec):
+    teams: Several[TeamSpec] = []
+    destinations: Several[DestinationSpec] = []
+    projects: Several[ProjectSpec] = []

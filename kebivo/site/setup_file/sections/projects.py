@@ -1,0 +1,49 @@
+from typing import Literal
+
+from pydantic import Field
+
+from feedback.gaps.models import Rule
+from kebivo.core.models import Destination, Project, Team
+from kebivo.core.specs import Several, Spec
+from kebivo.site.setup_file.changes import Changes, Name, Tags, linked, named, refuse_repeats
+
+
+class RuleSpec(Spec):
+    name: Name
+    tags: Tags = []
+    match: Literal["any", "all"] = "any"
+    event_types: Several[Literal["knowledge_gap", "knowledge_correction"]] = []
+    team: Name | None = None
+    to: Several[Name] = []
+    notify: Literal["new_groups", "every_report", "weekly_digest"] = "new_groups"
+    continues: bool = Field(False, alias="continue")
+
+    def apply(self, changes: Changes, project: Project, position: int) -> Rule:
+        values = named(self, "tags", "match", "event_types", "notify", "continues")
+        values |= linked(self, team=Team, to=Destination) | {"position": position}
+        return changes.sync(Rule.objects.all(), {"project": project, "name": self.name}, values)
+
+
+class FallbackSpec(Spec):
+    team: Name | None = None
+    to: Several[Name] = []
+
+
+class ProjectSpec(Spec):
+    name: Name
+    default_tags: Tags = []
+    accept_corrections: bool = False
+    grouping: Literal["similar", "exact"] = "similar"
+    rules: Several[RuleSpec] = []
+    fallback: FallbackSpec | None = None
+
+    def apply(self, changes: Changes) -> None:
+        values = named(self, "default_tags", "accept_corrections", "grouping")
+        if self.fallback:
+            values |= {f"fallback_{key}": v for key, v in linked(self.fallback, team=Team, to=Destination).items()}
+        project = changes.sync(Project.objects.all(), {"name": self.name}, values)
+        if "rules" in self.model_fields_set:
+            refuse_repeats("rules", (rule.name for rule in self.rules))
+            # In tens, which leaves room between them for rules made in the console.
+            rules = [rule.apply(changes, project, 10 * place) for place, rule in enumerate(self.rules, 1)]
+            changes.drop_others(project.rules.all(), keep=rules)
