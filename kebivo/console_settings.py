@@ -8,5 +8,8 @@ UNFOLD: dict[str, Any] = {
     "SITE_URL": None,
     "SHOW_VIEW_ON_SITE": False,
     "STYLES": ["/static/kebivo/console.css"],
+    "SCRIPTS": ["/static/kebivo/console.js"],
+    "SITE_SYMBOL": "fact_check",
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/kebivo/icon.svg"}],
     "SIDEBAR": {"navigation": "kebivo.core.console.menu.sidebar"},
 }

@@ -13,6 +13,7 @@ admin.site.unregister([model for model in admin.site._registry if model._meta.ap
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("", include("kebivo.site.api_urls")),
+    path("favicon.ico", RedirectView.as_view(url="/static/kebivo/icon.svg")),
     path("welcome/<slug:code>", welcome, name="welcome"),
     path("admin/", admin.site.urls),
 ]

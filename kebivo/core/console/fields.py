@@ -30,3 +30,10 @@ class TagsField(ListField):
             return normalise_tags(super().clean(value))
         except ValueError as error:
             raise forms.ValidationError(str(error)) from error
+
+
+class SecretInput(UnfoldAdminTextInputWidget):
+    """Never puts a stored or typed secret back on the page."""
+
+    def format_value(self, value: Any) -> None:
+        return None

@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.admin import ModelAdmin
@@ -15,10 +16,24 @@ def person(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
-class SetupAdmin(ModelAdmin):
+class ConsoleAdmin(ModelAdmin):
+    menu: MenuEntry | None = None
+    empty_text = "There is nothing here yet."
+    """What an empty list says to do next."""
+    list_per_page = 50
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Only the page's own filters. Django allows any lookup on a model's own fields, secrets' digests included."""
+        offered = {getattr(each, "parameter_name", each) for each in self.list_filter}
+        return lookup.partition("__")[0] in offered and bool(super().lookup_allowed(lookup, value, request))
+
+
+class SetupAdmin(ConsoleAdmin):
     """Set-up, for administrators only."""
 
-    menu: MenuEntry | None = None
+    actions = None
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_superuser
@@ -36,10 +51,8 @@ class SetupAdmin(ModelAdmin):
         return request.user.is_superuser
 
 
-class OwnedAdmin(ModelAdmin):
+class OwnedAdmin(ConsoleAdmin):
     """Items that teams work on. The model's `visible_to` decides who sees each; changes go through actions."""
-
-    menu: MenuEntry | None = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         visible: QuerySet[Any] = super().get_queryset(request).visible_to(person(request))

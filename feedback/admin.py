@@ -1,0 +1,3 @@
+from feedback.gaps.admin import inbox, rules
+
+__all__ = ["inbox", "rules"]

@@ -1,0 +1,88 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminSelectWidget
+
+from feedback.gaps.models import EventType, Rule
+from feedback.gaps.rules import router_of
+from kebivo.core.console.fields import TagsField
+from kebivo.core.console.filters import by_value
+from kebivo.core.console.menu import MenuEntry
+from kebivo.core.console.pages import SetupAdmin
+from kebivo.core.models import Destination, Project, Team
+
+
+class RuleForm(forms.ModelForm):  # type: ignore[type-arg]
+    tags = TagsField(required=False, help_text="Put commas between them. With none, the rule matches everything.")
+    event_types = forms.MultipleChoiceField(
+        label="Only for",
+        choices=EventType.choices,
+        required=False,
+        help_text="With neither ticked, both match.",
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+    )
+
+
+class TrialForm(forms.Form):
+    project = forms.ModelChoiceField(Project.objects.all(), empty_label=None, widget=UnfoldAdminSelectWidget)
+    tags = TagsField(required=False, help_text="Put commas between them. The project's default tags are added.")
+    event_type = forms.ChoiceField(label="Type", choices=EventType.choices, widget=UnfoldAdminSelectWidget)
+
+
+@admin.register(Rule)
+class RuleAdmin(SetupAdmin):
+    menu = MenuEntry("Set-up", "Routing rules", "alt_route", 30)
+    empty_text = "A rule gives reports with certain tags to a team. Until then, all go to the project's fallback team."
+    form = RuleForm
+    fields = ["project", "name", "tags", "match", "event_types", "team", "to", "notify", "position", "continues"]
+    list_display = ["name", "project", "position", "matches", "team", "destinations", "notify"]
+    list_filter = [by_value("project", "project__name")]
+    ordering = ["project__name", "position", "id"]
+    autocomplete_fields = ["to"]
+    list_before_template = "feedback/trial_link.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Rule]:
+        rules: QuerySet[Rule] = super().get_queryset(request)
+        return rules.select_related("project", "team").prefetch_related("to")
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path("try/", self.admin_site.admin_view(self.trial_view), name="feedback_rule_try"),
+            *super().get_urls(),
+        ]
+
+    def trial_view(self, request: HttpRequest) -> TemplateResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        form = TrialForm(request.GET or None)
+        context = {"opts": self.opts, "title": "Who would get these tags?", "form": form}
+        if form.is_valid():
+            context |= _trial(**form.cleaned_data)
+        return TemplateResponse(request, "feedback/trial.html", {**self.admin_site.each_context(request), **context})
+
+    def matches(self, rule: Rule) -> str:
+        return (" and " if rule.match == Rule.Match.ALL else " or ").join(rule.tags) or "everything"
+
+    def destinations(self, rule: Rule) -> str:
+        return ", ".join(destination.name for destination in rule.to.all())
+
+
+def _trial(project: Project, tags: list[str], event_type: str) -> dict[str, Any]:
+    route = router_of(project).route([*tags, *project.default_tags], event_type)
+    teams, destinations = Team.objects.in_bulk(), Destination.objects.in_bulk()
+    steps = [
+        {
+            "name": rule.name,
+            "team": teams.get(rule.team_id),
+            "to": [destinations[pk] for pk in sorted(rule.destination_ids)],
+            "when": Rule.Notify(rule.notify).label,
+        }
+        for rule in route.rules
+    ]
+    return {"steps": steps, "is_fallback": route.is_fallback}
