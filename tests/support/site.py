@@ -31,7 +31,9 @@ class Site:
         self.folder, self.data = Path(folder), Path(folder) / "data"
         self.process = self.url = self.database = None
         self.log_file = self.folder / "serve.log"
-        inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+        # Commands run as installed ones do: with their own settings, and from cached bytecode.
+        unset = ("DJANGO_SETTINGS_MODULE", "PYTHONDONTWRITEBYTECODE")
+        inherited = {name: value for name, value in os.environ.items() if name not in unset}
         self.env = {**inherited, "KEBIVO_DATA_DIR": str(self.data), "KEBIVO_ALLOW_NETWORKS": "127.0.0.0/8"}
         self.folder.mkdir(parents=True, exist_ok=True)
         if like:

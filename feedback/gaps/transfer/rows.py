@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -109,9 +110,9 @@ def _csv_rows(text: str, known: Collection[str]) -> Iterator[Row]:
 
 def _record(lines: list[str], start: int, delimiter: str) -> tuple[list[str] | None, int]:
     """One record and the lines that it takes. A broken one takes one line, so that it swallows no other."""
-    rest = (lines[index].rstrip(" ") + "\n" for index in range(start, min(len(lines), start + 2000)))
-    reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
-    try:
-        return next(reader), reader.line_num
-    except csv.Error:
-        return None, 1
+    for stray in ("", " "):  # a space after the last closing quote is forgiven
+        rest = (lines[index].rstrip(stray) + "\n" for index in range(start, min(len(lines), start + 2000)))
+        reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
+        with suppress(csv.Error):
+            return next(reader), reader.line_num
+    return None, 1

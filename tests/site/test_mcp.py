@@ -1,0 +1,124 @@
+import json
+
+import pytest
+import requests
+from mcp import MCPError
+
+from tests.support.mcp_client import with_mcp_client
+from tests.support.servers import wait_for
+
+QUESTION = {"question": "Can I carry leave over?"}
+SCOPES = ("feedback:gap", "feedback:correction", "gaps:read")
+
+
+@pytest.fixture(scope="module")
+def live(module_site):
+    module_site.apply(projects=[{"name": "closed"}, {"name": "open", "accept_corrections": True}])
+    tokens = {"gap": ("open", SCOPES[0]), "open": ("open", *SCOPES), "closed": ("closed", *SCOPES)}
+    module_site.auth = {name: {"Authorization": f"Bearer {module_site.token(*args)}"} for name, args in tokens.items()}
+    return module_site.serve()
+
+
+def call(live, who, tool, **arguments):
+    async def use(client):
+        try:
+            return await client.call_tool(tool, arguments)
+        except MCPError as error:
+            return error
+
+    return with_mcp_client(f"{live.url}/mcp", live.auth[who], use)
+
+
+def rpc(live, method, params, **headers):
+    headers = {**live.auth["gap"], "Accept": "application/json, text/event-stream", **headers}
+    body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    return requests.post(f"{live.url}/mcp", json=body, headers=headers, allow_redirects=False)
+
+
+@pytest.mark.parametrize(
+    ("who", "names"),
+    [
+        ("gap", ["report_knowledge_gap"]),
+        ("closed", ["report_knowledge_gap", "list_open_gaps"]),
+        ("open", ["report_knowledge_gap", "submit_knowledge_correction", "list_open_gaps"]),
+    ],
+)
+def test_tools_are_listed_by_scope_and_policy(live, who, names):
+    listed = with_mcp_client(f"{live.url}/mcp", live.auth[who], lambda client: client.list_tools())
+
+    assert [tool.name for tool in listed.tools] == names
+
+
+def test_a_report_is_accepted_and_its_key_is_shared_with_rest(live):
+    result = call(live, "open", "report_knowledge_gap", **QUESTION, idempotency_key="k")
+    again = call(live, "open", "report_knowledge_gap", **QUESTION, idempotency_key="k")
+    body, headers = {"event_type": "knowledge_gap", **QUESTION}, {**live.auth["gap"], "Idempotency-Key": "k"}
+    event_id = requests.post(f"{live.url}/api/v1/feedback", json=body, headers=headers).json()["event_id"]
+
+    assert (
+        result.structured_content == json.loads(result.content[0].text) == {"event_id": event_id, "status": "accepted"}
+    )
+    assert again.structured_content == {**result.structured_content, "replayed": True}
+    listed = wait_for(lambda: call(live, "open", "list_open_gaps").structured_content["items"])
+    assert QUESTION["question"] in [item["question"] for item in listed]
+
+
+def test_a_correction_is_unverified_or_unknown(live):
+    accepted = call(live, "open", "submit_knowledge_correction", **QUESTION, correction="Yes.")
+    unknown = call(live, "closed", "submit_knowledge_correction", **QUESTION, correction="Yes.")
+
+    assert accepted.structured_content["verification_status"] == "unverified"
+    assert (unknown.code, unknown.message) == (-32602, "Unknown tool: submit_knowledge_correction")
+
+
+@pytest.mark.parametrize(("arguments", "field"), [({}, "question"), ({**QUESTION, "metadata": {}}, "metadata")])
+def test_a_refused_call_names_its_fields(live, arguments, field):
+    result = call(live, "gap", "report_knowledge_gap", **arguments)
+
+    error = result.structured_content["error"]
+    assert (result.is_error, error["code"], error["fields"][0]["field"]) == (True, "validation_error", field)
+
+
+@pytest.mark.parametrize("version", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])
+def test_older_clients_connect(live, version):
+    hello = {"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}
+    params = {"name": "report_knowledge_gap", "arguments": QUESTION}
+
+    assert rpc(live, "initialize", hello).json()["result"]["protocolVersion"] == version
+    result = rpc(live, "tools/call", params, **{"MCP-Protocol-Version": version}).json()["result"]
+    assert result["structuredContent"]["status"] == "accepted"
+
+
+def test_strangers_are_refused(live):
+    assert rpc(live, "tools/list", {}, Authorization="Bearer wrong").headers["WWW-Authenticate"] == "Bearer"
+    assert rpc(live, "tools/list", {}, Host="other.example").status_code == 421
+    assert rpc(live, "tools/list", {}, Origin="https://other.example").status_code == 403
+    assert rpc(live, "tools/list", {}, Origin=live.url).headers["X-Request-ID"]
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/api/v1/feedback"])
+@pytest.mark.parametrize("chunked", [True, False])
+def test_a_body_over_the_limit_is_refused(live, path, chunked):
+    headers = {**live.auth["gap"], "Content-Type": "application/json"}
+
+    reply = requests.post(live.url + path, iter([b" " * 70_000] * 2) if chunked else b" " * 140_000, headers=headers)
+
+    assert (reply.status_code, reply.json()["error"]["code"]) == (413, "payload_too_large")
+
+
+def test_a_chunked_report_is_accepted(live):
+    chunks = iter([b'{"event_type": "knowledge_gap",', b' "question": "In pieces?"}'])
+    headers = {**live.auth["gap"], "Content-Type": "application/json"}
+
+    assert requests.post(f"{live.url}/api/v1/feedback", chunks, headers=headers).status_code == 202
+
+
+def test_the_api_docs_load_from_this_server_alone(live, page):
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+
+    page.goto(f"{live.url}/api/v1/docs")
+    page.get_by_text("List gap groups").wait_for()
+
+    assert all(url.startswith((live.url, "data:")) for url in fetched)
+    assert not page.errors
