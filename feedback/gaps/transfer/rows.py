@@ -38,6 +38,8 @@ def read_rows(data: bytes, *, known: Collection[str]) -> list[Row]:
         text = decode(data)
     except NotText as error:
         raise Refusal(f"The file {error}.") from error
+    if re.match(r"\s*```\w*\n", text):  # pasted from a chat, fence and all
+        text = re.sub(r"(?m)^```\w*$", "", text)
     if re.match(r"\s*\[\s*[{\]]", text):
         return _json_list(text)
     return list(_json_lines(text) if re.match(r"\s*\{", text) else _csv_rows(text, known))

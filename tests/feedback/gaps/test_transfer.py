@@ -42,11 +42,12 @@ def export(*args):
         "Question\tTags\nCafé, or tea; which?\tdrinks\nWhy?\t\nWhy?\n".encode("utf-16"),
         'sep=;\n Question ;TAGS;\n"Café, or tea; which?";Drinks;\n;;\nWhy?;;\n\nWhy?;;',
         "Questions,\n,\n" + CLEAN,
+        f"```csv\n{CLEAN}```\n",
         "Asked in March\n" + CLEAN,
         '{"Question": "Café, or tea; which?", "tags": ["drinks"]}\n\n{"question": "Why?"}\r\n{"question": "Why?"}',
         '[{"question": "Café, or tea; which?", "tags": "drinks"},\n{"question": "Why?"}, {"question": "Why?"}]',
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(load, saved):
     assert "Imported 3 reports" in load(saved)

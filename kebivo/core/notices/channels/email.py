@@ -1,5 +1,7 @@
 import smtplib
+from email.header import Header
 from email.utils import parseaddr
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -9,6 +11,14 @@ from django.core.validators import validate_email
 from kebivo.core.errors import Refusal
 from kebivo.core.models import Delivery, Destination
 from kebivo.core.notices.channels.base import Outcome
+
+
+class _Mail(EmailMessage):
+    def message(self) -> Any:
+        """Django folds a long subject straight after the colon, and leaves a question's own `=?…?=` to be decoded."""
+        message = super().message()
+        message.replace_header("Subject", Header(str(self.subject), "utf-8", header_name="Subject"))
+        return message
 
 
 def check(destination: Destination) -> None:
@@ -25,7 +35,7 @@ def send(delivery: Delivery) -> Outcome:
     if not settings.EMAIL_HOST:
         return Outcome(False, "Mail isn't set up. Ops can set it up with EMAIL_URL.")
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
-    message = EmailMessage(
+    message = _Mail(
         subject=" ".join(delivery.subject.split()),
         body=delivery.text
         if delivery.url in delivery.text
@@ -37,8 +47,6 @@ def send(delivery: Delivery) -> Outcome:
             "Auto-Submitted": "auto-generated",
         },
     )
-    # A reader would decode "=?utf-8?…?=" in a question as if Kebivo had encoded it.
-    message.subject = message.subject.replace("=?", "=\u200b?")
     try:
         message.send()
     except smtplib.SMTPRecipientsRefused as error:
