@@ -16,6 +16,9 @@ def main() -> None:
     from django.conf import settings
     from django.core.management import execute_from_command_line
 
+    from kebivo import environment
+
+    environment.may_create_files = sys.argv[1:2] != ["audit_kb"]
     if sys.argv[1:] in (["--version"], ["version"]):
         from importlib.metadata import version
 

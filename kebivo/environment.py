@@ -14,6 +14,8 @@ from platformdirs import user_data_path
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 ADDRESS_FILE = "address"
+may_create_files = True
+"""Off for a command that only looks for an installation, so that it leaves none behind."""
 
 
 def text(name: str, default: str = "") -> str:
@@ -31,7 +33,8 @@ def open_data_folder() -> Path:
     """Make the data folder if it is new, and add its `.env` to the environment."""
     folder = Path(text("KEBIVO_DATA_DIR") or user_data_path("kebivo", appauthor=False)).expanduser().absolute()
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if may_create_files:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if (folder / ".env").is_file():
             _load_env_file(folder / ".env")
     except (OSError, UnicodeError) as error:
@@ -52,6 +55,8 @@ def secret_key(folder: Path) -> str:
     file = folder / "secret_key"
     try:
         if not file.exists():
+            if not may_create_files:
+                return secrets.token_urlsafe(50)
             _write_once(file, secrets.token_urlsafe(50))
         key = file.read_text().strip()
     except OSError as error:

@@ -38,7 +38,9 @@ DEFAULT_FROM_EMAIL = environment.text("KEBIVO_FROM_EMAIL", "Kebivo <kebivo@local
 
 INSTALLED_APPS = [
     "kebivo.site",
+    "audit",
     "feedback",
+    "knowledge",
     "kebivo.core",
     "unfold.apps.BasicAppConfig",
     "kebivo.site.admin_config.ConsoleConfig",
@@ -107,7 +109,8 @@ Q_CLUSTER = {
     "daemonize_workers": False,
     "save_limit": -1,
     "log_level": "WARNING",
-    "ALT_CLUSTERS": {},
+    # Audits have a cluster of their own, so that a long one neither starves deliveries nor meets their time limit.
+    "ALT_CLUSTERS": {"audits": {"workers": 2, "poll": 1, "timeout": 43_200, "retry": 43_260}},
 }
 
 LOGGING = {

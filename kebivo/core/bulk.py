@@ -15,3 +15,15 @@ def update_rows(rows: Sequence[Model], fields: Iterable[str]) -> None:
     values = [[field.get_db_prep_save(getattr(row, field.attname), connection) for field in columns] for row in rows]
     with connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {quote(meta.db_table)} SET {', '.join(assignments)} WHERE {match}", values)
+
+
+def upsert_rows(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[object]], *, unique: int) -> None:
+    """Insert or update rows of values that are ready for the database. The first `unique` columns identify a row."""
+    quoted = [connection.ops.quote_name(column) for column in columns]
+    updates = ", ".join(f"{column} = excluded.{column}" for column in quoted[unique:])
+    statement = (
+        f"INSERT INTO {connection.ops.quote_name(model._meta.db_table)} ({', '.join(quoted)}) "
+        f"VALUES ({', '.join(['%s'] * len(quoted))}) ON CONFLICT ({', '.join(quoted[:unique])}) DO UPDATE SET {updates}"
+    )
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, rows)  # type: ignore[arg-type]

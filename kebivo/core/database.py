@@ -17,6 +17,10 @@ from kebivo.core.secrets import keyed_digest
 MIGRATION_LOCK = 0x6B656269
 
 
+def database_exists() -> bool:
+    return connection.vendor != "sqlite" or Path(connection.settings_dict["NAME"]).exists()
+
+
 def is_migrated() -> bool:
     """Compares file names with the recorded migrations; importing them all would slow every command's start."""
     shipped = {

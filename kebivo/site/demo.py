@@ -5,8 +5,12 @@ import shutil
 
 from django.conf import settings
 from django.core.management import call_command
+from django.utils import timezone
 
+from audit.context import Audit
+from audit.running import run_audit
 from kebivo.site.setup_file.apply import apply_file
+from knowledge.models import KnowledgeBase
 
 
 def load_demo() -> None:
@@ -15,4 +19,5 @@ def load_demo() -> None:
     if not folder.exists():
         shutil.copytree(settings.FIXTURES_DIR, folder)
         apply_file(folder / "setup.yaml")
+        run_audit(Audit(knowledge_base=KnowledgeBase.objects.get(name="handbook"), now=timezone.now(), is_dry=False))
     call_command("import_reports", "demo", str(folder / "questions.csv"), stdout=io.StringIO(), stderr=io.StringIO())

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from django import forms
-from unfold.widgets import UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from kebivo.core.tags import normalise_tags
 
@@ -30,6 +30,21 @@ class TagsField(ListField):
             return normalise_tags(super().clean(value))
         except ValueError as error:
             raise forms.ValidationError(str(error)) from error
+
+
+class PairsField(forms.CharField):
+    """A mapping, typed as one `name: value` on each line."""
+
+    widget = UnfoldAdminTextareaWidget(attrs={"rows": 3})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(f"{name}: {text}" for name, text in value.items()) if isinstance(value, dict) else value
+
+    def clean(self, value: Any) -> dict[str, str]:
+        pairs = [line.partition(":") for line in super().clean(value).splitlines() if line.strip()]
+        if not all(name.strip() and text.strip() for name, _, text in pairs):
+            raise forms.ValidationError("Each line needs a name, a colon and a value.")
+        return {name.strip(): text.strip() for name, _, text in pairs}
 
 
 class SecretInput(UnfoldAdminTextInputWidget):

@@ -20,6 +20,8 @@ class Destination(models.Model):
     url = SecretField("address", blank=True)
     secret = SecretField("signing secret", blank=True)
     is_active = models.BooleanField("enabled", default=True)
+    team = models.OneToOneField("core.Team", models.CASCADE, null=True, editable=False, related_name="mailbox")
+    """Set on the destination that Kebivo keeps for mailing a team's members."""
     disabled_reason = models.CharField(max_length=200, blank=True, editable=False)
 
     class Meta:

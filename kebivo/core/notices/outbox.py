@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from kebivo.core.models import Delivery, Destination
+from django.conf import settings
+
+from kebivo.core.models import Delivery, Destination, Team
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,3 +31,12 @@ def queue_notices(notices: Iterable[tuple[Notice, int]]) -> None:
     """Queue many at once, each with its destination's id."""
     rows = [Delivery(destination_id=destination_id, **vars(notice)) for notice, destination_id in notices]
     Delivery.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def team_mailbox(team: Team) -> Destination | None:
+    """The destination that reaches the team's present members, if mail can reach any."""
+    members = list(team.members.filter(is_active=True).values_list("email", flat=True))
+    if not (members and settings.EMAIL_HOST):
+        return None
+    new = {"name": f"Members of {team.name[:70]} (team {team.pk})", "type": Destination.Type.EMAIL, "to": members}
+    return Destination.objects.update_or_create(team=team, defaults={"to": members}, create_defaults=new)[0]

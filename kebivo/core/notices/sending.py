@@ -90,3 +90,17 @@ def _record(delivery: Delivery, outcome: Outcome) -> None:
     if outcome.is_gone:
         reason = "It answered 410, which means that it is gone."
         Destination.objects.filter(pk=delivery.destination_id).update(is_active=False, disabled_reason=reason)
+
+
+def send_at_once(key: str) -> list[str]:
+    """For a command that may have no worker behind it: try this notice's deliveries now. Returns what went wrong."""
+    problems = []
+    for delivery in Delivery.objects.filter(key=key).select_related("destination"):
+        untried = Delivery.objects.filter(pk=delivery.pk, tries=0)
+        if not delivery.destination.is_active:
+            problems.append(f"{delivery.destination} is disabled.")
+            continue
+        with leases.lease(f"{LEASE_PREFIX}{delivery.destination_id}") as won:
+            if won and untried.exists() and not (outcome := try_delivery(delivery)).succeeded:
+                problems.append(f"{delivery.destination}: {outcome.detail}")
+    return problems

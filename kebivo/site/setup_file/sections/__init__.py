@@ -2,6 +2,7 @@
 
 from kebivo.core.specs import Several, Spec
 from kebivo.site.setup_file.sections.destinations import DestinationSpec
+from kebivo.site.setup_file.sections.knowledge_bases import KnowledgeBaseSpec
 from kebivo.site.setup_file.sections.projects import ProjectSpec
 from kebivo.site.setup_file.sections.teams import TeamSpec
 
@@ -9,4 +10,5 @@ from kebivo.site.setup_file.sections.teams import TeamSpec
 class SetupSpec(Spec):
     teams: Several[TeamSpec] = []
     destinations: Several[DestinationSpec] = []
+    knowledge_bases: Several[KnowledgeBaseSpec] = []
     projects: Several[ProjectSpec] = []

@@ -6,6 +6,7 @@ from feedback.gaps.models import Rule
 from kebivo.core.models import Destination, Project, Team
 from kebivo.core.specs import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, Tags, linked, named, refuse_repeats
+from knowledge.models import KnowledgeBase, ProjectLink
 
 
 class RuleSpec(Spec):
@@ -34,6 +35,7 @@ class ProjectSpec(Spec):
     default_tags: Tags = []
     accept_corrections: bool = False
     grouping: Literal["similar", "exact"] = "similar"
+    knowledge_base: Name | None = None
     rules: Several[RuleSpec] = []
     fallback: FallbackSpec | None = None
 
@@ -42,6 +44,8 @@ class ProjectSpec(Spec):
         if self.fallback:
             values |= {f"fallback_{key}": v for key, v in linked(self.fallback, team=Team, to=Destination).items()}
         project = changes.sync(Project.objects.all(), {"name": self.name}, values)
+        if link := linked(self, knowledge_base=KnowledgeBase):
+            changes.sync(ProjectLink.objects.all(), {"project": project}, link)
         if "rules" in self.model_fields_set:
             refuse_repeats("rules", (rule.name for rule in self.rules))
             # In tens, which leaves room between them for rules made in the console.

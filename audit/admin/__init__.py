@@ -1,0 +1,3 @@
+from audit.admin import findings, runs
+
+__all__ = ["findings", "runs"]

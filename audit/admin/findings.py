@@ -1,0 +1,158 @@
+from typing import Any
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.html import format_html
+
+from audit import triage
+from audit.kinds import KINDS
+from audit.models import Finding, is_pressing
+from audit.noise import noise_rates
+from kebivo.core.console.filters import DefaultedFilter, by_value
+from kebivo.core.console.items import Button, ItemPage, typed, with_note
+from kebivo.core.console.menu import MenuEntry
+from kebivo.core.console.pages import OwnedAdmin, person
+from kebivo.core.console.panels import Panel, register_panel
+from kebivo.core.phrases import one_line
+from kebivo.core.templatetags.console import badge
+from knowledge.models import Note, path_list
+
+SNOOZES = {"7": "a week", "1": "a day", "30": "a month", "90": "three months"}
+
+
+class StatusFilter(DefaultedFilter):
+    def views(self) -> dict[str, tuple[str, Any]]:
+        return {
+            "open": ("Open", is_pressing()),
+            "snoozed": ("Snoozed", Q(status="open", snoozed_until__gt=timezone.now())),
+            "noise": ("Noise", Q(is_noise=True)),
+            "closed": ("Fixed or acknowledged", ~Q(status="open")),
+            "all": ("All", Q()),
+        }
+
+
+class KindFilter(admin.SimpleListFilter):
+    title = parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(code, kind.label) for code, kind in KINDS.items()]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Finding]) -> QuerySet[Finding]:
+        return queryset.filter(code=self.value()) if self.value() in KINDS else queryset
+
+
+def open_by_kind(findings: Any) -> list[tuple[str, str, int]]:
+    counted = dict(findings.pressing().order_by().values_list("code").annotate(Count("pk")))
+    return [(code, kind.label, counted[code]) for code, kind in KINDS.items() if code in counted]
+
+
+def _snooze(request: HttpRequest, finding: Finding) -> None:
+    days = request.POST.get("days", "")
+    triage.snooze_finding(finding, by=person(request), days=int(days) if days in SNOOZES else 7, note=typed(request))
+
+
+def _is_pressing(finding: Finding) -> bool:
+    return finding.status == Finding.Status.OPEN and not (finding.is_noise or finding.is_snoozed)
+
+
+@admin.register(Finding)
+class FindingAdmin(ItemPage, OwnedAdmin):
+    menu = MenuEntry("Inbox", "Findings", "flag", 30)
+    empty_text = "No open findings. What the nightly audit finds in your teams' notes and agents shows here."
+    list_display = ["problem", "kind", "state", "team", "found"]
+    list_filter = [
+        StatusFilter,
+        KindFilter,
+        by_value("knowledge base", "knowledge_base__name"),
+        by_value("team", "team__name"),
+    ]
+    search_fields = ["message", "paths"]
+    ordering = ["-weight", "-id"]
+    list_before_template = "audit/kinds.html"
+    item_template = "audit/finding.html"
+    buttons = [
+        Button(
+            "acknowledge",
+            "Acknowledge",
+            "Acknowledged.",
+            with_note(triage.acknowledge_finding),
+            lambda finding: finding.status == Finding.Status.OPEN and KINDS[finding.code].is_event,
+            "Acknowledge",
+        ),
+        Button(
+            "snooze",
+            "Snooze",
+            "Snoozed. It stays out of the digest until then.",
+            _snooze,
+            _is_pressing,
+            "Snooze for a week",
+        ),
+        Button(
+            "noise",
+            "Mark as noise",
+            "Marked as noise. It won't be raised again.",
+            with_note(triage.mark_noise),
+            _is_pressing,
+            "Mark as noise",
+        ),
+        Button(
+            "unmute",
+            "Bring back",
+            "Brought back.",
+            with_note(triage.unmute_finding),
+            lambda f: f.is_noise or f.is_snoozed,
+            "Bring back",
+        ),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:
+        return super().get_queryset(request).prefetch_related("team")
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        visible = Finding.objects.visible_to(person(request))
+        noisy = [rate for rate in noise_rates(visible) if rate.is_too_high]
+        return super().changelist_view(request, {"kinds": open_by_kind(visible), "noisy": noisy})
+
+    def item_context(self, request: HttpRequest, item: Finding) -> dict[str, Any]:
+        page = Paginator(item.places, 100).get_page(request.GET.get("page"))
+        notes = item.knowledge_base.notes.visible_to(person(request)).filter(path__in=[p.get("path") for p in page])
+        by_path = {note.path: note for note in notes.only("path", "knowledge_base")}
+        return {
+            "kind": self.kind(item),
+            "state": self.state(item),
+            "advice": KINDS[item.code].advice,
+            "page": page,
+            "places": [{**place, "note": by_path.get(place.get("path"))} for place in page],
+            "history": item.history.select_related("actor"),
+            "snoozes": SNOOZES if _is_pressing(item) else None,
+        }
+
+    @admin.display(ordering="weight")
+    def problem(self, finding: Finding) -> str:
+        template = '<span class="k-wrap">{}<br><span class="k-quiet">{}</span></span>'
+        return format_html(template, finding.where, one_line(finding.message, 160))
+
+    @admin.display(ordering="code")
+    def kind(self, finding: Finding) -> str:
+        return badge(finding.label, "red" if KINDS[finding.code].is_red else "amber")
+
+    @admin.display(description="status")
+    def state(self, finding: Finding) -> str:
+        if finding.is_noise or finding.is_snoozed:
+            return badge("Noise" if finding.is_noise else f"Snoozed until {finding.snoozed_until:%d %b}")
+        return badge(finding.get_status_display(), "fixed" if finding.status != Finding.Status.OPEN else "")
+
+    @admin.display(ordering="first_seen_at")
+    def found(self, finding: Finding) -> str:
+        return f"{finding.first_seen_at:%d %b %Y}"
+
+
+def _of_note(request: HttpRequest, note: Note) -> dict[str, Any]:
+    findings = Finding.objects.visible_to(person(request)).pressing().filter(knowledge_base=note.knowledge_base_id)
+    return {"findings": findings.filter(paths__contains=path_list(note.path)).order_by("-weight")[:100]}
+
+
+register_panel(Note, Panel("audit/note_findings.html", _of_note))

@@ -1,0 +1,54 @@
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Max, QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from audit.admin.findings import open_by_kind
+from audit.kinds import LAMPS
+from audit.models import Finding, Run
+from audit.noise import noise_rates
+from kebivo.core.console.filters import by_value
+from kebivo.core.console.items import ItemPage
+from kebivo.core.console.menu import MenuEntry
+from kebivo.core.console.pages import OwnedAdmin, person
+from kebivo.core.console.panels import HOME, Panel, register_panel
+
+OVERDUE_AFTER = timedelta(hours=26)
+
+
+@admin.register(Run)
+class RunAdmin(ItemPage, OwnedAdmin):
+    menu = MenuEntry("Knowledge", "Audits", "nights_stay", 20)
+    empty_text = "No audit has run yet. An administrator sets its time on the knowledge base's page."
+    list_display = ["audit", "lights"]
+    list_filter = [by_value("knowledge base", "knowledge_base__name")]
+    ordering = ["-id"]
+    item_template = "audit/run.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
+        return super().get_queryset(request).select_related("knowledge_base").defer("results")
+
+    def item_context(self, request: HttpRequest, item: Run) -> dict[str, Any]:
+        findings = Finding.objects.visible_to(person(request)).filter(knowledge_base=item.knowledge_base)
+        return {"kinds": open_by_kind(findings), "rates": noise_rates(findings)}
+
+    def audit(self, run: Run) -> str:
+        return str(run)
+
+    def lights(self, run: Run) -> str:
+        return f"{LAMPS['red']} Could not run" if run.problem else " ".join(LAMPS[line["light"]] for line in run.digest)
+
+
+def _latest(request: HttpRequest, item: None) -> dict[str, Any] | None:
+    newest = Run.objects.values("knowledge_base").annotate(newest=Max("pk")).values("newest")
+    runs = (
+        Run.objects.filter(pk__in=newest).visible_to(person(request)).select_related("knowledge_base").defer("results")
+    )
+    findings = Finding.objects.visible_to(person(request)).pressing().order_by("-weight", "-id")[:5]
+    return {"runs": runs, "findings": findings, "overdue": timezone.now() - OVERDUE_AFTER} if runs else None
+
+
+register_panel(HOME, Panel("audit/latest.html", _latest, order=10))

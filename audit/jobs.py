@@ -1,0 +1,15 @@
+from django.utils import timezone
+
+from audit.schedule import audits_for_this_host, due_digests, post_due_digests, run_due_audits
+from kebivo.core.work.jobs import Job
+
+JOBS = [
+    Job(
+        name="nightly audits",
+        run=run_due_audits,
+        is_due=lambda: bool(audits_for_this_host(timezone.now())),
+        every=10,
+        cluster="audits",
+    ),
+    Job(name="daily digests", run=post_due_digests, is_due=lambda: bool(due_digests(timezone.now())), every=10),
+]

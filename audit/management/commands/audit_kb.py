@@ -1,0 +1,90 @@
+import gc
+import sys
+from argparse import ArgumentParser
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from audit.context import Audit
+from audit.kinds import CHECK_TITLES
+from audit.management.base import AuditCommand
+from audit.output import FORMATS
+from audit.running import run_audit
+from audit.team_notices import tell_teams
+from kebivo.core.dates import NotADate, parse_moment
+from kebivo.core.errors import Refusal
+from knowledge.models import KnowledgeBase
+
+
+class Command(AuditCommand):
+    help = "Audits knowledge bases. Exits with 0 when no line is red, 1 when one is, and 2 when it couldn't run."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("what", nargs="?", metavar="NAME|FOLDER", help="by default, all that are set up")
+        parser.add_argument("--only", metavar="CHECKS", help=f"some of {','.join(CHECK_TITLES)}")
+        parser.add_argument("--now", metavar="TIME", help="replay a past day; implies --dry-run")
+        parser.add_argument("--format", choices=list(FORMATS), default="text")
+        parser.add_argument("--dry-run", action="store_true", help="store and write nothing")
+        parser.add_argument("--send", action="store_true", help="post the digest at once")
+
+    def handle(self, *, what: str | None, only: str | None, **options: Any) -> None:
+        checks, moment, chosen = _checks(only), _moment(options["now"]), self.find(what)
+        is_dry = bool(options["dry_run"] or moment or not chosen[0].pk)
+        if is_dry and options["send"]:
+            raise Refusal("--send posts a stored run, so it can't go with a folder or a dry run.")
+        # The index is many small objects that live to the end; looking for cycles among them only costs time.
+        gc.set_threshold(200_000, 50, 50)
+        status = 0
+        for knowledge_base in chosen:
+            now = moment.replace(tzinfo=moment.tzinfo or knowledge_base.zone) if moment else timezone.now()
+            audit = Audit(knowledge_base=knowledge_base, now=now, is_dry=is_dry, progress=self.show_progress)
+            if options["format"] == "text" and len(chosen) > 1:
+                self.stdout.write(f"== {knowledge_base}")
+            status = max(status, self.audit_one(audit, checks, options))
+        if not is_dry:
+            tell_teams(timezone.now().astimezone(chosen[0].zone).date())
+        if status:
+            sys.exit(status)
+
+    def find(self, what: str | None) -> list[KnowledgeBase]:
+        folder = Path(what).expanduser() if what and Path(what).expanduser().is_dir() else None
+        known = [] if folder and ("/" in str(what) or what in (".", "..")) else self.all_set_up()
+        if folder and what not in [each.name for each in known]:
+            return [KnowledgeBase(name=folder.resolve().name, path=str(folder.resolve()))]
+        return self.choose(what, known)
+
+    def audit_one(self, audit: Audit, checks: list[str], options: dict[str, Any]) -> int:
+        try:
+            outcome = run_audit(audit, checks)
+            self.show_progress("")
+            self.stdout.write(FORMATS[options["format"]](audit.knowledge_base.name, outcome))
+            for remark in outcome.remarks:
+                self.stderr.write(remark)
+            if options["send"]:
+                self.send_digest(audit.knowledge_base, timezone.now())
+        except Refusal as refusal:
+            self.stderr.write(str(refusal))
+            return self.failure_status
+        return int(any(line["light"] == "red" for line in outcome.lines))
+
+    def show_progress(self, text: str) -> None:
+        if self.stderr.isatty():
+            self.stderr.write(f"\r\x1b[K{text}", str, "")
+
+
+def _checks(only: str | None) -> list[str]:
+    names = [
+        name.strip().lower().replace("behavior", "behaviour") for name in (only or ",".join(CHECK_TITLES)).split(",")
+    ]
+    if unknown := [name for name in names if name not in CHECK_TITLES]:
+        raise Refusal(f"There is no check {unknown[0]!r}. Choose from {', '.join(CHECK_TITLES)}.")
+    return names
+
+
+def _moment(text: str | None) -> datetime | None:
+    try:
+        return None if text is None else parse_moment(text)
+    except NotADate as error:
+        raise Refusal(f"--now needs a time like 2026-06-02T05:00:00Z, not {text!r}.") from error

@@ -1,0 +1,44 @@
+"""The plain values that checks return."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(kw_only=True, slots=True)
+class Flag:
+    """One fault at one place. Flags with the same code, subject and team are one thing to fix."""
+
+    code: str
+    subject: str
+    """What stays the same from night to night."""
+    message: str
+    path: str | None = None
+    line: int | None = None
+    target: str | None = None
+    suggestion: str | None = None
+    agent: str | None = None
+    event_ids: list[str] = field(default_factory=list)
+    team_id: int | None = None
+    reach: int = 0
+    """How much depends on it, such as the notes that link here."""
+    details: dict[str, Any] = field(default_factory=dict)
+    is_new: bool = True
+
+
+@dataclass(kw_only=True)
+class Result:
+    flags: list[Flag] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    skipped: str = ""
+    """Why the check didn't run."""
+    crash: str = ""
+    caution: str = ""
+    """Turns a line amber without a finding."""
+    position: Any = None
+    """Where the check takes up next time; saved only with a run that succeeded."""
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    """What it looked at: the writes, or the tests."""
+
+    @property
+    def has_run(self) -> bool:
+        return not (self.skipped or self.crash)

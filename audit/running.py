@@ -1,0 +1,90 @@
+"""One audit of one knowledge base: checks, then findings, then reports."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from django.db import Error, transaction
+
+from audit import period
+from audit.checks import run_check
+from audit.context import Audit
+from audit.findings import Comparison, most_pressing_first
+from audit.kinds import CHECK_TITLES
+from audit.lines import Line, line_for
+from audit.models import Run
+from audit.reports import write_reports
+from audit.results import Flag, Result
+from kebivo.core.errors import Conflict, Refusal
+from kebivo.core.work.leases import lease
+
+LEASE_PREFIX = "audit:"
+LEFT_OUT = Result(skipped="left out of this run")
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Outcome:
+    results: dict[str, Result]
+    flags: list[Flag]
+    lines: list[Line]
+    remarks: list[str] = field(default_factory=list)
+
+
+def run_audit(audit: Audit, checks: Collection[str] = CHECK_TITLES) -> Outcome:
+    """Raises Refusal when it can't run at all, and leaves the findings as they were."""
+    if audit.is_dry:
+        return _check(audit, checks)[0]
+    with lease(f"{LEASE_PREFIX}{audit.knowledge_base.pk}") as won:
+        if not won:
+            raise Conflict(f"An audit of {audit.knowledge_base} is already running.")
+        try:
+            outcome, comparison = _check(audit, checks)
+        except Refusal as refusal:
+            audit.knowledge_base.runs.create(started_at=audit.now, problem=str(refusal))
+            raise
+        return _store(audit, outcome, comparison)
+
+
+def _check(audit: Audit, checks: Collection[str]) -> tuple[Outcome, Comparison]:
+    audit.index  # noqa: B018  A missing folder stops the run here, and is no check's crash.
+    results = {check: _contained(check, audit) for check in CHECK_TITLES if check in checks}
+    ran = [check for check, result in results.items() if result.has_run]
+    comparison = Comparison(audit.knowledge_base, ran, [flag for check in ran for flag in results[check].flags])
+    flags = most_pressing_first(comparison.unmuted_flags())
+    shown = {id(flag) for flag in flags}
+    for result in results.values():
+        result.flags = [flag for flag in result.flags if id(flag) in shown]
+    lines = [line_for(check, results.get(check, LEFT_OUT), show_new=False) for check in CHECK_TITLES]
+    return Outcome(results, flags, lines), comparison
+
+
+def _contained(check: str, audit: Audit) -> Result:
+    audit.progress(f"checking {check}")
+    try:
+        return run_check(check, audit)
+    except Error:
+        raise
+    except Exception as error:
+        logger.exception("The %s check crashed.", check)
+        return Result(crash=type(error).__name__)
+
+
+def _store(audit: Audit, outcome: Outcome, comparison: Comparison) -> Outcome:
+    knowledge_base = audit.knowledge_base
+    if outcome.results.get("notes", LEFT_OUT).has_run:
+        audit.progress("saving the index")
+        audit.index.save()
+    kept = ("counts", "skipped", "crash", "caution", "rows")
+    summary = {check: {name: getattr(result, name) for name in kept} for check, result in outcome.results.items()}
+    with transaction.atomic():
+        run = Run.objects.create(knowledge_base=knowledge_base, started_at=audit.now, results=summary)
+        comparison.save(run)
+    runs = period.runs_in_period(knowledge_base, audit.now)
+    whole = {
+        check: each if check in summary else LEFT_OUT for check, each in period.results_of(knowledge_base, runs).items()
+    }
+    run.digest = period.lines_of(knowledge_base, runs, whole)
+    run.remarks = write_reports(audit, whole, run.digest)
+    run.save(update_fields=["digest", "remarks"])
+    return replace(outcome, lines=run.digest, remarks=run.remarks)

@@ -1,0 +1,41 @@
+"""What an owner decides about a finding."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit.kinds import KINDS
+from audit.models import Finding
+from kebivo.core.errors import Conflict
+from kebivo.core.models import User
+from kebivo.core.phrases import count
+
+
+def mark_noise(finding: Finding, *, by: User, note: str = "") -> None:
+    """Mute it for good. It counts against its detector."""
+    _change(finding, {"is_noise": False}, {"is_noise": True}, "Marked as noise", by, note)
+
+
+def snooze_finding(finding: Finding, *, by: User, days: int, note: str = "") -> None:
+    until = {"snoozed_until": timezone.now() + timedelta(days=days)}
+    _change(finding, {"status": Finding.Status.OPEN}, until, f"Snoozed for {count(days, 'day')}", by, note)
+
+
+def unmute_finding(finding: Finding, *, by: User, note: str = "") -> None:
+    _change(finding, {}, {"is_noise": False, "snoozed_until": None}, "Brought back", by, note)
+
+
+def acknowledge_finding(finding: Finding, *, by: User, note: str = "") -> None:
+    if not KINDS[finding.code].is_event:
+        raise Conflict("This closes by itself when an audit finds it fixed.")
+    closed = {"status": Finding.Status.ACKNOWLEDGED, "closed_at": timezone.now()}
+    _change(finding, {"status": Finding.Status.OPEN}, closed, "Acknowledged", by, note)
+
+
+@transaction.atomic
+def _change(finding: Finding, expected: dict[str, Any], values: dict[str, Any], what: str, by: User, note: str) -> None:
+    if not Finding.objects.filter(pk=finding.pk, **expected).update(**values):
+        raise Conflict("This finding has changed meanwhile, so nothing was done.")
+    finding.history.create(actor=by, what=what, text=note)

@@ -1,0 +1,30 @@
+"""Keeps the index close behind the files between audits."""
+
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.db.models import Q
+from django.utils import timezone
+
+from kebivo.core.errors import Refusal
+from kebivo.core.work.jobs import Job
+from knowledge.models import KnowledgeBase
+
+FRESH_FOR = timedelta(minutes=5)
+
+
+def behind() -> list[KnowledgeBase]:
+    old = KnowledgeBase.objects.filter(Q(indexed_at=None) | Q(indexed_at__lt=timezone.now() - FRESH_FOR))
+    return [knowledge_base for knowledge_base in old if Path(knowledge_base.path).is_dir()]
+
+
+def refresh_indexes() -> None:
+    from knowledge.index import Index
+
+    for knowledge_base in behind():
+        with suppress(Refusal):  # the audit tells of a folder that has gone
+            Index(knowledge_base, will_save=True).save()
+
+
+JOBS = [Job(name="index notes", run=refresh_indexes, is_due=lambda: bool(behind()), every=30, cluster="audits")]

@@ -1,0 +1,100 @@
+from zoneinfo import ZoneInfo
+
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.utils import timezone as clock
+
+from kebivo.core.models import Destination, Project, Team, User
+from knowledge.validators import validate_absolute, validate_inner_folder, validate_time_zone
+
+
+def usual_required_fields() -> list[str]:
+    return ["version", "status", "updated"]
+
+
+class KnowledgeBase(models.Model):
+    """A folder of Markdown notes, and how it is audited."""
+
+    name = models.CharField(max_length=100, unique=True)
+    path = models.CharField("folder", max_length=1000, validators=[validate_absolute], help_text="On the server.")
+    team = models.ForeignKey(
+        Team, models.SET_NULL, null=True, blank=True, related_name="+", help_text="Owns what nobody else does."
+    )
+    owners = models.JSONField("folder owners", default=dict, blank=True)
+    """From a folder to a team's id."""
+    ignore = models.JSONField(default=list, blank=True)
+    required_fields = models.JSONField(default=usual_required_fields, blank=True)
+    stale_after_days = models.PositiveIntegerField(default=90, validators=[MinValueValidator(1)])
+    tests = models.CharField("tests folder", max_length=200, default="_audit/tests", validators=[validate_inner_folder])
+    reports = models.CharField(
+        "reports folder", max_length=200, default="_audit/reports", validators=[validate_inner_folder]
+    )
+    timezone = models.CharField("time zone", max_length=64, default="UTC", validators=[validate_time_zone])
+    audit_at = models.TimeField(
+        null=True, blank=True, help_text="Like 05:00. Leave it empty where cron runs the audit."
+    )
+    digest_at = models.TimeField(null=True, blank=True, help_text="When the five lines are posted, like 09:30.")
+    digest_to = models.ManyToManyField(Destination, blank=True, related_name="+", verbose_name="digest goes to")
+    created_at = models.DateTimeField(default=clock.now, editable=False)
+    indexed_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+
+class ProjectLink(models.Model):
+    """The knowledge base that a project's agents answer from."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="knowledge")
+    knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, null=True, related_name="project_links")
+
+    class Meta:
+        verbose_name = "knowledge base of project"
+        verbose_name_plural = "projects that answer from it"
+
+    def __str__(self) -> str:
+        return str(self.project)
+
+
+class NoteQuerySet(models.QuerySet["Note"]):
+    def visible_to(self, user: User) -> "NoteQuerySet":
+        return self if user.is_superuser else self.filter(team__members=user)
+
+
+class Note(models.Model):
+    """The index's copy of one file. The file is the truth: this row can always be made again from it."""
+
+    knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="notes", db_index=False)
+    path = models.TextField()
+    stamp = models.CharField(max_length=80)
+    digest = models.CharField(max_length=64)
+    title = models.CharField(max_length=200)
+    status = models.CharField(max_length=200)
+    owner = models.CharField(max_length=200)
+    team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
+    updated = models.DateField(null=True)
+    targets = models.TextField()
+    """The paths of the notes that it links to, as `path_list` writes them."""
+    parsed = models.TextField()
+    """A ParsedNote as JSON."""
+    text = models.TextField()
+
+    objects = NoteQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["knowledge_base", "path"], name="one_note_per_path")]
+
+    def __str__(self) -> str:
+        return self.title or self.path
+
+
+def path_list(*paths: str) -> str:
+    """Paths in one column, so that `contains=path_list(path)` finds a whole path on either database."""
+    return "\n" + "".join(f"{path}\n" for path in paths)

@@ -1,0 +1,25 @@
+from kebivo.core.models import Team
+from knowledge.files import is_under
+from knowledge.models import KnowledgeBase
+
+
+class Owners:
+    """Which team owns a note: the one that its `owner` field names, else its folder's, else the knowledge base's."""
+
+    def __init__(self, knowledge_base: KnowledgeBase) -> None:
+        teams = list(Team.objects.prefetch_related("members").order_by("-name")) if knowledge_base.pk else []
+        self.default = knowledge_base.team_id
+        self.by_name = {
+            name.casefold(): team.pk
+            for team in teams
+            for user in team.members.all()
+            for name in (user.email, user.name)
+        } | {team.name.casefold(): team.pk for team in teams}
+        self.by_name.pop("", None)
+        live = [pair for pair in knowledge_base.owners.items() if pair[1] in {team.pk for team in teams}]
+        self.folders: list[tuple[str, int]] = sorted(live, key=lambda pair: -len(pair[0]))
+
+    def team_id(self, path: str, owner: str = "") -> int | None:
+        if named := self.by_name.get(owner.casefold()):
+            return named
+        return next((team_id for folder, team_id in self.folders if is_under(path, folder)), self.default)

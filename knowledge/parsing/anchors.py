@@ -1,0 +1,33 @@
+"""Anchors are compared by their letters and digits alone, which makes a heading's text and all its slugs one key."""
+
+import re
+import unicodedata
+
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_EXPLICIT_ID = re.compile(r"\{:?[^{}#]{0,80}#[^{}]{1,200}\}\s*$")
+
+
+def anchor_key(text: str) -> str:
+    if text.startswith("^"):
+        return text.lower().strip()
+    return _NOT_ALPHANUMERIC.sub("", text.lower() if text.isascii() else unicodedata.normalize("NFKD", text.casefold()))
+
+
+def heading_keys(headings: list[str]) -> list[str]:
+    keys, seen = [], dict[str, int]()
+    for heading in headings:
+        key = anchor_key((_EXPLICIT_ID.sub("", heading) if "{" in heading else heading).lstrip("^"))
+        # Python-Markdown drops what isn't ASCII.
+        for form in (key,) if key.isascii() else (key, key.encode("ascii", "ignore").decode()):
+            keys.append(f"{form}{seen[form]}" if form in seen else form or "1")
+            seen[form] = seen.get(form, 0) + 1
+    return keys
+
+
+def has_anchor(anchors: str, fragment: str) -> bool:
+    """`anchors` holds a note's keys, each between spaces."""
+    fragment = fragment.partition(":~:")[0].removeprefix("user-content-")
+    key = anchor_key(fragment)
+    if key in ("", "top") or f" {key} " in anchors:
+        return True
+    return "#" in fragment and all(f" {anchor_key(part)} " in anchors for part in fragment.split("#") if part)

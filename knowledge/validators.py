@@ -1,0 +1,22 @@
+from pathlib import PurePosixPath
+from zoneinfo import ZoneInfo
+
+from django.core.exceptions import ValidationError
+
+
+def validate_time_zone(name: str) -> None:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise ValidationError(f"{name!r} is not a time zone. Write it like Europe/London.") from error
+
+
+def validate_inner_folder(folder: str) -> None:
+    path = PurePosixPath(folder)
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        raise ValidationError(f"{folder!r} must be a folder inside the knowledge base, like _audit/reports.")
+
+
+def validate_absolute(path: str) -> None:
+    if not path.startswith("/"):
+        raise ValidationError("Give the whole path on the server, starting with /.")
