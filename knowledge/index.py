@@ -21,7 +21,7 @@ from knowledge.owners import Owners
 from knowledge.parsing.note import VERSION, ParsedNote
 from knowledge.reading import Reading, read_notes
 
-BATCH = 2_000
+BATCH = 4_000
 COLUMNS = ("knowledge_base_id", "path", "stamp", "digest", "title", "status", "owner", "team_id", "updated")
 
 

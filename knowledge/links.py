@@ -4,6 +4,7 @@ import posixpath
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -64,7 +65,9 @@ class Resolver:
 
     def follow_all(self, path: str) -> tuple[set[str], list[Broken]]:
         """The notes that this one links to, and its links that don't work."""
-        targets, broken, is_wiki_missing = set[str](), list[Broken](), False
+        targets: set[str] = set()
+        broken: list[Broken] = []
+        is_wiki_missing = False
         for line, target, form in self.notes[path].links:
             if form == DEFINED:
                 if not is_wiki_missing:
@@ -142,5 +145,13 @@ class Resolver:
 
 
 def _join(folder: str, path: str) -> str:
-    joined = f"{folder}/{path}" if folder else path.lstrip("/")
-    return posixpath.normpath(joined) if "./" in joined or "//" in joined or joined[-1:] in "/." else joined
+    steps, slash, name = path.rpartition("/")
+    if name in ("", ".", ".."):
+        return _walk(folder, path)
+    folder = _walk(folder, steps) if slash else folder
+    return name if folder in ("", ".") else f"{folder}/{name}"
+
+
+@lru_cache(maxsize=20_000)
+def _walk(folder: str, steps: str) -> str:
+    return posixpath.normpath(f"{folder}/{steps}".lstrip("/"))

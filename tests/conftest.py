@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = [f"tests.support.{name}" for name in ("cast", "servers", "site", "browser", "gaps")]
+pytest_plugins = [f"tests.support.{name}" for name in ("cast", "servers", "site", "browser", "gaps", "audits")]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)

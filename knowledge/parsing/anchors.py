@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _EXPLICIT_ID = re.compile(r"\{:?[^{}#]{0,80}#[^{}]{1,200}\}\s*$")
 
 
+@lru_cache(maxsize=20_000)
 def anchor_key(text: str) -> str:
     if text.startswith("^"):
         return text.lower().strip()
@@ -14,7 +16,8 @@ def anchor_key(text: str) -> str:
 
 
 def heading_keys(headings: list[str]) -> list[str]:
-    keys, seen = [], dict[str, int]()
+    keys = []
+    seen: dict[str, int] = {}
     for heading in headings:
         key = anchor_key((_EXPLICIT_ID.sub("", heading) if "{" in heading else heading).lstrip("^"))
         # Python-Markdown drops what isn't ASCII.

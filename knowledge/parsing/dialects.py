@@ -26,9 +26,10 @@ _LONGEST_EXPRESSION = 2_000
 
 
 def as_commonmark(body: str) -> str:
-    if "!!!" in body or "???" in body or '== "' in body or '==+ "' in body:
+    # Looking for one character first is many times quicker than looking for three.
+    if any(mark in body and mark * 3 in body for mark in "!?="):
         body = _unindent_containers(body)
-    if "%%" in body or "{" in body or "\\" in body:
+    if "%" in body or "{" in body or "\\" in body:
         body = _hide_comments_and_templates(body)
     return body
 

@@ -11,8 +11,21 @@ MAX_CHARACTERS = 100_000
 MAX_DEPTH = 30
 MAX_VALUES = 20_000
 OTHER_NAMES = {
-    "updated": ("last_updated", "lastupdated", "updated_at", "updated_on", "date_updated", "last_update", "modified")
-    + ("last_modified", "lastmodified", "last_modified_at", "date_modified", "modified_at", "lastmod"),
+    "updated": (
+        "last_updated",
+        "lastupdated",
+        "updated_at",
+        "updated_on",
+        "date_updated",
+        "last_update",
+        "modified",
+        "last_modified",
+        "lastmodified",
+        "last_modified_at",
+        "date_modified",
+        "modified_at",
+        "lastmod",
+    ),
     "aliases": ("alias",),
     "owner": ("owners",),
 }
@@ -48,7 +61,10 @@ def field_value(fields: dict[str, Any], name: str) -> Any:
     """By its own name or a usual other one. None when it is absent or empty."""
     if value := fields.get(name):
         return value
-    return next((fields[other] for other in OTHER_NAMES.get(name, ()) if fields.get(other)), None)
+    for other in OTHER_NAMES.get(name, ()):
+        if value := fields.get(other):
+            return value
+    return None
 
 
 def read_front_matter(text: str) -> FrontMatter:

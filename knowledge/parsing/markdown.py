@@ -57,6 +57,8 @@ class Body:
             if type(event) is not dict:
                 if heading is not None:
                     heading.append(" ")
+            elif heading is None and ("Text" in event or "End" in event):
+                continue
             elif "Start" in event:
                 tag = event["Start"]
                 if type(tag) is dict:

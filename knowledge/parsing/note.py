@@ -39,6 +39,6 @@ def _excess(body: str) -> str:
         if len(line) >= MAX_NESTING:
             if len(line) > MAX_BRACKETS_ON_A_LINE and line.count("[") + line.count("]") > MAX_BRACKETS_ON_A_LINE:
                 return f"has a line with over {MAX_BRACKETS_ON_A_LINE:,} brackets"
-            if _NESTING.match(line):
+            if not line[0].isalpha() and _NESTING.match(line):
                 return f"has quotes or lists nested over {MAX_NESTING} deep"
     return ""

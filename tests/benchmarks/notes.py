@@ -1,6 +1,7 @@
 """The notes check beside lychee, as whole processes, on generated knowledge bases."""
 
 import random
+import re
 import shutil
 import sys
 import time
@@ -13,26 +14,7 @@ from tests.support.site import KEBIVO, Site
 
 SIZES = (1_150, 11_500)
 ROUNDS = 3
-WORDS = [
-    "the",
-    "of",
-    "a",
-    "to",
-    "and",
-    "in",
-    "policy",
-    "team",
-    "leave",
-    "request",
-    "customer",
-    "within",
-    "days",
-    "manager",
-    "approve",
-    "report",
-    "office",
-    "support",
-]
+WORDS = re.findall(r"\w+", "the of a to and in policy team leave request customer within days manager approve report")
 LYCHEE = [Path(sys.executable).with_name("lychee"), "--offline", "--include-fragments", "--no-progress"]
 
 
@@ -49,7 +31,7 @@ def generate(folder, size):
         return f"[{words(2)}](../area-{other % 50}/{name}.md{'#part-2' * (chance.random() < 0.25)})"
 
     for n in range(size):
-        parts = [f"---\nversion: 1\nstatus: active\nupdated: {today}\ntags: [{WORDS[n % 18]}]\n---\n\n# Note {n}"]
+        parts = [f"---\nversion: 1\nstatus: active\nupdated: {today}\ntags: [{words(1)}]\n---\n\n# Note {n}"]
         for part in range(4):
             parts += [f"## Part {part}", f"{words(45)} **{words(2)}** {link()} {words(45)}.", f"{words(80)} {link()}."]
             parts.append("\n".join(f"- {words(12)}" for _ in range(3)))
@@ -84,7 +66,7 @@ def run(scratch):
         lychee, first, again, memory = map(median, zip(*rounds, strict=True))
         firsts.append(first)
         yield (
-            f"{size:,} notes: lychee {lychee:.2f} s; first run {first:.2f} s ({first / lychee:.2f} times), {memory:.0f} MB; "
-            f"after ten changes {again:.2f} s ({again / lychee:.2f} times)"
+            f"{size:,} notes: lychee {lychee:.2f} s; first run {first:.2f} s ({first / lychee:.2f} times), "
+            f"{memory:.0f} MB; after ten changes {again:.2f} s ({again / lychee:.2f} times)"
         )
     yield f"ten times the notes: {firsts[1] / firsts[0]:.1f} times the time"

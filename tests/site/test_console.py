@@ -53,17 +53,21 @@ def test_bulk_actions_change_only_what_the_person_owns(signed_in, owner, report,
     assert dict(GapGroup.objects.values_list("question", "status")) == {"mine": "dismissed", "theirs": "open"}
 
 
-def test_an_outsider_sees_nothing(signed_in, outsider, report, hr_mail):
+def test_an_outsider_sees_nothing(signed_in, outsider, report, hr_mail, handbook):
+    handbook.write({"private-question.md": "[[gone]]"}).audit()
     page, client = console_path(report("private question", tags=["private-tag"])), signed_in(outsider)
 
     for url in ["/admin/", "/admin/search/?s=private", *lists().values()]:
         assert not re.search("private.(question|tag)|hr-mail|>support<", client.get(url).text), url
+    for model in lists().keys() - {User}:
+        assert all(client.get(console_path(item)).status_code in (403, 404) for item in model.objects.all()), model
     assert client.get(page).status_code == client.post(page, {"do": "dismiss"}).status_code == 404
     assert client.get(lists()[Project]).status_code == client.get("/admin/feedback/rule/try/").status_code == 403
     assert client.post(f"/admin/core/destination/{hr_mail.pk}/test/").status_code == 404
 
 
-def test_markup_shows_as_text_on_every_page(signed_in, administrator, report, hr_mail, project):
+def test_markup_shows_as_text_on_every_page(signed_in, administrator, report, hr_mail, project, handbook):
+    handbook.write({f"{MARKUP}.md": f"---\ntitle: {MARKUP}\n{MARKUP}: x\n---\n[[{MARKUP}x]]"}).audit()
     texts = dict.fromkeys(["correction", "context", "previous_answer", "agent_id", "source_reference"], MARKUP)
     group = report(MARKUP, event_type="knowledge_correction", metadata={MARKUP: [MARKUP]}, **texts)
     resolve_group(group, by=administrator, note=MARKUP)
@@ -80,12 +84,13 @@ def test_markup_shows_as_text_on_every_page(signed_in, administrator, report, hr
     assert "Submitted correction (unverified)" in client.get(console_path(group)).text
 
 
-def test_lists_take_a_fixed_number_of_queries(signed_in, administrator, report, hr_mail, project, hr):
+def test_lists_take_a_fixed_number_of_queries(signed_in, administrator, report, hr_mail, project, hr, handbook):
     client = signed_in(administrator)
 
     def queries(numbers):
         for n in numbers:
             report(str(n), tags=[str(n)])
+            handbook.write({f"{n}.md": f"[[gone {n}]]"}).audit()
             project.rules.create(name=str(n), tags=["x"], team=hr).to.add(hr_mail)
         with CaptureQueriesContext(connection) as captured:
             for url in ["/admin/", *lists().values()]:
