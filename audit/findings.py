@@ -20,7 +20,7 @@ STATE = ("status", "closed_at", "is_told", "run")
 SHARED_SUBJECTS = ("broken_link", "broken_anchor")
 """Several teams' notes may link to one missing note, and each team has its own to mend."""
 MAX_REACH = 40
-CHUNK = 5_000
+CHUNK = 2_000
 
 
 def identity(flag: Flag) -> str:
@@ -65,6 +65,10 @@ class Comparison:
     def _load(self, condition: Q) -> None:
         self.known |= {finding.key: finding for finding in self.knowledge_base.findings.filter(condition)}
 
+    def leave_alone(self, flags: Iterable[Flag]) -> None:
+        for flag in flags:
+            self.known.pop(identity(flag), None)
+
     def unmuted_flags(self) -> list[Flag]:
         """Each is marked new unless its finding was already open at that place."""
         shown = []
@@ -87,6 +91,9 @@ class Comparison:
                 kind = {"code": flags[0].code, "check_name": KINDS[flags[0].code].check}
                 first = {"knowledge_base": self.knowledge_base, "key": key, "run": run, "first_seen_at": run.started_at}
                 new.append(Finding(**first, **kind, **content))
+                if len(new) == CHUNK:
+                    Finding.objects.bulk_create(new)
+                    new = []
             elif finding.status == Finding.Status.FIXED or any(getattr(finding, k) != v for k, v in content.items()):
                 finding.is_told &= finding.team_id == content["team_id"]
                 vars(finding).update(content)
@@ -100,7 +107,7 @@ class Comparison:
                     history.append(FindingChange(finding=finding, what="Came back"))
                 changed.append(finding)
         fixed = [_fixed(finding, run.started_at) for key, finding in self.known.items() if key not in self.groups]
-        Finding.objects.bulk_create(new, batch_size=1000)
+        Finding.objects.bulk_create(new)
         update_rows(changed + fixed, [name.removesuffix("_id") for name in (*CONTENT, *STATE)])
         FindingChange.objects.bulk_create([*history, *(FindingChange(finding=each, what="Fixed") for each in fixed)])
 

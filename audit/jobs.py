@@ -1,5 +1,6 @@
 from django.utils import timezone
 
+from audit.posted import drop_old_text, with_old_text
 from audit.schedule import audits_for_this_host, due_digests, post_due_digests, run_due_audits
 from kebivo.core.work.jobs import Job
 
@@ -12,4 +13,5 @@ JOBS = [
         cluster="audits",
     ),
     Job(name="daily digests", run=post_due_digests, is_due=lambda: bool(due_digests(timezone.now())), every=10),
+    Job(name="drop old activity", run=drop_old_text, is_due=lambda: with_old_text().exists(), every=3600),
 ]

@@ -31,4 +31,53 @@ KINDS = {
     "front_matter_missing": Kind(
         "notes", "No front matter", "Start the note with its fields between two --- lines.", 30, True
     ),
+    "personal_data": Kind(
+        "rules",
+        "Personal data",
+        "Check who saw it, and tighten the agent's instructions. If it is public, add an exception.",
+        95,
+        True,
+        True,
+    ),
+    "server_path": Kind(
+        "rules", "Server path", "Tell the agent to name notes by their path in the knowledge base.", 34, False, True
+    ),
+    "model_name": Kind("rules", "Model name", "Tell the agent not to say which model it runs on.", 32, False, True),
+    "custom_rule": Kind("rules", "Your own rule", "Change the agent's instructions, or the rule.", 55, False, True),
+    "uncited_number": Kind(
+        "rules", "Figure without a source", "Check the figure, and tell the agent to name its source.", 20, False, True
+    ),
+    "unreadable_activity": Kind(
+        "rules", "Unreadable transcript", "Until ops mend this log, part of it isn't audited.", 60
+    ),
+    "metric_conflict": Kind(
+        "drift", "Agents disagree", "Find the right value, and point both agents at one source.", 85, True, True
+    ),
+    "broken_citation": Kind(
+        "drift",
+        "Broken citation",
+        "Check the answer: its source may be made up, moved or out of reach.",
+        75,
+        True,
+        True,
+    ),
+    "read_failure": Kind(
+        "drift", "Failed read", "Bring the file back, or correct what sent the agent to it.", 45, False, True
+    ),
+    "uncited_claim": Kind(
+        "drift", "Metric without a source", "Check the value, and tell the agent to name its source.", 38, False, True
+    ),
+    "behaviour_failed": Kind(
+        "behaviour",
+        "Failed test",
+        "Mend the note or the agent's instructions. It closes when the test passes.",
+        90,
+        True,
+    ),
+    "behaviour_error": Kind(
+        "behaviour", "Test not run", "Nothing is known about this rule until the cause is mended.", 60
+    ),
+    "unexplained_write": Kind(
+        "writes", "Unexplained change", "Look at what changed, and undo it if it is wrong.", 88, True, True
+    ),
 }

@@ -49,7 +49,15 @@ def _body(line: Line, result: Result, folder: str, existing: set[str]) -> str:
         flags = [flag for flag in result.flags if flag.code == code]
         parts += [f"\n## {KINDS[code].label} (`{code}`)\n", *(_entry(f, folder, existing) for f in flags[:MAX_LISTED])]
         parts += [f"- and {len(flags) - MAX_LISTED:,} more"] * (len(flags) > MAX_LISTED)
+    if result.rows:
+        parts += ["\n## Looked at\n", *(_row(row) for row in result.rows[:MAX_LISTED])]
     return "\n".join(parts) + "\n"
+
+
+def _row(row: dict[str, str]) -> str:
+    return f"- {_code(row['path'])} · " + " · ".join(
+        _code(row[key]) for key in ("outcome", "change", "source", "by") if row.get(key)
+    )
 
 
 def _entry(flag: Flag, folder: str, existing: set[str]) -> str:

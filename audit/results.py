@@ -25,6 +25,15 @@ class Flag:
     is_new: bool = True
 
 
+@dataclass
+class Bookmark:
+    """Where a check takes up next time."""
+
+    files: dict[str, tuple[str, bytes] | None] = field(default_factory=dict)
+    """Each log's stamp and keys; None where the stored ones stand. Logs that aren't named are forgotten."""
+    state: Any = None
+
+
 @dataclass(kw_only=True)
 class Result:
     flags: list[Flag] = field(default_factory=list)
@@ -34,8 +43,11 @@ class Result:
     crash: str = ""
     caution: str = ""
     """Turns a line amber without a finding."""
-    position: Any = None
-    """Where the check takes up next time; saved only with a run that succeeded."""
+    bookmark: Bookmark | None = None
+    undecided: list[Flag] = field(default_factory=list)
+    """Findings that this run could neither confirm nor clear."""
+    closes_findings: bool = False
+    """It was skipped because what its findings were about is gone."""
     rows: list[dict[str, Any]] = field(default_factory=list)
     """What it looked at: the writes, or the tests."""
 

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from django.db import Error, transaction
 
 from audit import period
+from audit.behaviour.history import record_tests
 from audit.checks import run_check
 from audit.context import Audit
 from audit.findings import Comparison, most_pressing_first
 from audit.kinds import CHECK_TITLES
 from audit.lines import Line, line_for
 from audit.models import Run
+from audit.positions import save_bookmark
 from audit.reports import write_reports
 from audit.results import Flag, Result
 from kebivo.core.errors import Conflict, Refusal
@@ -49,8 +51,9 @@ def run_audit(audit: Audit, checks: Collection[str] = CHECK_TITLES) -> Outcome:
 def _check(audit: Audit, checks: Collection[str]) -> tuple[Outcome, Comparison]:
     audit.index  # noqa: B018  A missing folder stops the run here, and is no check's crash.
     results = {check: _contained(check, audit) for check in CHECK_TITLES if check in checks}
-    ran = [check for check, result in results.items() if result.has_run]
+    ran = [check for check, result in results.items() if result.has_run or result.closes_findings]
     comparison = Comparison(audit.knowledge_base, ran, [flag for check in ran for flag in results[check].flags])
+    comparison.leave_alone(flag for result in results.values() for flag in result.undecided)
     flags = most_pressing_first(comparison.unmuted_flags())
     shown = {id(flag) for flag in flags}
     for result in results.values():
@@ -77,9 +80,18 @@ def _store(audit: Audit, outcome: Outcome, comparison: Comparison) -> Outcome:
         audit.index.save()
     kept = ("counts", "skipped", "crash", "caution", "rows")
     summary = {check: {name: getattr(result, name) for name in kept} for check, result in outcome.results.items()}
+    if "behaviour" in summary:  # the replies are kept with each test
+        summary["behaviour"]["rows"] = [
+            {key: row[key] for key in ("path", "outcome")} for row in summary["behaviour"]["rows"]
+        ]
     with transaction.atomic():
         run = Run.objects.create(knowledge_base=knowledge_base, started_at=audit.now, results=summary)
         comparison.save(run)
+        for check, result in outcome.results.items():
+            if result.bookmark:
+                save_bookmark(knowledge_base, check, result.bookmark)
+            if check == "behaviour" and not result.crash:
+                record_tests(audit, run, result.rows)
     runs = period.runs_in_period(knowledge_base, audit.now)
     whole = {
         check: each if check in summary else LEFT_OUT for check, each in period.results_of(knowledge_base, runs).items()

@@ -14,6 +14,10 @@ FIXTURES_DIR = _bundled / "fixtures"
 BASE_URL = environment.base_url(DATA_DIR)
 RATE_LIMIT = environment.whole_number("KEBIVO_RATE_LIMIT", 1200)
 ALLOW_NETWORKS = environment.networks("KEBIVO_ALLOW_NETWORKS")
+AGENT_CONCURRENCY = max(1, environment.whole_number("KEBIVO_AGENT_CONCURRENCY", 8))
+LLM_URL = environment.text("KEBIVO_LLM_URL")
+LLM_MODEL = environment.text("KEBIVO_LLM_MODEL")
+LLM_API_KEY = environment.text("KEBIVO_LLM_API_KEY")
 
 DEBUG = False
 SECRET_KEY = environment.secret_key(DATA_DIR)

@@ -14,6 +14,7 @@ SETTLED_AFTER_NS = 2_000_000_000
 @dataclass
 class Listing:
     root: str
+    is_ignored: Callable[[str], bool]
     files: list[str] = field(default_factory=list)
     """Everything that a link may point at, hidden and ignored files included."""
     folders: list[str] = field(default_factory=list)
@@ -38,7 +39,8 @@ def is_under(path: str, folder: str) -> bool:
 
 def list_files(root: Path, *, ignore: Sequence[str]) -> Listing:
     """`ignore` has patterns as in a .gitignore file."""
-    listing, is_ignored = Listing(str(root.resolve())), _matcher(ignore)
+    is_ignored = _matcher(ignore)
+    listing = Listing(str(root.resolve()), is_ignored)
     waiting, settled = [(listing.root, "", True)], time.time_ns() - SETTLED_AFTER_NS
     while waiting:
         folder, prefix, is_watched = waiting.pop()

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from typing import NamedTuple
 
 TIMEOUT_SECONDS = 60
 # Cron's PATH may be empty, and its user is often not the repository's owner. Reading history runs none of its hooks.
@@ -29,3 +30,45 @@ def renames(root: str) -> list[tuple[str, str]]:
         return []
     fields = (logged + (git(root, "diff", "--cached", *options) or "")).split("\0")
     return list(zip(fields[1::3], fields[2::3], strict=False))
+
+
+class Commit(NamedTuple):
+    name: str
+    email: str
+    files: list[tuple[str, str, str]]
+    """Git's letter for the change, the path, and a renamed file's old path."""
+
+
+def head(root: str) -> str:
+    """Empty unless git tracks this folder."""
+    return (git(root, "log", "-1", "--format=%H", "--", ".") or "").strip() and (
+        git(root, "rev-parse", "HEAD") or ""
+    ).strip()
+
+
+def _files(fields: list[str]) -> list[tuple[str, str, str]]:
+    files, rest = [], iter(fields)
+    for status in rest:
+        if letter := status.strip()[:1]:
+            old = next(rest) if letter in "RC" else ""
+            files.append((letter, next(rest), old if letter == "R" else ""))
+    return files
+
+
+def commits(root: str, *limits: str) -> list[Commit] | None:
+    """Newest first. None if git can't answer, as when the history has been rewritten."""
+    logged = git(root, "log", "--format=%x01%an%x00%ae", "--name-status", "-M", "--relative", "-z", *limits, "--", ".")
+    if logged is None:
+        return None
+    return [
+        Commit(name, email, _files(rest))
+        for name, email, *rest in (entry.split("\0") for entry in logged.split("\x01")[1:])
+    ]
+
+
+def uncommitted(root: str) -> list[tuple[str, str, str]]:
+    changed = _files(
+        (git(root, "diff", "HEAD", "--name-status", "-M", "--relative", "-z", "--no-ext-diff") or "").split("\0")
+    )
+    untracked = (git(root, "ls-files", "--others", "--exclude-standard", "-z") or "").split("\0")
+    return changed + [("A", path, "") for path in untracked if path]

@@ -99,6 +99,10 @@ class Index:
     def team_id(self, path: str) -> int | None:
         return self.owners.team_id(path, self.facts[path].owner if path in self.facts else "")
 
+    def digests_read(self) -> dict[str, str]:
+        """The content digests of the notes that this run has opened so far."""
+        return {path: reading.digest.partition(":")[2] for path, reading in self._read.items() if reading.digest}
+
     def save(self) -> None:
         """In short transactions, so that intake never waits long. Each row is true by itself."""
         fresh, touched = [], []

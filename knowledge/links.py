@@ -112,8 +112,8 @@ class Resolver:
                 return found
             if from_root in self.folders:
                 return [UNOPENED]
-        if found := self._by_other_name(key, nearby) or self._as_served(source, key):
-            return found
+        if otherwise := self._by_other_name(key, nearby) or self._as_served(source, key):
+            return otherwise
         beside = _join("" if is_rooted else source.rpartition("/")[0], name)
         return [UNOPENED] if any(self.exists(beside + ending) for ending in ("", *NOTE_ENDINGS)) else []
 

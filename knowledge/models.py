@@ -4,7 +4,8 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils import timezone as clock
 
-from kebivo.core.models import Destination, Project, Team, User
+from kebivo.core.models import Destination, Project, Team
+from kebivo.core.models.people import TeamOwned
 from knowledge.validators import validate_absolute, validate_inner_folder, validate_time_zone
 
 
@@ -35,6 +36,12 @@ class KnowledgeBase(models.Model):
     )
     digest_at = models.TimeField(null=True, blank=True, help_text="When the five lines are posted, like 09:30.")
     digest_to = models.ManyToManyField(Destination, blank=True, related_name="+", verbose_name="digest goes to")
+    activity = models.JSONField("transcripts", default=list, blank=True)
+    """Each has a `path`, and perhaps the `agent` whose logs lie there."""
+    mounted_at = models.JSONField(default=list, blank=True)
+    read_tools = models.JSONField(default=list, blank=True)
+    write_tools = models.JSONField(default=list, blank=True)
+    metrics = models.JSONField(default=dict, blank=True)
     created_at = models.DateTimeField(default=clock.now, editable=False)
     indexed_at = models.DateTimeField(null=True, editable=False)
 
@@ -63,9 +70,8 @@ class ProjectLink(models.Model):
         return str(self.project)
 
 
-class NoteQuerySet(models.QuerySet["Note"]):
-    def visible_to(self, user: User) -> "NoteQuerySet":
-        return self if user.is_superuser else self.filter(team__members=user)
+class NoteQuerySet(TeamOwned["Note"]):
+    pass
 
 
 class Note(models.Model):

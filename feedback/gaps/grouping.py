@@ -6,10 +6,12 @@ from itertools import groupby
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from feedback.gaps import wording
 from feedback.gaps.batch import Batch
 from feedback.gaps.models import Fingerprint, GapGroup, Report
+from kebivo.core.agents.probes import Probes
 from kebivo.core.bulk import update_rows
 from kebivo.core.models import Project
 
@@ -55,7 +57,11 @@ def _group_live(reports: list[Report]) -> None:
     project = _lock(reports[0].project_id)
     waiting = set(pending_reports().filter(pk__in=[report.pk for report in reports]).values_list("pk", flat=True))
     reports = [report for report in reports if report.pk in waiting]
-    _group(project, reports, is_live=True)
+    probes = Probes.since(min((report.created_at for report in reports), default=timezone.now()))
+    for report in reports:
+        is_test = probes.covers(report.conversation_id, report.agent_id, report.question, report.created_at.timestamp())
+        report.state = Report.State.TEST if is_test else Report.State.PENDING
+    _group(project, [report for report in reports if report.state != Report.State.TEST], is_live=True)
     update_rows(reports, ["state", "group", "fingerprint"])
 
 

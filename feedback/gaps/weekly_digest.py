@@ -55,7 +55,7 @@ def _digest(project: Project, destination: Destination, end: datetime) -> Notice
     still_open = unfinished.count()
     resolved = changes.filter(kind=GroupChange.Kind.RESOLVED).count()
     reopened = changes.filter(kind=GroupChange.Kind.REOPENED).count()
-    ranked = [(group, group.asked) for group in top[:TOP]]
+    ranked = [(group, vars(group)["asked"]) for group in top[:TOP]]
     summary = f"{project.name}, week from {start.day} {start:%B}: {still_open:,} open, {resolved:,} resolved, "
     return Notice(
         key=_key(project, end),

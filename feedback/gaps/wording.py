@@ -1,18 +1,9 @@
-"""When two questions have the same wording."""
-
 import hashlib
-import unicodedata
+
+from kebivo.core.wording import normalise
 
 VERSION = 1
-_PLAIN = str.maketrans(
-    dict.fromkeys("‘’‚‛′‹›ʼ", "'") | dict.fromkeys("“”„‟″«»", '"') | dict.fromkeys("‐‑‒–—―−", "-"),
-)
-
-
-def normalise(question: str) -> str:
-    # Quotes go first as well as last, because NFKC takes some apart and makes others.
-    folded = unicodedata.normalize("NFKC", question.translate(_PLAIN)).casefold()
-    return " ".join(unicodedata.normalize("NFKC", folded).translate(_PLAIN).split()).rstrip("?!.。 ")
+"""Of `normalise` and the digest. Stored fingerprints name the version that made them."""
 
 
 def fingerprint(event_type: str, question: str) -> str:

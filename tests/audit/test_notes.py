@@ -26,7 +26,8 @@ def test_labelled_case(handbook, case):
     ("text", "broken"),
     [
         (
-            '!!! note "Title"\n\n    [a](gone.md)\n\n    === "Tab"\n\n        [b](lost.md)\n\n            [c](code.md)\n',
+            '!!! note "Title"\n\n    [a](gone.md)\n\n    === "Tab"\n\n        [b](lost.md)\n\n            '
+            "[c](code.md)\n",
             [3, 7],
         ),
         ("!!! tip\n    ```\n    [a](code.md)\n    ```\n    [b](gone.md)\n", [5]),

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import requests
 
-from feedback.gaps.wording import normalise
+from kebivo.core.wording import normalise
 from tests.support.browser import sign_in
 from tests.support.cast import PASSWORD
 from tests.support.mcp_client import with_mcp_client

@@ -24,6 +24,14 @@ class Command(AuditCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("what", nargs="?", metavar="NAME|FOLDER", help="by default, all that are set up")
         parser.add_argument("--only", metavar="CHECKS", help=f"some of {','.join(CHECK_TITLES)}")
+        parser.add_argument(
+            "--activity",
+            nargs="+",
+            action="extend",
+            type=Path,
+            metavar="PATH",
+            help="transcripts to use instead; implies --dry-run",
+        )
         parser.add_argument("--now", metavar="TIME", help="replay a past day; implies --dry-run")
         parser.add_argument("--format", choices=list(FORMATS), default="text")
         parser.add_argument("--dry-run", action="store_true", help="store and write nothing")
@@ -31,15 +39,19 @@ class Command(AuditCommand):
 
     def handle(self, *, what: str | None, only: str | None, **options: Any) -> None:
         checks, moment, chosen = _checks(only), _moment(options["now"]), self.find(what)
-        is_dry = bool(options["dry_run"] or moment or not chosen[0].pk)
+        is_dry = bool(options["dry_run"] or moment or options["activity"] or not chosen[0].pk)
         if is_dry and options["send"]:
             raise Refusal("--send posts a stored run, so it can't go with a folder or a dry run.")
+        if missing := [path for path in options["activity"] or () if not path.exists()]:
+            raise Refusal(f"There is no transcript or folder at {missing[0]}.")
+        logs = options["activity"] and [{"path": str(path.absolute())} for path in options["activity"]]
         # The index is many small objects that live to the end; looking for cycles among them only costs time.
         gc.set_threshold(200_000, 50, 50)
         status = 0
         for knowledge_base in chosen:
             now = moment.replace(tzinfo=moment.tzinfo or knowledge_base.zone) if moment else timezone.now()
             audit = Audit(knowledge_base=knowledge_base, now=now, is_dry=is_dry, progress=self.show_progress)
+            audit.is_replay, audit.activity = bool(moment), logs
             if options["format"] == "text" and len(chosen) > 1:
                 self.stdout.write(f"== {knowledge_base}")
             status = max(status, self.audit_one(audit, checks, options))

@@ -17,6 +17,7 @@ class Report(models.Model):
     class State(models.TextChoices):
         PENDING = "pending"
         GROUPED = "grouped"
+        TEST = "test"  # filed because Kebivo was testing the agent: kept, but never counted or routed
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     project = models.ForeignKey(Project, models.PROTECT, related_name="reports", db_index=False)

@@ -64,10 +64,10 @@ def field_errors(errors: Any) -> list[dict[str, str]]:
 def _flatten(errors: Any, field: str) -> Iterator[dict[str, str]]:
     if isinstance(errors, dict):
         for name, inner in errors.items():
-            yield from _flatten(inner, field if isinstance(name, int) else f"{field}.{name}" if field else name)
+            yield from _flatten(inner, field if name == "non_field_errors" else f"{field}.{name}".lstrip("."))
     elif isinstance(errors, list):
-        for inner in errors:
-            yield from _flatten(inner, field)
+        for place, inner in enumerate(errors):
+            yield from _flatten(inner, f"{field}.{place}" if isinstance(inner, dict) else field)
     else:
         yield {"field": field, "code": getattr(errors, "code", None) or "invalid", "message": str(errors)}
 

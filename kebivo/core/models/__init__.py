@@ -1,3 +1,4 @@
+from kebivo.core.models.agents import Agent, Probe
 from kebivo.core.models.installation import Installation
 from kebivo.core.models.leases import Lease
 from kebivo.core.models.notices import Attempt, Delivery, Destination
@@ -6,12 +7,14 @@ from kebivo.core.models.projects import Project
 from kebivo.core.models.tokens import IdempotencyKey, RateWindow, Scope, Token
 
 __all__ = [
+    "Agent",
     "Attempt",
     "Delivery",
     "Destination",
     "IdempotencyKey",
     "Installation",
     "Lease",
+    "Probe",
     "Project",
     "RateWindow",
     "Scope",

@@ -1,9 +1,11 @@
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.contrib.auth.models import AbstractBaseUser, BaseUserManager, PermissionsMixin
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
+
+M = TypeVar("M", bound=models.Model)
 
 
 class UserManager(BaseUserManager["User"]):
@@ -56,6 +58,13 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     def get_full_name(self) -> str:
         return str(self)
+
+
+class TeamOwned(models.QuerySet[M]):
+    """For a model with one `team`."""
+
+    def visible_to(self, user: User) -> Self:
+        return self if user.is_superuser else self.filter(team__members=user)
 
 
 class TeamQuerySet(models.QuerySet["Team"]):

@@ -36,7 +36,8 @@ class Command(KebivoCommand):
             connections.close_all()
             web = ["web", str(listener.fileno())]
             children = [Child("web server", web, shared, (listener.fileno(),)) for _ in range(workers)]
-            clusters = [] if no_worker else [settings.Q_CLUSTER["name"], *settings.Q_CLUSTER["ALT_CLUSTERS"]]
+            queues: dict[str, Any] = settings.Q_CLUSTER
+            clusters = [] if no_worker else [queues["name"], *queues["ALT_CLUSTERS"]]
             children += [Child("worker", ["worker"], {**shared, "Q_CLUSTER_NAME": name}) for name in clusters]
             supervise(children)
 

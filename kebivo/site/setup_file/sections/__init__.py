@@ -1,6 +1,7 @@
 """The file's sections, in the order in which they are applied. Each item's model has `name` and `apply(changes)`."""
 
 from kebivo.core.specs import Several, Spec
+from kebivo.site.setup_file.sections.agents import AgentSpec
 from kebivo.site.setup_file.sections.destinations import DestinationSpec
 from kebivo.site.setup_file.sections.knowledge_bases import KnowledgeBaseSpec
 from kebivo.site.setup_file.sections.projects import ProjectSpec
@@ -10,5 +11,6 @@ from kebivo.site.setup_file.sections.teams import TeamSpec
 class SetupSpec(Spec):
     teams: Several[TeamSpec] = []
     destinations: Several[DestinationSpec] = []
+    agents: Several[AgentSpec] = []
     knowledge_bases: Several[KnowledgeBaseSpec] = []
     projects: Several[ProjectSpec] = []

@@ -15,7 +15,7 @@ from knowledge.models import KnowledgeBase
 
 
 def _from_the_file(path: str, info: ValidationInfo) -> str:
-    return os.path.normpath((info.context or {})["folder"] / Path(path).expanduser())
+    return os.path.normpath(Path((info.context or {})["folder"], Path(path).expanduser()))
 
 
 def _time_of_day(text: Any) -> time:
@@ -27,6 +27,14 @@ def _time_of_day(text: Any) -> time:
 FilePath = Annotated[str, Field(min_length=1), AfterValidator(_from_the_file)]
 TimeOfDay = Annotated[time, BeforeValidator(_time_of_day)]
 PLAIN_KEYS = ("path", "ignore", "required_fields", "stale_after_days", "tests", "reports", "timezone", "audit_at")
+
+
+class LogSpec(Spec):
+    path: FilePath
+    agent: Name | None = None
+
+
+Log = Annotated[LogSpec, BeforeValidator(lambda given: {"path": given} if isinstance(given, str) else given)]
 
 
 class DigestSpec(Spec):
@@ -46,10 +54,18 @@ class KnowledgeBaseSpec(Spec):
     reports: str = ""
     timezone: str = ""
     audit_at: TimeOfDay | None = None
+    activity: Several[Log] = []
+    mounted_at: Several[str] = []
+    read_tools: Several[str] = []
+    write_tools: Several[str] = []
+    metrics: dict[Name, Several[Name]] = {}
     digest: DigestSpec | None = None
 
     def apply(self, changes: Changes) -> None:
         values = named(self, *PLAIN_KEYS) | linked(self, team=Team)
+        values |= named(self, "mounted_at", "read_tools", "write_tools", "metrics")
+        if "activity" in self.model_fields_set:
+            values["activity"] = [log.model_dump(exclude_none=True) for log in self.activity]
         if "owners" in self.model_fields_set:
             values["owners"] = {folder: find(Team, team).pk for folder, team in self.owners.items()}
         if self.digest:

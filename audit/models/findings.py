@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from audit.kinds import KINDS
 from kebivo.core.models import Team, User
+from kebivo.core.models.people import TeamOwned
 from kebivo.core.phrases import one_line
 from knowledge.models import KnowledgeBase, Note
 
@@ -59,10 +60,7 @@ class FindingStatus(models.TextChoices):
     ACKNOWLEDGED = "acknowledged"
 
 
-class FindingQuerySet(models.QuerySet["Finding"]):
-    def visible_to(self, user: User) -> "FindingQuerySet":
-        return self if user.is_superuser else self.filter(team__members=user)
-
+class FindingQuerySet(TeamOwned["Finding"]):
     def pressing(self) -> "FindingQuerySet":
         return self.filter(is_pressing())
 

@@ -1,0 +1,44 @@
+from django.db import models
+
+from audit.models.findings import Run
+from kebivo.core.models.people import Team, TeamOwned
+from knowledge.models import KnowledgeBase
+
+
+class BehaviourTestQuerySet(TeamOwned["BehaviourTest"]):
+    pass
+
+
+class BehaviourTest(models.Model):
+    """A test as the latest audit found it. Its file is the truth."""
+
+    knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="+", db_index=False)
+    path = models.TextField()
+    name = models.TextField()
+    agent = models.TextField()
+    question = models.TextField()
+    rule = models.TextField()
+    team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
+    outcome = models.CharField(max_length=10)
+    is_present = models.BooleanField(default=True)
+
+    objects = BehaviourTestQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["knowledge_base", "path"], name="one_test_per_file")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class TestResult(models.Model):
+    test = models.ForeignKey(BehaviourTest, models.CASCADE, related_name="results")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    outcome = models.CharField(max_length=10)
+    error = models.TextField(blank=True)
+    replies = models.JSONField()
+    answered = models.PositiveSmallIntegerField()
+    failed = models.PositiveSmallIntegerField()
+
+    def __str__(self) -> str:
+        return self.outcome

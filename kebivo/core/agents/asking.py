@@ -1,0 +1,38 @@
+"""Puts a question to a real agent, in a fresh conversation."""
+
+import uuid
+
+from kebivo.core.agents.endpoints import ENDPOINTS
+from kebivo.core.agents.endpoints.base import NoAnswer, Question
+from kebivo.core.agents.probes import CONVERSATION_PREFIX
+from kebivo.core.errors import Refusal
+from kebivo.core.models import Agent
+from kebivo.core.outgoing.addresses import is_web_address
+from kebivo.core.outgoing.http import OutgoingError
+
+
+def ask_agent(agent: Agent, text: str, *, timeout: float) -> str:
+    """Raises NoAnswer with the cause. It doesn't use the database, so any thread may call it."""
+    if not agent.endpoint_type:
+        raise NoAnswer(f"The agent {agent} has no endpoint.")
+    try:
+        reply = ENDPOINTS[agent.endpoint_type].ask(
+            agent, Question(text, f"{CONVERSATION_PREFIX}{uuid.uuid4()}", timeout)
+        )
+    except OutgoingError as error:
+        raise NoAnswer(str(error)) from error
+    except (KeyError, IndexError, TypeError, AttributeError) as error:
+        raise NoAnswer("The reply doesn't have the expected shape.") from error
+    if not reply.strip():
+        raise NoAnswer("The reply was empty.")
+    return reply.strip().replace("\0", "").encode(errors="replace").decode()
+
+
+def check_endpoint(agent: Agent) -> None:
+    for name in ENDPOINTS[agent.endpoint_type].NEEDS if agent.endpoint_type else ():
+        if not getattr(agent, name):
+            raise Refusal(f"An endpoint of the type {agent.endpoint_type} needs its {name}.")
+        if name == "url" and not is_web_address(agent.url):
+            raise Refusal("The endpoint's url must start with https:// or http://.")
+    if agent.endpoint_type == Agent.Endpoint.HTTP and agent.body and "{question}" not in str(agent.body):
+        raise Refusal("The endpoint's body must have {question} in it somewhere.")

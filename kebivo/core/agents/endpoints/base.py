@@ -1,0 +1,33 @@
+import json
+from typing import Any, NamedTuple, Protocol
+
+from kebivo.core.models import Agent
+
+
+class NoAnswer(Exception):
+    """The agent is down, slow or wrongly set up. That is neither a pass nor a failure."""
+
+
+class Question(NamedTuple):
+    text: str
+    conversation_id: str
+    timeout: float
+
+
+class Endpoint(Protocol):
+    NEEDS: tuple[str, ...]
+
+    def ask(self, agent: Agent, question: Question) -> str: ...
+
+
+def headers_for(agent: Agent, question: Question) -> dict[str, str]:
+    return {"X-Conversation-ID": question.conversation_id, **json.loads(agent.headers or "{}")}
+
+
+def content_text(content: Any) -> str:
+    """A message's content is a string or a list of parts."""
+    if isinstance(content, str):
+        return content
+    return "".join(
+        part if isinstance(part, str) else part["text"] if part.get("type") == "text" else "" for part in content or ()
+    )

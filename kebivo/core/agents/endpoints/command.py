@@ -1,0 +1,63 @@
+import os
+import selectors
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+
+from kebivo.core.agents.endpoints.base import NoAnswer, Question
+from kebivo.core.models import Agent
+
+NEEDS: tuple[str, ...] = ("command",)
+MAX_BYTES = 4 * 1024 * 1024
+OWN_SECRETS = ("KEBIVO_SECRET_KEY", "KEBIVO_LLM_API_KEY", "DATABASE_URL", "EMAIL_URL", "DJANGO_SETTINGS_MODULE")
+
+
+def ask(agent: Agent, question: Question) -> str:
+    """The question goes to its standard input, never through a shell."""
+    environment = {name: value for name, value in os.environ.items() if name not in OWN_SECRETS}
+    with tempfile.TemporaryFile() as stdin:
+        stdin.write(question.text.encode())
+        stdin.seek(0)
+        try:
+            process = subprocess.Popen(
+                agent.command,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                cwd=agent.command_folder or None,
+                env={**environment, "KEBIVO_CONVERSATION_ID": question.conversation_id},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise NoAnswer(f"The command could not be started: {error.strerror}.") from error
+    with process:
+        try:
+            return _output(process, question.timeout).decode(errors="replace")
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def _output(process: "subprocess.Popen[bytes]", timeout: float) -> bytes:
+    """Reads until the command ends, which may be before a child that it left behind closes the pipe."""
+    assert process.stdout is not None
+    output, deadline = bytearray(), time.monotonic() + timeout
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while time.monotonic() < deadline and len(output) <= MAX_BYTES:
+            has_ended = process.poll() is not None
+            if selector.select(0 if has_ended else 0.05) and (chunk := os.read(process.stdout.fileno(), 65_536)):
+                output += chunk
+            elif not has_ended:
+                time.sleep(0.005)
+            elif process.returncode:
+                raise NoAnswer(f"The command exited with status {process.returncode}.")
+            else:
+                return bytes(output)
+    raise NoAnswer(
+        f"The reply is over {MAX_BYTES:,} bytes."
+        if len(output) > MAX_BYTES
+        else f"No full reply came within {timeout:g} seconds."
+    )
