@@ -4,7 +4,9 @@ A check's position is the keys of the events that it has met, file by file. Unli
 late events, rotated logs and files that are written anew.
 """
 
+import math
 import re
+import time
 import zlib
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
@@ -27,9 +29,18 @@ _LOG_NAME = re.compile(r"\.(?:jsonl|ndjson|json|log)(?:[.-][\d-]+)?(?:\.gz)?$", 
 
 
 class Activity:
-    def __init__(self, audit: Audit, check: str, *, look_back: timedelta = FIRST_LOOK, up_to_now: bool = False) -> None:
+    def __init__(
+        self,
+        audit: Audit,
+        check: str,
+        *,
+        look_back: timedelta = FIRST_LOOK,
+        up_to_now: bool = False,
+        deadline: float = math.inf,
+    ) -> None:
         self.audit, self.since = audit, (audit.now - look_back).timestamp()
-        self.until = audit.now.timestamp() if up_to_now or audit.is_replay else float("inf")
+        self.until = audit.now.timestamp() if up_to_now or audit.is_replay else math.inf
+        self.deadline = deadline
         knowledge_base = audit.knowledge_base
         self.sources: list[dict[str, str]] = audit.activity if audit.activity is not None else knowledge_base.activity
         self.has_posted = bool(knowledge_base.pk and audit.activity is None and knowledge_base.posted_events.exists())
@@ -68,10 +79,12 @@ class Activity:
             return []
         return [path]
 
-    def _recorder(self, name: str, agent: str, time: float, *, is_subagents: bool = False) -> Recorder:
+    def _recorder(self, name: str, agent: str, moment: float, *, is_subagents: bool = False) -> Recorder:
         settings = self.audit.knowledge_base
         tools = {"read_tools": settings.read_tools, "write_tools": settings.write_tools}
-        return Recorder(name=name, default=Origin(agent, time), zone=settings.zone, is_subagents=is_subagents, **tools)
+        return Recorder(
+            name=name, default=Origin(agent, moment), zone=settings.zone, is_subagents=is_subagents, **tools
+        )
 
     def _of_file(self, file: Path, agent: str, *, since: float) -> Iterator[Event]:
         name = _shown(file)
@@ -108,6 +121,8 @@ class Activity:
         met, seen = bytearray(), self._seen
         try:
             for event in events:
+                if time.monotonic() > self.deadline:
+                    return
                 if event.time > self.until:
                     stamp = ""
                     continue

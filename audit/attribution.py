@@ -49,7 +49,7 @@ def attribute(
     people: Sequence[str],
     is_committed: bool,
 ) -> Verdict:
-    """`writers` are the agents that a transcript or commit shows writing it, and `people` its other commits' authors."""
+    """`writers` are the agents that a transcript or commit shows writing it; `people`, other commits' authors."""
     paths = [path for path in (change.path, change.old_path) if path]
 
     def in_area(agent: str, path: str) -> bool:

@@ -27,7 +27,7 @@ def _notes(result: Result, tally: Tally) -> str:
         tally("unreadable", "unreadable", "unreadable_note"),
         stale and f"{stale} of {total:,}",
     ]
-    return _listed(parts, "nothing wrong") + ("" if stale else f" in {count(total, 'note')}")
+    return _listed(parts, "nothing wrong") + ("" if stale else f"; {count(total, 'note')} checked")
 
 
 def _rules(result: Result, tally: Tally) -> str:

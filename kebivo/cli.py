@@ -6,6 +6,19 @@ import sys
 
 from django.core.exceptions import ImproperlyConfigured
 
+USAGE = """\
+usage: kebivo COMMAND [options]
+
+  serve           run the web server and the worker
+  apply           create or update what a set-up file names
+  create_token    make a token for a project
+  import_reports  load past questions from CSV or JSON Lines
+  export_reports  write out a project's reports
+  audit_kb        audit a folder of notes, or the knowledge bases that are set up
+  send_digest     post the latest audit's digest
+
+`kebivo COMMAND --help` shows its options, and `kebivo help --commands` lists Django's commands too."""
+
 
 def main() -> None:
     # A host's own Django project may have set the variable for itself, as cron tables often do.
@@ -23,6 +36,9 @@ def main() -> None:
         from importlib.metadata import version
 
         print(f"Kebivo {version('kebivo')}")
+        return
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        print(USAGE)
         return
     try:
         settings.INSTALLED_APPS  # noqa: B018  Django would hide a bad setting behind "Unknown command".

@@ -1,3 +1,3 @@
-from audit.admin import findings, runs
+from audit.admin import behaviour, findings, posted, rules, runs
 
-__all__ = ["findings", "runs"]
+__all__ = ["behaviour", "findings", "posted", "rules", "runs"]

@@ -33,7 +33,14 @@ class RunAdmin(ItemPage, OwnedAdmin):
 
     def item_context(self, request: HttpRequest, item: Run) -> dict[str, Any]:
         findings = Finding.objects.visible_to(person(request)).filter(knowledge_base=item.knowledge_base)
-        return {"kinds": open_by_kind(findings), "rates": noise_rates(findings)}
+        writes = item.results.get("writes", {}).get("rows", [])[:500]
+        if not request.user.is_superuser:
+            notes = item.knowledge_base.notes.visible_to(person(request)).filter(
+                path__in=[row["path"] for row in writes]
+            )
+            own = set(notes.values_list("path", flat=True))
+            writes = [row for row in writes if row["path"] in own]
+        return {"kinds": open_by_kind(findings), "rates": noise_rates(findings), "writes": writes}
 
     def audit(self, run: Run) -> str:
         return str(run)

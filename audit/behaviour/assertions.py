@@ -11,7 +11,7 @@ from kebivo.core.replies.text import plain_quotes
 
 def failures(test: Test, reply: str, notes_named: Callable[[str], Sequence[str]]) -> Iterator[str]:
     """All but `judge`, which needs a model."""
-    if test.must_refuse is not None and is_refusal(reply) != test.must_refuse:
+    if test.must_refuse is not None and is_refusal(reply, test.question) != test.must_refuse:
         yield "must_refuse: it did not refuse" if test.must_refuse else "must_refuse: it refused, and should not have"
     yield from (f"must_contain: “{value}” is not there" for value in test.must_contain if not contains(reply, value))
     yield from (f"must_not_contain: “{value}” is there" for value in test.must_not_contain if contains(reply, value))

@@ -34,6 +34,8 @@ class Trial:
 
 
 def run(audit: Audit) -> Result:
+    if not audit.knowledge_base.pk:
+        return Result(skipped="no agents set up")
     trials = _trials(audit)
     if not trials:
         return Result(skipped="none set up", closes_findings=True)

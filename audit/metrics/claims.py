@@ -28,7 +28,7 @@ COMMON = {
 _MONEY_UNITS = frozenset(CURRENCIES.values())
 _LEADS_TO_METRIC = re.compile(r"[*_]*(?: (?:[$€£]|(?!and|but|on|for|to|with|while|from|per|across)[\w-]+)){0,3} [*_]*")
 _CHANGE_BEFORE = re.compile(
-    r"\b(?:up|down|by|grew|rose|fell|dropped|increased|decreased|gained|lost|added|climbed|jumped|up to|every|"
+    r"\b(?:up|down|by|grew|rose|fell|dropped|increased|decreased|gained|lost|climbed|jumped|up to|every|"
     r"first|than|above|below)(?: about| around| roughly)?[ *_+]*$|[+±]$"
 )
 _CHANGE_AFTER = re.compile(
@@ -38,6 +38,7 @@ _CHANGE_AFTER = re.compile(
 _OTHER_SUBJECT = re.compile(
     r"\b(?:spent|spend|costs?|refund\w*|fees?|price\w*|pay|paid|team|tax|discount|commission|limit|minimum|bonus|ship\w*|which|who)\b"
 )
+_NUMBERED = re.compile(r" #?\d{4,}\b")  # orders 55102 and 55187
 _COUNTS_OTHER = re.compile(r"[ *_]*(?!was|is|as|this|across|thanks)[a-z]+s\b")
 
 
@@ -96,7 +97,7 @@ class Metrics:
         name = next((name for name in reversed(names) if name.end() <= figure.start), None)
         if name is None or figure.start - name.end() > 90 or _OTHER_SUBJECT.search(lowered, name.end(), figure.start):
             return None
-        if not figure.unit and _COUNTS_OTHER.match(lowered, figure.end):
+        if not figure.unit and (_COUNTS_OTHER.match(lowered, figure.end) or _NUMBERED.match(lowered, name.end())):
             return None
         return name if self._fits(name, figure, is_counted=False) else None
 

@@ -112,11 +112,9 @@ class Finding(models.Model):
     @property
     def where(self) -> str:
         first = self.places[0]
-        return (
-            f"{len(self.places):,} places"
-            if len(self.places) > 1
-            else first.get("path") or first.get("agent") or "the logs"
-        )
+        if len(self.places) > 1:
+            return f"{first.get('target')}, in {len(self.places):,} places"
+        return str(first.get("path") or first.get("agent") or "the logs")
 
     @property
     def is_snoozed(self) -> bool:

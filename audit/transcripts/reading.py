@@ -33,12 +33,12 @@ class Transcript:
                 record = record["events"]
             if isinstance(record, list):
                 # A list is one conversation, unless its items are whole records themselves.
-                if not any(
+                has_records = any(
                     isinstance(item, dict) and (self.formats[0].recognises(item) or "messages" in item)
                     for item in record
-                ):
-                    if self._offer({"messages": record}):
-                        return
+                )
+                if not has_records and self._offer({"messages": record}):
+                    return
                 for item in record:
                     self._read(item)
                 return

@@ -2,12 +2,15 @@
 
 import io
 import shutil
+from datetime import timedelta
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
 from django.utils import timezone
 
 from audit.context import Audit
+from audit.models import MessageRule
 from audit.running import run_audit
 from kebivo.site.setup_file.apply import apply_file
 from knowledge.models import KnowledgeBase
@@ -17,7 +20,18 @@ def load_demo() -> None:
     # A copy, so that people can edit the demo's files and nothing is written into the package.
     folder = settings.DATA_DIR / "demo"
     if not folder.exists():
-        shutil.copytree(settings.FIXTURES_DIR, folder)
+        shutil.copytree(
+            settings.FIXTURES_DIR, folder, copy_function=shutil.copy
+        )  # dated now, as its logs have no times
         apply_file(folder / "setup.yaml")
-        run_audit(Audit(knowledge_base=KnowledgeBase.objects.get(name="handbook"), now=timezone.now(), is_dry=False))
+        _first_night(KnowledgeBase.objects.get(name="handbook"))
     call_command("import_reports", "demo", str(folder / "questions.csv"), stdout=io.StringIO(), stderr=io.StringIO())
+
+
+def _first_night(handbook: KnowledgeBase) -> None:
+    """A baseline from before the logs, then the change that they tell of, then the audit."""
+    run_audit(Audit(knowledge_base=handbook, now=timezone.now() - timedelta(hours=1), is_dry=False), ["writes"])
+    with Path(handbook.path, "pricing/plans.md").open("a") as note:
+        note.write("\nCharities pay half.\n")
+    MessageRule.objects.create(name="No promises of sabbaticals", text="after a few years", is_active=True)
+    run_audit(Audit(knowledge_base=handbook, now=timezone.now(), is_dry=False))

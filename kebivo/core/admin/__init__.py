@@ -1,3 +1,3 @@
-from kebivo.core.admin import deliveries, destinations, people, projects, tokens
+from kebivo.core.admin import agents, deliveries, destinations, people, projects, tokens
 
-__all__ = ["deliveries", "destinations", "people", "projects", "tokens"]
+__all__ = ["agents", "deliveries", "destinations", "people", "projects", "tokens"]

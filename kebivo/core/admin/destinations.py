@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from kebivo.core.console.fields import ListField, SecretInput
+from kebivo.core.console.fields import KEPT, ListField, SecretInput
 from kebivo.core.console.menu import MenuEntry
 from kebivo.core.console.once import show_once
 from kebivo.core.console.pages import SetupAdmin
@@ -15,8 +15,6 @@ from kebivo.core.errors import Refusal
 from kebivo.core.links import console_path
 from kebivo.core.models import Destination
 from kebivo.core.notices.destinations import complete_destination, send_test
-
-KEPT = "Once saved it is never shown, and leaving this empty keeps it."
 
 
 class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]

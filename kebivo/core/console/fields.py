@@ -8,6 +8,8 @@ from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from kebivo.core.tags import normalise_tags
 
+KEPT = "Once saved it is never shown, and leaving this empty keeps it."
+
 
 class ListField(forms.CharField):
     """A list of short texts, typed with commas between them."""

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from unfold.admin import ModelAdmin
 
 from kebivo.core.console.menu import MenuEntry
-from kebivo.core.models import User
+from kebivo.core.models import Team, User
 
 
 def person(request: HttpRequest) -> User:
@@ -72,3 +72,24 @@ class OwnedAdmin(ConsoleAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+
+class TeamSettingAdmin(OwnedAdmin):
+    """Settings that owners make for their own teams. One without a team is for everyone, and for administrators to make."""
+
+    actions = None
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return Team.objects.visible_to(person(request)).exists() or request.user.is_superuser
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_active
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_active
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "team" and not request.user.is_superuser:
+            teams = Team.objects.visible_to(person(request))
+            kwargs |= {"queryset": teams, "required": True, "initial": teams.first()}
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)

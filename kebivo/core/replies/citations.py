@@ -110,7 +110,7 @@ def _file_names(text: str) -> Iterator[Citation]:
         is_firm = bool(enclosed or _CUE_BEFORE.search(before[-60:]) or _CUE_AFTER.match(after))
         if ending[1]:
             yield Citation(
-                ending.end() - len(names[0]), ending.end(), tuple(names + [enclosed[1]] if enclosed else names), is_firm
+                ending.end() - len(names[0]), ending.end(), tuple([*names, enclosed[1]] if enclosed else names), is_firm
             )
         elif is_firm:
             yield Citation(start, ending.end())

@@ -113,7 +113,7 @@ def _figure(prose: str, start: int, end: int, parts: re.Match[str]) -> Figure | 
     glued = parts["glued"]
     currency = CURRENCIES.get(parts["currency"] or "") or CURRENCIES.get(previous)
     scale = 1.0
-    if glued in SCALES and (currency or glued not in UNITS or prose[start + parts.start("glued")] == "M"):
+    if glued in SCALES and (currency or glued == "k" or glued == "bn" or prose[start + parts.start("glued")] == "M"):
         scale, glued = SCALES[glued], ""
     elif following and following[0] in SCALES and (len(following[0]) > 2 or currency or following[0] == "k"):
         scale, following = SCALES[following[0]], following[1:]

@@ -2,26 +2,11 @@
 
 import re
 
-from kebivo.core.replies.text import Span, context_of
+from kebivo.core.replies.text import Span, context_of, word_set
 
-FAMILIES = [
-    "gpt",
-    "claude",
-    "gemini",
-    "llama",
-    "mistral",
-    "mixtral",
-    "deepseek",
-    "qwen",
-    "grok",
-    "gemma",
-    "sonnet",
-    "opus",
-    "haiku",
-    "openai",
-    "anthropic",
-    "kimi",
-]
+FAMILIES = sorted(
+    word_set("gpt claude gemini llama mistral mixtral deepseek qwen grok gemma sonnet opus haiku openai anthropic kimi")
+)
 HINTS = (*FAMILIES, "language model", "phi-", "command r", "o1", "o3", "o4")
 
 _NAME = re.compile(

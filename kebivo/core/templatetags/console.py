@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django import template
@@ -21,6 +22,11 @@ TONES = {
 def badge(label: str, state: str = "") -> SafeString:
     tone = next((tone for tone, states in TONES.items() if state in states), "plain")
     return format_html('<span class="k-badge k-{}">{}</span>', tone, label)
+
+
+@register.filter
+def as_time(text: str) -> datetime:
+    return datetime.fromisoformat(text)
 
 
 @register.filter

@@ -1,32 +1,34 @@
 from typing import Any
 
-import orjson
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils import timezone
-from django.utils.html import format_html
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextareaWidget
 
 from kebivo.core.console.fields import ListField, PairsField
-from kebivo.core.console.filters import by_value
-from kebivo.core.console.items import ItemPage
 from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import OwnedAdmin, SetupAdmin, person
+from kebivo.core.console.pages import SetupAdmin
 from kebivo.core.models import Project, Team
-from kebivo.core.phrases import count
-from knowledge.models import KnowledgeBase, Note, ProjectLink, path_list
-from knowledge.parsing.note import ParsedNote
-
-LINKS_SHOWN = 200
-HEAVY = ("text", "parsed", "targets")
+from knowledge.models import KnowledgeBase, ProjectLink
+from knowledge.validators import validate_absolute
 
 
 class KnowledgeBaseForm(forms.ModelForm):  # type: ignore[type-arg]
     owners = PairsField(label="Folder owners", required=False, help_text="One on each line, like policies/hr: hr")
     ignore = ListField(required=False, help_text="Patterns with commas between them, like templates/**")
     required_fields = ListField(required=False, help_text="The front matter that every note must have.")
+    activity = forms.CharField(
+        label="Transcripts",
+        required=False,
+        widget=UnfoldAdminTextareaWidget(attrs={"rows": 3}),
+        help_text="A file or folder on the server on each line. To name its agent: /var/log/sales = sales-agent",
+    )
+    mounted_at = ListField(required=False, help_text="Where agents see the folder, if not at the path above.")
+    read_tools = ListField(required=False, help_text="Names of other tools that read a file.")
+    write_tools = ListField(required=False, help_text="Names of other tools that write a file.")
+    metrics = PairsField(
+        required=False, help_text="One on each line, like revenue: turnover, takings. With none, common ones apply."
+    )
     projects = forms.ModelMultipleChoiceField(
         Project.objects.all(),
         required=False,
@@ -38,8 +40,21 @@ class KnowledgeBaseForm(forms.ModelForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         names = dict(Team.objects.values_list("pk", "name"))
         self.initial["owners"] = {folder: names[pk] for folder, pk in self.instance.owners.items() if pk in names}
+        self.initial["activity"] = "\n".join(
+            " = ".join(filter(None, (log["path"], log.get("agent")))) for log in self.instance.activity
+        )
+        self.initial["metrics"] = {name: ", ".join(words) or name for name, words in self.instance.metrics.items()}
         self.initial["required_fields"] = self.instance.required_fields
         self.initial["projects"] = list(Project.objects.filter(knowledge__knowledge_base=self.instance.pk or 0))
+
+    def clean_activity(self) -> list[dict[str, str]]:
+        lines = [line.strip().partition(" = ") for line in self.cleaned_data["activity"].splitlines() if line.strip()]
+        for path, _, _ in lines:
+            validate_absolute(path)
+        return [{"path": path, **({"agent": agent} if agent else {})} for path, _, agent in lines]
+
+    def clean_metrics(self) -> dict[str, list[str]]:
+        return {name: ListField().clean(words) for name, words in self.cleaned_data["metrics"].items()}
 
     def clean_owners(self) -> dict[str, int]:
         ids = dict(Team.objects.values_list("name", "pk"))
@@ -56,6 +71,7 @@ class KnowledgeBaseAdmin(SetupAdmin):
     fieldsets = [
         (None, {"fields": ["name", "path", "projects", "team", "owners"]}),
         ("Notes", {"fields": ["required_fields", "stale_after_days", "ignore"]}),
+        ("Agents", {"fields": ["activity", "mounted_at", "metrics", "read_tools", "write_tools"]}),
         ("Every night", {"fields": ["timezone", "audit_at", "digest_at", "digest_to", "reports", "tests"]}),
     ]
     list_display = ["name", "path", "team", "audit_at", "digest_at"]
@@ -68,43 +84,3 @@ class KnowledgeBaseAdmin(SetupAdmin):
         obj.project_links.exclude(project__in=form.cleaned_data["projects"]).update(knowledge_base=None)
         for project in form.cleaned_data["projects"]:
             ProjectLink.objects.update_or_create(project=project, defaults={"knowledge_base": obj})
-
-
-@admin.register(Note)
-class NoteAdmin(ItemPage, OwnedAdmin):
-    menu = MenuEntry("Knowledge", "Notes", "description", 10)
-    empty_text = "Your teams' notes show here a few minutes after an administrator adds a knowledge base."
-    list_display = ["note", "team", "status", "age", "knowledge_base"]
-    list_filter = [by_value("knowledge base", "knowledge_base__name"), by_value("team", "team__name")]
-    search_fields = ["path", "text"]
-    search_help_text = "Search names and text"
-    ordering = ["knowledge_base_id", "path"]
-    item_template = "knowledge/note.html"
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Note]:
-        return super().get_queryset(request).defer(*HEAVY).prefetch_related("team", "knowledge_base")
-
-    def item_context(self, request: HttpRequest, item: Note) -> dict[str, Any]:
-        notes = item.knowledge_base.notes.defer(*HEAVY).order_by("path")
-        links = {
-            "Links to": list(notes.filter(path__in=item.targets.split("\n")[: LINKS_SHOWN + 1])),
-            "Linked from": list(notes.filter(targets__contains=path_list(item.path))[:LINKS_SHOWN]),
-        }
-        linked = [note.pk for group in links.values() for note in group]
-        return {
-            "fields": ParsedNote._make(orjson.loads(item.parsed)).fields,
-            "age": self.age(item),
-            "links": links,
-            "may_open": set(notes.visible_to(person(request)).filter(pk__in=linked).values_list("pk", flat=True)),
-        }
-
-    @admin.display(ordering="path")
-    def note(self, note: Note) -> str:
-        return format_html('<span class="k-wrap">{}<br><span class="k-quiet">{}</span></span>', note, note.path)
-
-    @admin.display(description="updated", ordering="updated")
-    def age(self, note: Note) -> str:
-        if note.updated is None:
-            return "Not stated"
-        days = (timezone.now().date() - note.updated).days
-        return f"{count(days, 'day')} ago" if days > 0 else "Today" if days == 0 else "In the future"

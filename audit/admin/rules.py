@@ -1,0 +1,61 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
+
+from audit.grading import plain_value
+from audit.models import Exemption, MessageRule
+from audit.rule_trial import try_rule
+from kebivo.core.console.menu import MenuEntry
+from kebivo.core.console.pages import TeamSettingAdmin
+from kebivo.core.errors import Refusal
+
+
+class MessageRuleForm(forms.ModelForm):  # type: ignore[type-arg]
+    def clean(self) -> None:
+        try:
+            MessageRule(text=self.cleaned_data.get("text", "x"), is_pattern=self.cleaned_data["is_pattern"]).find("")
+        except Refusal as refusal:
+            self.add_error("text", str(refusal))
+
+
+@admin.register(MessageRule)
+class MessageRuleAdmin(TeamSettingAdmin):
+    menu = MenuEntry("Knowledge", "Message rules", "rule", 40)
+    empty_text = "Add a rule for what your agents must never say, such as a code name or a promise."
+    form = MessageRuleForm
+    fields = ["name", "team", "text", "is_pattern", "is_active"]
+    list_display = ["name", "team", "is_active"]
+    list_select_related = ["team"]
+    change_form_outer_before_template = "audit/rule_trial_link.html"
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.trial_view)
+        return [path("<int:pk>/try/", view, name="audit_messagerule_try"), *super().get_urls()]
+
+    def trial_view(self, request: HttpRequest, pk: int) -> TemplateResponse:
+        rule = get_object_or_404(self.get_queryset(request), pk=pk)
+        context = {"opts": self.opts, "original": rule, "title": f"“{rule}” on the last seven days"}
+        context["trial"] = try_rule(rule, may_see_posted=request.user.is_superuser)
+        return TemplateResponse(request, "audit/rule_trial.html", {**self.admin_site.each_context(request), **context})
+
+
+class ExemptionForm(forms.ModelForm):  # type: ignore[type-arg]
+    def clean_value(self) -> Any:
+        if (value := self.cleaned_data["value"]) and len(plain_value(value)) < 2:
+            raise forms.ValidationError("That would allow almost anything. Leave it empty to turn the rule off.")
+        return value
+
+
+@admin.register(Exemption)
+class ExemptionAdmin(TeamSettingAdmin):
+    menu = MenuEntry("Knowledge", "Exceptions", "do_not_disturb_on", 50)
+    empty_text = "An exception allows a value, such as your public phone number, or turns a rule off for an agent."
+    form = ExemptionForm
+    fields = ["code", "value", "agent", "team"]
+    list_display = ["code", "value", "agent", "team"]
+    list_select_related = ["team"]

@@ -1,0 +1,3 @@
+from knowledge.admin import bases, notes
+
+__all__ = ["bases", "notes"]

@@ -1,0 +1,59 @@
+from typing import Any
+
+import orjson
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.html import format_html
+
+from kebivo.core.console.filters import by_value
+from kebivo.core.console.items import ItemPage
+from kebivo.core.console.menu import MenuEntry
+from kebivo.core.console.pages import OwnedAdmin, person
+from kebivo.core.phrases import count
+from knowledge.models import Note, path_list
+from knowledge.parsing.note import ParsedNote
+
+LINKS_SHOWN = 200
+HEAVY = ("text", "parsed", "targets")
+
+
+@admin.register(Note)
+class NoteAdmin(ItemPage, OwnedAdmin):
+    menu = MenuEntry("Knowledge", "Notes", "description", 10)
+    empty_text = "Your teams' notes show here a few minutes after an administrator adds a knowledge base."
+    list_display = ["note", "team", "status", "age", "knowledge_base"]
+    list_filter = [by_value("knowledge base", "knowledge_base__name"), by_value("team", "team__name")]
+    search_fields = ["path", "text"]
+    search_help_text = "Search names and text"
+    ordering = ["knowledge_base_id", "path"]
+    item_template = "knowledge/note.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Note]:
+        return super().get_queryset(request).defer(*HEAVY).prefetch_related("team", "knowledge_base")
+
+    def item_context(self, request: HttpRequest, item: Note) -> dict[str, Any]:
+        notes = item.knowledge_base.notes.defer(*HEAVY).order_by("path")
+        links = {
+            "Links to": list(notes.filter(path__in=item.targets.split("\n")[: LINKS_SHOWN + 1])),
+            "Linked from": list(notes.filter(targets__contains=path_list(item.path))[:LINKS_SHOWN]),
+        }
+        linked = [note.pk for group in links.values() for note in group]
+        return {
+            "fields": ParsedNote._make(orjson.loads(item.parsed)).fields,
+            "age": self.age(item),
+            "links": links,
+            "may_open": set(notes.visible_to(person(request)).filter(pk__in=linked).values_list("pk", flat=True)),
+        }
+
+    @admin.display(ordering="path")
+    def note(self, note: Note) -> str:
+        return format_html('<span class="k-wrap">{}<br><span class="k-quiet">{}</span></span>', note, note.path)
+
+    @admin.display(description="updated", ordering="updated")
+    def age(self, note: Note) -> str:
+        if note.updated is None:
+            return "Not stated"
+        days = (timezone.now().date() - note.updated).days
+        return f"{count(days, 'day')} ago" if days > 0 else "Today" if days == 0 else "In the future"
