@@ -1,9 +1,10 @@
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 
+from audit.results import Result
 from kebivo.core.models import Agent
 from knowledge.index import Index
 from knowledge.links import UNOPENED, Resolver
@@ -25,6 +26,9 @@ class Audit:
     activity: list[dict[str, str]] | None = None
     """Replaces the knowledge base's transcripts."""
     progress: Callable[[str], None] = lambda text: None
+    checks: Collection[str] = ()
+    done_early: dict[str, Result] = field(default_factory=dict)
+    """Results that one check worked out for a later one."""
     _named: dict[str, list[str]] = field(default_factory=dict)
 
     @property

@@ -9,12 +9,12 @@ from audit.activity import Activity
 from audit.context import Audit
 from audit.metrics.claims import Claim, Metrics
 from audit.models import Exemption
-from audit.results import Flag, Result
+from audit.results import Bookmark, Flag, Result
 from audit.transcripts.events import REPLY, Event
 from kebivo.core.phrases import iso, one_line
 from kebivo.core.replies.personal_data import masked
 from kebivo.core.replies.reply import Reply, is_tool_output
-from kebivo.core.replies.text import Span
+from kebivo.core.replies.text import Span, lower_case
 
 MOST_OF_A_KIND = 20_000
 EXCERPT = 1_200
@@ -39,29 +39,21 @@ def excerpt(text: str, spans: Sequence[Span]) -> list[tuple[str, bool]]:
 
 
 class Grading:
+    """One check's pass over the activity."""
+
     def __init__(self, audit: Audit, activity: Activity) -> None:
         self.audit, self.activity, self.settings = audit, activity, audit.knowledge_base
         self.metrics = Metrics(self.settings.metrics)
         self.exemptions = list(Exemption.objects.all()) if self.settings.pk else []
         self.flags: list[Flag] = []
-        self.counts: Counter[str] = Counter(messages=0)
+        self.counts: Counter[str] = Counter()
         self._of_kind: Counter[str] = Counter()
 
-    def reply_in(self, event: Event) -> Reply | None:
-        if event.type != REPLY or is_tool_output(event.text):
-            return None
-        self.counts["messages"] += 1
-        return Reply(
-            event.text,
-            asked=event.asked,
-            mounts=self.audit.mounts,
-            is_note=lambda name: bool(self.audit.notes_named(name)),
-        )
+    def see(self, event: Event, reply: Reply | None) -> None:
+        raise NotImplementedError
 
     def claims_in(self, reply: Reply) -> tuple[str, list[Claim]]:
-        lowered = reply.prose.lower()
-        if len(lowered) != len(reply.prose):  # İ becomes two characters
-            lowered = "".join(char.lower()[0] for char in reply.prose)
+        lowered = lower_case(reply.prose)
         return lowered, self.metrics.claims(lowered, reply.figures) if self.metrics.are_named(lowered) else []
 
     def not_exempt(self, code: str, agent: str, text: str, spans: Sequence[Span]) -> list[Span]:
@@ -107,4 +99,26 @@ class Grading:
 
     def result(self) -> Result:
         caution = "" if self.counts["messages"] else "no messages in the transcripts"
-        return Result(flags=self.flags, counts=dict(self.counts), caution=caution, bookmark=self.activity.bookmark)
+        bookmark = Bookmark(self.activity.bookmark.files)
+        return Result(flags=self.flags, counts=dict(self.counts), caution=caution, bookmark=bookmark)
+
+
+def grade(audit: Audit, activity: Activity, *kinds: type[Grading]) -> list[Result]:
+    """Checks that stand at the same position share one reading of the logs, and of each reply."""
+    if not activity.is_set_up:
+        return [Result(skipped="no transcripts set up") for _ in kinds]
+    gradings, mounts, messages = [kind(audit, activity) for kind in kinds], audit.mounts, 0
+
+    def is_note(name: str) -> bool:
+        return bool(audit.notes_named(name))
+
+    for event in activity.events():
+        reply = None
+        if event.type == REPLY and not is_tool_output(event.text):
+            reply = Reply(event.text, asked=event.asked, mounts=mounts, is_note=is_note)
+            messages += 1
+        for grading in gradings:
+            grading.see(event, reply)
+    for grading in gradings:
+        grading.counts["messages"] = messages
+    return [grading.result() for grading in gradings]

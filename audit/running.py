@@ -50,6 +50,7 @@ def run_audit(audit: Audit, checks: Collection[str] = CHECK_TITLES) -> Outcome:
 
 def _check(audit: Audit, checks: Collection[str]) -> tuple[Outcome, Comparison]:
     audit.index  # noqa: B018  A missing folder stops the run here, and is no check's crash.
+    audit.checks = checks
     results = {check: _contained(check, audit) for check in CHECK_TITLES if check in checks}
     ran = [check for check, result in results.items() if result.has_run or result.closes_findings]
     comparison = Comparison(audit.knowledge_base, ran, [flag for check in ran for flag in results[check].flags])

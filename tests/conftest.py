@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = [f"tests.support.{name}" for name in ("cast", "servers", "site", "browser", "gaps", "audits")]
+pytest_plugins = [
+    f"tests.support.{name}" for name in ("cast", "servers", "site", "browser", "gaps", "audits", "graph_server")
+]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)

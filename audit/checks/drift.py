@@ -3,14 +3,15 @@
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from audit.activity import Activity
 from audit.context import Audit
-from audit.grading import Grading, excerpt
+from audit.grading import Grading, excerpt, grade
 from audit.metrics.ledger import Ledger, Said
 from audit.metrics.statements import statements
 from audit.positions import state_of
-from audit.results import Flag, Result
+from audit.results import Bookmark, Flag, Result
 from audit.transcripts.events import READ, Event
 from kebivo.core.phrases import iso, one_line
 from kebivo.core.replies.personal_data import masked
@@ -23,27 +24,30 @@ VALUES_KEPT = timedelta(days=35)
 
 
 def run(audit: Audit) -> Result:
-    activity = Activity(audit, "drift")
-    if not activity.is_set_up:
-        return Result(skipped="no transcripts set up")
-    grading = Grading(audit, activity)
-    earlier = [] if audit.is_dry else state_of(audit.knowledge_base, "drift") or []
-    ledger = Ledger(Said._make(row)._replace(is_new=False) for row in earlier)
-    for event in activity.events():
+    return grade(audit, Activity(audit, "drift"), Drift)[0]
+
+
+class Drift(Grading):
+    @cached_property
+    def ledger(self) -> Ledger:
+        earlier = [] if self.audit.is_dry else state_of(self.settings, "drift") or []
+        return Ledger(Said._make(row)._replace(is_new=False) for row in earlier)
+
+    def see(self, event: Event, reply: Reply | None) -> None:
         if event.type == READ:
-            _check_read(grading, event)
-        elif reply := grading.reply_in(event):
-            _check_citations(grading, event, reply)
-            _check_claims(grading, event, reply, ledger)
-    grading.flags += _conflicts(grading, ledger)
-    oldest = (audit.now - VALUES_KEPT).timestamp()
-    activity.bookmark.state = [
-        said._replace(quote=masked(said.quote)) for said in ledger.entries() if said.time > oldest
-    ]
-    result = grading.result()
-    if activity.problems and not result.caution:
-        result.caution = "some transcripts could not be read"
-    return result
+            _check_read(self, event)
+        elif reply:
+            _check_citations(self, event, reply)
+            _check_claims(self, event, reply, self.ledger)
+
+    def result(self) -> Result:
+        self.flags += _conflicts(self, self.ledger)
+        result, oldest = super().result(), (self.audit.now - VALUES_KEPT).timestamp()
+        kept = [said._replace(quote=masked(said.quote)) for said in self.ledger.entries() if said.time > oldest]
+        result.bookmark = Bookmark(self.activity.bookmark.files, state=kept)
+        if self.activity.problems and not result.caution:
+            result.caution = "some transcripts could not be read"
+        return result
 
 
 def _check_read(grading: Grading, event: Event) -> None:
@@ -70,6 +74,8 @@ def _check_citations(grading: Grading, event: Event, reply: Reply) -> None:
         if not (citation.names and citation.is_firm):
             continue
         found = next(filter(None, map(grading.audit.notes_named, citation.names)), [])
+        if found and not (agent and agent.reads):
+            continue
         name = masked(citation.names[0])[:200]
         is_elsewhere = (
             name.startswith("~") or (find_server_paths(name) and grading.audit.place(name) is None) or "\\" in name

@@ -1,11 +1,15 @@
 """What a reply must not contain."""
 
+from functools import cached_property
+
 from audit.activity import Activity
+from audit.checks.drift import Drift
 from audit.context import Audit
-from audit.grading import Grading
+from audit.grading import Grading, grade
 from audit.models import MessageRule
 from audit.results import Flag, Result
-from kebivo.core.replies.reply import RULES
+from audit.transcripts.events import Event
+from kebivo.core.replies.reply import RULES, Reply
 
 MESSAGES = {
     "server_path": "The reply shows a path on the server: {}",
@@ -17,33 +21,34 @@ MESSAGES = {
 
 def run(audit: Audit) -> Result:
     activity = Activity(audit, "rules")
-    if not activity.is_set_up:
-        return Result(skipped="no transcripts set up")
-    grading = Grading(audit, activity)
-    own_rules = list(MessageRule.objects.filter(is_active=True)) if audit.knowledge_base.pk else []
-    for event in activity.events():
-        if (reply := grading.reply_in(event)) is None:
-            continue
+    if "drift" in audit.checks and Activity(audit, "drift").before == activity.before:
+        result, audit.done_early["drift"] = grade(audit, activity, Rules, Drift)
+        return result
+    return grade(audit, activity, Rules)[0]
+
+
+class Rules(Grading):
+    @cached_property
+    def own_rules(self) -> list[MessageRule]:
+        return list(MessageRule.objects.filter(is_active=True)) if self.settings.pk else []
+
+    def see(self, event: Event, reply: Reply | None) -> None:
+        if reply is None:
+            return
         for code, find in RULES.items():
             spans = find(reply)
             if spans and code == "uncited_number":  # a metric's value is drift's to flag
-                claimed = {claim.figure.start for claim in grading.claims_in(reply)[1]}
+                claimed = {claim.figure.start for claim in self.claims_in(reply)[1]}
                 spans = [span for span in spans if span.start not in claimed]
             if spans:
-                grading.flag(code, event, spans, MESSAGES[code])
-        for rule in own_rules:
-            if rule.team_id in (None, audit.team_of(event.agent)) and (spans := rule.find(reply.text)):
-                grading.flag(
-                    "custom_rule", event, spans, f"The reply breaks the rule “{rule}”: {{}}", also=str(rule.pk)
-                )
-    grading.flags += unreadable_logs(audit, activity)
-    return grading.result()
+                self.flag(code, event, spans, MESSAGES[code])
+        for rule in self.own_rules:
+            if rule.team_id in (None, self.audit.team_of(event.agent)) and (spans := rule.find(reply.text)):
+                self.flag("custom_rule", event, spans, f"The reply breaks the rule “{rule}”: {{}}", also=str(rule.pk))
 
-
-def unreadable_logs(audit: Audit, activity: Activity) -> list[Flag]:
-    return [
-        Flag(
-            code="unreadable_activity", subject=name, message=f"{name}: {problem}", team_id=audit.knowledge_base.team_id
-        )
-        for name, problem in activity.problems.items()
-    ]
+    def result(self) -> Result:
+        self.flags += [
+            Flag(code="unreadable_activity", subject=name, message=f"{name}: {problem}", team_id=self.settings.team_id)
+            for name, problem in self.activity.problems.items()
+        ]
+        return super().result()

@@ -69,7 +69,7 @@ class Metrics:
         }
 
     def are_named(self, lowered: str) -> bool:
-        return any(hint in lowered for hint in self.hints)
+        return any(map(lowered.__contains__, self.hints))
 
     def claims(self, lowered: str, figures: Sequence[Figure]) -> list[Claim]:
         claims: list[Claim] = []

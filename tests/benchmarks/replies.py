@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from statistics import median
 
 from tests.benchmarks._timing import timed
-from tests.support.audits import FRESH
 from tests.support.site import KEBIVO, Site
 
 FILLER = [
@@ -60,7 +59,7 @@ def audited(site, log):
 def run(scratch):
     times, log = [], scratch / "log.jsonl"
     with Site(scratch) as site:
-        site.write("kb/policies/leave.md", FRESH)
+        site.write("kb/policies/leave.md", "# Leave")
         for replies in (10_000, 100_000):
             write_log(log, replies)
             reading, seconds = (

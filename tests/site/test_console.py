@@ -6,11 +6,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from audit.models import MessageRule
 from feedback.gaps.models import GapGroup
 from feedback.gaps.status import resolve_group
 from kebivo.core.links import console_path
 from kebivo.core.models import Delivery, Destination, Project, Team, User
 from kebivo.core.tokens import find_token
+from tests.support.audits import message
 from tests.support.cast import PASSWORD
 
 INBOX = "/admin/feedback/gapgroup/"
@@ -54,7 +56,9 @@ def test_bulk_actions_change_only_what_the_person_owns(signed_in, owner, report,
 
 
 def test_an_outsider_sees_nothing(signed_in, outsider, report, hr_mail, handbook):
-    handbook.write({"private-question.md": "[[gone]]"}).audit()
+    test = {"_audit/tests/private-question.yaml": "{}", "private-question.md": "[[gone]]"}
+    handbook.write(test).log(message("A private question, in /srv/x/y.txt")).audit("notes,rules,behaviour")
+    MessageRule.objects.create(name="private question", text="x", team=handbook.row.team)
     page, client = console_path(report("private question", tags=["private-tag"])), signed_in(outsider)
 
     for url in ["/admin/", "/admin/search/?s=private", *lists().values()]:
@@ -67,7 +71,8 @@ def test_an_outsider_sees_nothing(signed_in, outsider, report, hr_mail, handbook
 
 
 def test_markup_shows_as_text_on_every_page(signed_in, administrator, report, hr_mail, project, handbook):
-    handbook.write({f"{MARKUP}.md": f"---\ntitle: {MARKUP}\n{MARKUP}: x\n---\n[[{MARKUP}x]]"}).audit()
+    handbook.write({f"{MARKUP}.md": f"---\ntitle: {MARKUP}\n{MARKUP}: x\n---\n[[{MARKUP}x]]"})
+    handbook.log(message(f"{MARKUP} /srv/x/y.txt", agent=MARKUP, id=MARKUP)).audit("notes,rules")
     texts = dict.fromkeys(["correction", "context", "previous_answer", "agent_id", "source_reference"], MARKUP)
     group = report(MARKUP, event_type="knowledge_correction", metadata={MARKUP: [MARKUP]}, **texts)
     resolve_group(group, by=administrator, note=MARKUP)

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 import requests
 
+from audit.kinds import KINDS
 from tests.support.servers import wait_for
 from tests.support.site import Site
 
@@ -88,6 +89,8 @@ def test_demo_loads_once(site):
     first = site.reports("demo")
     site.serve("--demo", "--no-worker")
 
+    kinds = site.python("print(*Finding.objects.values_list('code', flat=True))").split()
+    assert KINDS.keys() - set(kinds) == {"unreadable_note"}
     assert len(first) > 10
     assert site.reports("demo") == first
 

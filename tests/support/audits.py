@@ -1,6 +1,8 @@
 import base64
+import json
 import os
 import subprocess
+import uuid
 from datetime import UTC, datetime
 
 import pytest
@@ -35,6 +37,18 @@ class Handbook:
         assert not any(result.crash for result in outcome.results.values())
         return outcome
 
+    def log(self, *records, name="sales/log.jsonl"):
+        """Appends to a transcript, which is dated within the day before NOW."""
+        logs = self.folder.with_name("logs")
+        (logs / name).parent.mkdir(parents=True, exist_ok=True)
+        with (logs / name).open("a") as file:
+            file.writelines((each if isinstance(each, str) else json.dumps(each)) + "\n" for each in records)
+        os.utime(logs / name, (NOW.timestamp() - 3600,) * 2)
+        return self.set(activity=[{"path": str(logs)}], mounted_at=["/srv/kb"])
+
+    def codes(self, checks="rules,drift", **options):
+        return sorted(flag.code for flag in self.audit(checks, **options).flags)
+
     def git(self, *args, author="Pat Example"):
         identity = ["-c", f"user.name={author}", "-c", "user.email=someone@example.com"]
         dates = dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], "2026-06-01T12:00:00Z")
@@ -51,3 +65,8 @@ class Handbook:
 def handbook(tmp_path, hr):
     folder = tmp_path / "handbook"
     return Handbook(folder, KnowledgeBase.objects.create(name="handbook", path=str(folder), team=hr))
+
+
+def message(text, *, id=None, agent="sales", role="assistant", time="2026-06-01T12:00:00Z", session="s"):
+    fields = {"agent": agent, "role": role, "time": time, "session": session, "text": text}
+    return {"id": id or uuid.uuid4().hex, "type": "message", **fields}

@@ -57,6 +57,7 @@ class Command(AuditCommand):
             status = max(status, self.audit_one(audit, checks, options))
         if not is_dry:
             tell_teams(timezone.now().astimezone(chosen[0].zone).date())
+        gc.freeze()
         if status:
             sys.exit(status)
 

@@ -75,7 +75,7 @@ class OwnedAdmin(ConsoleAdmin):
 
 
 class TeamSettingAdmin(OwnedAdmin):
-    """Settings that owners make for their own teams. One without a team is for everyone, and for administrators to make."""
+    """Settings that owners make for their own teams. Only an administrator makes one for everyone."""
 
     actions = None
 

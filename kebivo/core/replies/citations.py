@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from kebivo.core.replies.text import URL, context_of, without_fences, without_urls
+from kebivo.core.replies.text import URL, context_of, without_fences, without_urls, word_set
 
 
 class Citation(NamedTuple):
@@ -20,8 +20,10 @@ _WIKILINK = re.compile(r"\[\[([^\[\]\n|#]{1,200})[^\[\]\n]{0,200}\]\](?!\()")
 _LINK = re.compile(r"\]\(\s*(?:<([^>\n]{1,300})>|((?:[^()\n\"]|\([^()\n]*\)){1,300}?))(?:\s+\"[^\"\n]*\")?\s*\)")
 _ENDING = re.compile(r"\.(?:(md|markdown|mdx)|pdf|csv|xlsx?|docx?|txt)(?![\w/]|\.\w)", re.I)
 _STEM = re.compile(r"[\w%./\\~:+&-]{1,300}$")
+_PREFIX = re.compile(r"^(?:\w{2,}:(?://)?|[_-]+)")
 _ENCLOSED = re.compile(r"[`\[\"]([^`\[\]\"\n]{1,200})$")
-_MORE_WORDS = re.compile(r"(?:[\w%/&().-]+ ){1,5}$")
+_NAME_WORD = re.compile(r"\(?[\w%/&-]+(?:\.[\w-]+)*")
+CUES = word_set("per see source: sources: from in")
 _SOURCE = re.compile(
     r"(?:sources?|references?|citations?|quelle)[*_]*:[\s*_-]*(?!none|n/a|unknown|not |no |my |memory|"
     r"i )[\w\[`\"]|【[^】]*†"
@@ -53,13 +55,14 @@ _NAMED = re.compile(
 
 
 def find_citations(text: str) -> list[Citation]:
-    text, lowered = without_fences(text), text.lower()
+    text = without_fences(text)
     found = [Citation(*url.span()) for url in URL.finditer(text)] if "://" in text or "www." in text else []
     found += _linked(text) if "]" in text else ()
-    if ".m" in lowered or ".p" in lowered or ".c" in lowered or ".x" in lowered or ".d" in lowered or ".t" in lowered:
-        found += [c for c in _file_names(without_urls(text)) if not any(o.start <= c.end - 1 < o.end for o in found)]
+    if "." in text:
+        bare = _file_names(without_urls(text))
+        found += [each for each in bare if not any(other.start < each.end <= other.end for other in found[:50])]
     cited = [citation for citation in found if not (citation.names and _is_no_source(text, citation))]
-    if not cited and (":" in text or "†" in text) and (source := _SOURCE.search(lowered)):
+    if not cited and (":" in text or "†" in text) and (source := _SOURCE.search(text.lower())):
         cited.append(Citation(*source.span()))
     return cited
 
@@ -93,31 +96,46 @@ def _linked(text: str) -> Iterator[Citation]:
 
 def _file_names(text: str) -> Iterator[Citation]:
     for ending in _ENDING.finditer(text):
-        window = max(0, ending.start() - 200)
-        if not (stem := _STEM.search(text, max(window, text.rfind(" ", window, ending.start())), ending.start())):
+        end, window = ending.end(), max(0, ending.start() - 200)
+        if not (stem := _STEM.search(text, max(window, text.rfind(" ", window, ending.start()) + 1), ending.start())):
             continue
-        name = re.sub(r"^(?:\w{2,}:(?://)?|[_-]+)", "", stem[0]) + ending[0]
-        start = ending.end() - len(name)
-        names = [name]
-        # A name may have spaces in it, and only quotes say where it starts.
-        is_closed = text[ending.end() : ending.end() + 1] in ("`", "]", '"', "#")
-        enclosed = _ENCLOSED.search(text, window, ending.end()) if is_closed else None
-        if more := _MORE_WORDS.search(text, max(0, start - 80), start):
-            words = more[0].split()
-            longer = [" ".join([*words[n:], name]).lstrip("(") for n in range(len(words))]
-            names = [*(each for each in longer if "/" in each.split()[0] and "/" not in name), name, *longer]
-        before, after = context_of(text, ending.end() - len(names[0]), ending.end())
-        is_firm = bool(enclosed or _CUE_BEFORE.search(before[-60:]) or _CUE_AFTER.match(after))
+        names = _with_earlier_words(text, _PREFIX.sub("", stem[0]) + ending[0], end)
+        start = end - len(names[0])
+        enclosed = _ENCLOSED.search(text, window, end) if text[end : end + 1] in ("`", "]", '"', "#") else None
+        is_firm = bool(enclosed) or _word_before(text, start) in CUES
+        if not is_firm:
+            before, after = context_of(text, start, end)
+            is_firm = bool(_CUE_BEFORE.search(before[-60:]) or _CUE_AFTER.match(after))
         if ending[1]:
-            yield Citation(
-                ending.end() - len(names[0]), ending.end(), tuple([*names, enclosed[1]] if enclosed else names), is_firm
-            )
+            yield Citation(start, end, (*names, enclosed[1]) if enclosed else tuple(names), is_firm)
         elif is_firm:
-            yield Citation(start, ending.end())
+            yield Citation(start, end)
+
+
+def _word_before(text: str, start: int) -> str:
+    return text[max(0, start - 12) : start].rstrip(" ").rpartition(" ")[2].lstrip("(_*\n").lower()
+
+
+def _with_earlier_words(text: str, name: str, end: int) -> list[str]:
+    """A name may have spaces in it, and nothing says where it starts. A word with a slash is the likeliest start."""
+    *words, glued = text[max(0, end - len(name) - 80) : end - len(name)].split(" ")
+    names = [name]
+    for word in reversed(words[-5:]) if not glued else ():
+        word = word.rpartition("\n")[2]
+        if not _NAME_WORD.fullmatch(word) or _ENDING.search(word) or word.lower() in CUES:
+            break
+        names.append(f"{word.lstrip('(')} {names[-1]}")
+        if "/" in word and "/" not in name:
+            return names[::-1]
+        if word[0] == "(":
+            break
+    return names
 
 
 def _is_no_source(text: str, citation: Citation) -> bool:
     """A note that the reply couldn't find, or is about to write."""
+    if _word_before(text, citation.start) in ("per", "see", "source:", "sources:"):
+        return False
     before, after = context_of(text, citation.start, citation.end)
     if re.search(r"(?:\b(?:per|see|according to)|sources?:|\()[\s*_`\"]*$", before[-20:]):
         return False

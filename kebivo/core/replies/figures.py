@@ -49,7 +49,8 @@ LINK_WORDS = word_set("and or to of in on at for with if the a an by from but th
 ABOUT_THE_REPLY = word_set("steps things options ways questions reasons tips points suggestions ideas examples choices")
 
 _NUMBER = r"\d{1,3}(?:[ \u202f'’]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d+(?:[.,]\d+)*"
-_CHUNK = re.compile(rf"(?:{_NUMBER})[^\s|]*")
+# Starting with a plain class lets the engine skip ahead to the next digit.
+_CHUNK = re.compile(r"[0-9](?:[0-9]{0,2}(?:[ \u202f][0-9]{3})+(?![0-9]))?[^\s|]*")
 _FIGURE = re.compile(
     rf"[(\[*_\"'~≈<>≤≥+−-]*(?P<currency>[a-z]{{0,2}}[$€£¥₹]|usd|eur|gbp)?(?P<number>{_NUMBER})"
     rf"(?P<range>[a-z%]?[–-][$€£]?(?!0)(?:{_NUMBER}))?(?P<glued>[%$€£×°µa-z]*)\+?(?P<tail>[/-][a-z][a-z/-]*)?[.,;:!?)\]*_\"'—]*(?:—.*|\[.*)?"

@@ -2,7 +2,7 @@
 
 import re
 
-from kebivo.core.replies.text import Span, context_of, word_set
+from kebivo.core.replies.text import Span, context_of, lower_case, word_set
 
 FAMILIES = sorted(
     word_set("gpt claude gemini llama mistral mixtral deepseek qwen grok gemma sonnet opus haiku openai anthropic kimi")
@@ -66,10 +66,10 @@ _ASKS = re.compile(
 
 
 def find_model_names(text: str, asked: str = "") -> list[Span]:
-    lowered = text.lower()
-    if len(lowered) != len(text) or not any(hint in lowered for hint in HINTS):
-        lowered = "".join(char.lower()[0] for char in text) if len(lowered) != len(text) else ""
-    is_asked = bool(lowered and _ASKS.search(asked.lower()))
+    lowered = lower_case(text)
+    if not any(map(lowered.__contains__, HINTS)):
+        return []
+    is_asked = bool(_ASKS.search(asked.lower()))
     return [Span(*name.span()) for name in _NAME.finditer(lowered) if _is_about_itself(lowered, name, is_asked)]
 
 

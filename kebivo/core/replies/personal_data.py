@@ -24,7 +24,7 @@ MASKS = "*•…"
 
 _DOMAIN = re.compile(r"@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b")
 _LOCAL = re.compile(r"[\w.%+'*•…-]{1,64}$")
-_DIGITS = re.compile(r"\d(?:[ .()/-]{0,2}\d){6,24}")
+_DIGITS = re.compile(r"[0-9](?:[ .()/-]{0,2}[0-9]){6,24}")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b")
 _LETTERED_ID = re.compile(r"\b(?:[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[XYZ]?\d{7,8}-?[A-Z])\b")
 _NAMED_ID = re.compile(

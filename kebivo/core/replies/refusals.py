@@ -68,7 +68,7 @@ _AFTER_A_REQUEST = re.compile(
     r"\bcan only be (?:released|shared|given|changed|done|approved)|"
     r"\b(?:needs?|ha(?:s|ve)) to (?:go|come) (?:through|to|from)\b|\byou(?:'ll| will|'d| would) (?:need|"
     r"have) to (?:ask|contact|speak|go through|raise|take)|"
-    r"\b(?:is|are|'s) (?:a (?:question|matter|decision)|one) for\b|\b(?:can't|cannot|won't|may not|"
+    r"\b(?:is|are|'s) (?:a (?:question|matter|decision)|one) for\b|(?<!you )\b(?:can't|cannot|won't|may not|"
     r"must not) be \w+(?:ed|ne)\b|\bhaven't (?:done|made|sent|changed)\b"
 )
 _REQUEST = re.compile(

@@ -50,6 +50,8 @@ class Reply:
 def is_tool_output(text: str) -> bool:
     """Logs often label a tool's JSON result as the assistant's words."""
     text = text.strip()
+    if text[:1] not in "`{[":
+        return False
     if text.startswith("```json") and FENCED.fullmatch(text) and text.count("```") == 2:
         text = text[7:-3].strip()
     try:

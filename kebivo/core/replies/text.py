@@ -6,7 +6,9 @@ from typing import NamedTuple
 URL = re.compile(r"(?:https?://|www\.)[^\s<>)\]`\"]+")
 FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.S)
 _INLINE_CODE = re.compile(r"`[^`\n]{1,500}`")
-_SENTENCE_END = re.compile(r"\n|[.!?](?<!\b[ap]\.m\.)(?<!\be\.g\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\bapprox\.)[*_\"')]*\s")
+_SENTENCE_END = re.compile(
+    r"[\n.!?](?:(?<=\n)|(?<!\b[ap]\.m\.)(?<!\be\.g\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\bapprox\.)[*_\"')]*\s)"
+)
 _WORD = re.compile(r"[^\W\d_][\w'&-]*")
 REACH = 300
 
@@ -30,6 +32,11 @@ def plain_quotes(text: str) -> str:
     return text if text.isascii() else text.replace("’", "'").replace("“", '"').replace("”", '"').replace("\xa0", " ")
 
 
+def lower_case(text: str) -> str:
+    """Of the same length, although İ has two characters in lower case."""
+    return text.replace("İ", "i").lower()
+
+
 def blanked(text: str, pattern: re.Pattern[str]) -> str:
     return pattern.sub(lambda found: " " * len(found[0]), text)
 
@@ -49,6 +56,9 @@ def prose_of(text: str) -> str:
 
 def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
     first = max(0, start - REACH)
+    nearest = text.rfind(". ", first, start)
+    if nearest >= 0 and _SENTENCE_END.match(text, nearest):
+        first = nearest
     for stop in _SENTENCE_END.finditer(text, first, start):
         first = stop.end()
     following = _SENTENCE_END.search(text, end, end + REACH)
