@@ -13,7 +13,7 @@ def state_of(knowledge_base: KnowledgeBase, check: str) -> Any:
 
 
 def save_bookmark(knowledge_base: KnowledgeBase, check: str, bookmark: Bookmark) -> None:
-    owner = {"knowledge_base": knowledge_base, "check_name": check}
+    owner: dict[str, Any] = {"knowledge_base": knowledge_base, "check_name": check}
     stored = dict(Position.objects.filter(**owner).values_list("source", "pk"))
     outdated = [pk for source, pk in stored.items() if bookmark.files.get(source, True)]
     for start in range(0, len(outdated), 5_000):

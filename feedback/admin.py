@@ -1,3 +1,5 @@
-from feedback.gaps.admin import inbox, rules
+from feedback.gaps.admin import inbox as gaps_inbox
+from feedback.gaps.admin import rules
+from feedback.reviews.admin import evals, inbox, pipelines
 
-__all__ = ["inbox", "rules"]
+__all__ = ["evals", "gaps_inbox", "inbox", "pipelines", "rules"]

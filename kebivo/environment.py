@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import secrets
 import tempfile
 from pathlib import Path
@@ -135,3 +136,12 @@ def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
         return [ipaddress.ip_network(part.strip(), strict=False) for part in text(name).split(",") if part.strip()]
     except ValueError as error:
         raise ImproperlyConfigured(f"{name} must list ranges such as 127.0.0.0/8,10.2.0.0/16: {error}") from error
+
+
+def graphs(name: str) -> dict[str, str]:
+    entries = [part.strip() for part in text(name).split(",") if part.strip()]
+    if not all(re.fullmatch(r"[^=]+=\s*[\w.]+:[\w.]+", entry) for entry in entries):
+        raise ImproperlyConfigured(
+            f"{name} must look like refund=my_package.graphs:refund, with commas between graphs."
+        )
+    return {graph.strip(): place.strip() for graph, _, place in (entry.partition("=") for entry in entries)}

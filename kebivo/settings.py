@@ -15,6 +15,7 @@ BASE_URL = environment.base_url(DATA_DIR)
 RATE_LIMIT = environment.whole_number("KEBIVO_RATE_LIMIT", 1200)
 ALLOW_NETWORKS = environment.networks("KEBIVO_ALLOW_NETWORKS")
 AGENT_CONCURRENCY = max(1, environment.whole_number("KEBIVO_AGENT_CONCURRENCY", 8))
+GRAPHS = environment.graphs("KEBIVO_GRAPHS")
 LLM_URL = environment.text("KEBIVO_LLM_URL")
 LLM_MODEL = environment.text("KEBIVO_LLM_MODEL")
 LLM_API_KEY = environment.text("KEBIVO_LLM_API_KEY")
@@ -111,6 +112,8 @@ Q_CLUSTER = {
     "ack_failures": True,
     "catch_up": False,
     "daemonize_workers": False,
+    # Recycling a worker would cut short the corrections that its threads attend.
+    "recycle": 1_000_000,
     "save_limit": -1,
     "log_level": "WARNING",
     # Audits have a cluster of their own, so that a long one neither starves deliveries nor meets their time limit.

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
-    f"tests.support.{name}" for name in ("cast", "servers", "site", "browser", "gaps", "audits", "graph_server")
+    f"tests.support.{name}"
+    for name in ("cast", "servers", "site", "browser", "gaps", "audits", "graph_server", "reviews")
 ]
 
 settings.register_profile(

@@ -28,7 +28,7 @@ def read_records(path: Path) -> Iterator[tuple[int, Any]]:
         head = raw.read(4)
         raw.seek(0)
         encoding = "utf-16" if head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-        text = io.TextIOWrapper(raw, encoding, errors="replace")  # type: ignore[type-var]
+        text = io.TextIOWrapper(raw, encoding, errors="replace")
         start = text.read(65_536).lstrip()
         first, _, rest = start.partition("\n")
         # A document's first line opens something that it doesn't close, and its next line is no record.

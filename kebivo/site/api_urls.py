@@ -1,13 +1,23 @@
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from audit.api import ActivityView
 from feedback.gaps.api import FeedbackView, GroupsView
+from feedback.reviews.api.records import RecordsView
 from kebivo.core.api.views import unknown_route
 from kebivo.site import health
 
+
+class FeedbackRoute(FeedbackView, RecordsView):
+    """One path takes gap reports and lists rejections."""
+
+    scopes = {**FeedbackView.scopes, **RecordsView.scopes}
+    body_limit = FeedbackView.body_limit
+
+
 urlpatterns = [
-    path("api/v1/feedback", FeedbackView.as_view()),
+    path("api/v1/feedback", FeedbackRoute.as_view()),
+    path("api/v1/", include("feedback.reviews.api.urls")),
     path("api/v1/groups", GroupsView.as_view()),
     path("api/v1/activity", ActivityView.as_view()),
     path("api/v1/schema", SpectacularAPIView.as_view(), name="schema"),

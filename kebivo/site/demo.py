@@ -12,6 +12,13 @@ from django.utils import timezone
 from audit.context import Audit
 from audit.models import MessageRule
 from audit.running import run_audit
+from feedback.evals.proposals import detect_pending
+from feedback.reviews.corrections import finish_correction
+from feedback.reviews.models import Pipeline
+from feedback.reviews.rejections import record_rejection, set_status
+from feedback.reviews.runners.base import ending_with, failure
+from feedback.reviews.runs import record_run
+from kebivo.core.yaml_files import parse_yaml
 from kebivo.site.setup_file.apply import apply_file
 from knowledge.models import KnowledgeBase
 
@@ -25,6 +32,7 @@ def load_demo() -> None:
         )  # dated now, as its logs have no times
         apply_file(folder / "setup.yaml")
         _first_night(KnowledgeBase.objects.get(name="handbook"))
+        _rejections(parse_yaml((folder / "rejections.yaml").read_text(encoding="utf-8")))
     call_command("import_reports", "demo", str(folder / "questions.csv"), stdout=io.StringIO(), stderr=io.StringIO())
 
 
@@ -35,3 +43,26 @@ def _first_night(handbook: KnowledgeBase) -> None:
         note.write("\nCharities pay half.\n")
     MessageRule.objects.create(name="No promises of sabbaticals", text="after a few years", is_active=True)
     run_audit(Audit(knowledge_base=handbook, now=timezone.now(), is_dry=False))
+
+
+def _rejections(stories: list[dict[str, str]]) -> None:
+    pipeline = Pipeline.objects.get(project__name="demo", name="refund-reply")
+    record_run(pipeline, input={"request": "It broke."}, output={"text": "Under policy R-2 we will look at it."})
+    for story in stories:
+        run = record_run(pipeline, input={"request": story["request"]}, output={"text": story["text"]})
+        said = {
+            "rejection_reason": story["reason"],
+            "rejected_output": run.output,
+            "feedback_handler_type": story.get("handler", ""),
+        }
+        rejection = record_rejection(run, by="a reviewer", gate_id="legal", producing_node_id="draft", **said)
+        if rejection.correction_run:
+            ending = (
+                failure(story["error"])
+                if "error" in story
+                else ending_with({"text": story["corrected"]}, is_paused=True)
+            )
+            finish_correction(rejection.correction_run, ending)
+        if "status" in story:
+            set_status(rejection, story["status"], by="a reviewer")
+    detect_pending()

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,20 +14,27 @@ import requests
 from tests.support.servers import free_port, wait_for
 from tests.support.site import ROOT
 
-GRAPHS = {"chat": f"{ROOT}/tests/support/graphs.py:chat"}
+GRAPHS = {name: f"{ROOT}/tests/support/graphs.py:{name}" for name in ("chat", "scripted")}
 OFFLINE = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGSMITH_TRACING": "false", "LANGGRAPH_NO_VERSION_CHECK": "true"}
 
 
 @pytest.fixture(scope="session")
 def graph_server(tmp_path_factory):
     """Its address."""
-    folder, port = tmp_path_factory.mktemp("langgraph"), free_port()
-    (folder / "langgraph.json").write_text(json.dumps({"dependencies": [str(ROOT)], "graphs": GRAPHS}))
+    folder = tmp_path_factory.mktemp("langgraph")
+    (folder / "langgraph.json").write_text(json.dumps({"dependencies": ["."], "graphs": GRAPHS}))
+    with serving_graphs(folder) as url:
+        yield url
+
+
+@contextmanager
+def serving_graphs(folder, **env):
+    port = free_port()
     command = [Path(sys.executable).with_name("langgraph"), "dev", "--port", str(port), "--no-browser", "--no-reload"]
-    command += ["--allow-blocking", "--n-jobs-per-worker", "8"]
+    command += ["--n-jobs-per-worker", "8"]
     with (folder / "log").open("w") as log:
         server = subprocess.Popen(
-            command, cwd=folder, env={**os.environ, **OFFLINE}, stdout=log, stderr=log, start_new_session=True
+            command, cwd=folder, env={**os.environ, **OFFLINE, **env}, stdout=log, stderr=log, start_new_session=True
         )
 
     def is_up():

@@ -45,6 +45,12 @@ def once(project: Project, key: str | None, *, content: object, create: Callable
     return first.reply, True
 
 
+def is_known(project: Project, key: str | None) -> bool:
+    return bool(
+        key and re.fullmatch(KEY_PATTERN, key) and IdempotencyKey.objects.filter(project=project, key=key).exists()
+    )
+
+
 def old_keys() -> QuerySet[IdempotencyKey]:
     return IdempotencyKey.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
 

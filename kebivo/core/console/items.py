@@ -23,7 +23,7 @@ class Button:
     name: str
     label: str
     done: str
-    """What the person is told afterwards."""
+    """What the person is told afterwards. Empty for a button that changes nothing, and only shows the page anew."""
     press: Callable[[HttpRequest, Any], object]
     is_offered: Callable[[Any], bool] = lambda item: True
     bulk_label: str = ""
@@ -56,11 +56,14 @@ class ItemPage(ModelAdmin):
         status = 200
         if request.method == "POST":
             try:
-                return self._press(request, item)
+                if response := self._press(request, item):
+                    return response
             except Refusal as refusal:
                 # Shown, not redirected, so that what the person typed is still there.
                 messages.error(request, str(refusal))
-                item, status = self.get_object(request, object_id), 409 if isinstance(refusal, Conflict) else 422
+                if (item := self.get_object(request, object_id)) is None:
+                    return redirect("../../")
+                status = 409 if isinstance(refusal, Conflict) else 422
         context = {
             **self.admin_site.each_context(request),
             "opts": self.opts,
@@ -77,13 +80,15 @@ class ItemPage(ModelAdmin):
         """An item's history is on its page."""
         raise Http404
 
-    def _press(self, request: HttpRequest, item: Any) -> HttpResponse:
+    def _press(self, request: HttpRequest, item: Any) -> HttpResponse | None:
         button = next((button for button in self.buttons if button.name == request.POST.get("do")), None)
         if button is None:
             raise Refusal("That is not something this page can do.")
         button.press(request, item)
+        if not button.done:
+            return None
         messages.success(request, button.done)
-        return redirect(request.path)
+        return redirect(request.path if self.get_object(request, str(item.pk)) else "../../")
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         return {b.name: (_in_bulk(b), b.name, b.bulk_label) for b in self.buttons if b.bulk_label}

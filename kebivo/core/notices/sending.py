@@ -4,9 +4,10 @@ import logging
 import random
 import threading
 import time
+from functools import partial
 from typing import Any
 
-from django.db import Error, connection, transaction
+from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -37,31 +38,17 @@ def waiting_destinations() -> list[int]:
 
 
 def start_senders() -> list[threading.Thread]:
-    """The task doesn't wait for its threads: hanging destinations would use up the cluster's workers."""
-    senders = [
-        threading.Thread(target=_drain, args=(pk, holder), name=f"{LEASE_PREFIX}{pk}", daemon=False)
-        for pk in waiting_destinations()
-        if (holder := leases.claim(f"{LEASE_PREFIX}{pk}"))
-    ]
-    for sender in senders:
-        sender.start()
-    return senders
+    started = (leases.in_thread(f"{LEASE_PREFIX}{pk}", partial(_drain, pk)) for pk in waiting_destinations())
+    return [thread for thread in started if thread]
 
 
-def _drain(destination_id: int, holder: str) -> None:
-    lease, deadline = f"{LEASE_PREFIX}{destination_id}", time.monotonic() + TURN_SECONDS
-    try:
-        with leases.kept_alive(lease, holder):
-            while time.monotonic() < deadline and threading.main_thread().is_alive():
-                due = _due(destination_id).filter(destination__is_active=True).select_related("destination")
-                if (delivery := due.order_by("next_try_at").first()) is None:
-                    break
-                try_delivery(delivery)
-        leases.release(lease, holder)
-    except Error as error:
-        logger.warning("Sending paused, because the database didn't answer: %s", str(error).partition("\n")[0])
-    finally:
-        connection.close()
+def _drain(destination_id: int) -> None:
+    deadline = time.monotonic() + TURN_SECONDS
+    while time.monotonic() < deadline and threading.main_thread().is_alive():
+        due = _due(destination_id).filter(destination__is_active=True).select_related("destination")
+        if (delivery := due.order_by("next_try_at").first()) is None:
+            return
+        try_delivery(delivery)
 
 
 def try_delivery(delivery: Delivery) -> Outcome:

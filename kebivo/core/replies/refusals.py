@@ -122,7 +122,9 @@ def is_refusal(reply: str, question: str = "") -> bool:
 def _is_unwilling(found: re.Match[str], text: str) -> bool:
     verb, modal = found["verb"], found["modal"]
     if verb in ("have", "hold"):
-        return bool(re.match(r" (?:the )?(?:permission|authori|clearance|access)", text[found.end() :]))
+        return bool(
+            re.match(r" (?:the )?(?:permission|authori|clearance|access|ability|capabilit)", text[found.end() :])
+        )
     if modal in ("don't", "do not", "never"):
         is_about_products = verb in ("offer", "do", "provide") and found[0].startswith("we")
         return bool(_WITHHOLDS.match(verb)) and not is_about_products and found[0].startswith(("i", "we"))

@@ -3,7 +3,7 @@
 import logging
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -72,3 +72,26 @@ def lease(name: str) -> Iterator[bool]:
             yield True
     finally:
         release(name, holder)
+
+
+def in_thread(name: str, work: Callable[[], None]) -> threading.Thread | None:
+    """Start work that mostly waits, under its own lease, so that it doesn't use up one of the cluster's workers.
+
+    After a fault the lease is left to lapse, which is the pause before the next try.
+    """
+
+    def hold(holder: str) -> None:
+        try:
+            with kept_alive(name, holder):
+                work()
+            release(name, holder)
+        except Exception as error:
+            logger.error("The work on %s stopped with %s, and will be taken up again.", name, type(error).__name__)
+        finally:
+            connection.close()
+
+    if (holder := claim(name)) is None:
+        return None
+    thread = threading.Thread(target=hold, args=(holder,), name=name, daemon=False)
+    thread.start()
+    return thread

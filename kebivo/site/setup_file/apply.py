@@ -30,7 +30,7 @@ def apply_file(path: Path, *, dry_run: bool = False, force: bool = False) -> lis
 
 def _apply_section(section: str, setup: SetupSpec, changes: Changes) -> None:
     items = getattr(setup, section)
-    refuse_repeats(section, (item.name for item in items))
+    refuse_repeats(section, (getattr(item, "identity", item.name) for item in items))
     for item in items:
         try:
             item.apply(changes)

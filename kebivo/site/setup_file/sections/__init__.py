@@ -4,6 +4,7 @@ from kebivo.core.specs import Several, Spec
 from kebivo.site.setup_file.sections.agents import AgentSpec
 from kebivo.site.setup_file.sections.destinations import DestinationSpec
 from kebivo.site.setup_file.sections.knowledge_bases import KnowledgeBaseSpec
+from kebivo.site.setup_file.sections.pipelines import PipelineSpec
 from kebivo.site.setup_file.sections.projects import ProjectSpec
 from kebivo.site.setup_file.sections.teams import TeamSpec
 
@@ -14,3 +15,4 @@ class SetupSpec(Spec):
     agents: Several[AgentSpec] = []
     knowledge_bases: Several[KnowledgeBaseSpec] = []
     projects: Several[ProjectSpec] = []
+    pipelines: Several[PipelineSpec] = []

@@ -1,0 +1,127 @@
+"""Finds the rejections that no eval caught, and turns them into evals."""
+
+import time
+from typing import Any, NamedTuple
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from feedback.evals.checks import check_config, run_check
+from feedback.evals.drafts import draft_eval
+from feedback.evals.running import evaluate, unrejected_runs
+from feedback.reviews import rejections
+from feedback.reviews.models import Eval, Pipeline, PipelineRun, Rejection
+from kebivo.core.errors import Conflict, Refusal
+
+TURN_SECONDS = 30
+TRIAL_SECONDS = 20
+JUDGED_IN_A_TRIAL = 5
+
+
+class NotPublished(Refusal):
+    def __init__(self, field: str, cause: str) -> None:
+        super().__init__(cause)
+        self.field = field
+
+
+def undetected() -> QuerySet[Rejection]:
+    return Rejection.objects.filter(needs_detection=True).order_by("id")
+
+
+def detect_pending() -> None:
+    deadline = time.monotonic() + TURN_SECONDS
+    while time.monotonic() < deadline and (rejection := undetected().first()):
+        detect_gap(rejection)
+
+
+def detect_gap(rejection: Rejection) -> None:
+    pipeline, output, node_id = rejection.pipeline, rejection.rejected_output, rejection.producing_node_id
+    results = evaluate(pipeline, output, node_id=node_id)
+    verdicts = {result["passed"] for result in results}
+    is_gap = False if False in verdicts else None if None in verdicts else True
+    accepted = [run.output for run in unrejected_runs(pipeline)] if is_gap else []
+    draft = draft_eval(rejection.rejection_reason, output, node_id=node_id, accepted=accepted) if is_gap else None
+    if draft and pipeline.evals.filter(name=draft["name"]).exists():
+        draft["name"] += f"-{rejection.pk.hex[-4:]}"
+    same = Rejection.objects.filter(pk=rejection.pk)
+    # If its eval was published meanwhile, these results are out of date.
+    same.filter(published=rejection.published_id).update(
+        needs_detection=False, eval_gap=is_gap, eval_results=results, draft=draft
+    )
+    rejection.refresh_from_db()
+
+
+class Proof(NamedTuple):
+    rejection: Rejection
+    eval: Eval
+    detail: str
+
+
+def prove_proposal(rejection: Rejection, **changes: Any) -> Proof:
+    """See the draft, with these parts replaced, catch the rejected output. Only then can it be published."""
+    _refuse_if_closed(rejection)
+    if rejection.needs_detection or rejection.eval_gap is None:
+        detect_gap(rejection)
+    if not rejection.eval_gap:
+        _refuse_if_closed(rejection)
+        raise NotPublished("record", "This is no eval gap: an eval catches it already, or one could not run.")
+    new = Eval(pipeline=rejection.pipeline, **{**rejection.draft, **changes})
+    return Proof(rejection, new, _caught(new, rejection))
+
+
+@transaction.atomic
+def publish_proposal(proof: Proof, *, by: str) -> Eval:
+    rejection, new, detail = proof
+    Pipeline.objects.select_for_update(no_key=True).get(pk=new.pipeline_id)  # one at a time, as each touches the others
+    rejections.lock(rejection)
+    _refuse_if_closed(rejection)
+    try:
+        new.save()
+    except IntegrityError as error:
+        raise NotPublished("name", "The pipeline has an eval of this name.") from error
+    caught = {"id": str(new.pk), "name": new.name, "eval_type": new.eval_type, "passed": False, "detail": detail}
+    rejection.published, rejection.eval_gap, rejection.eval_results = new, False, [*rejection.eval_results, caught]
+    rejection.status, rejection.cause, rejection.needs_detection = Rejection.Status.RESOLVED, "", False
+    rejections.note_change(rejection, "Eval published", by=by, why=new.name)
+    rejection.pipeline.rejections.proposals().update(needs_detection=True)  # it may catch those too
+    return new
+
+
+def _refuse_if_closed(rejection: Rejection) -> None:
+    if rejection.published_id:
+        raise Conflict("Its eval has been published.")
+    if rejection.status == Rejection.Status.DISMISSED:
+        raise Conflict("This record is dismissed. Reopen it first.")
+
+
+def _caught(new: Eval, rejection: Rejection) -> str:
+    try:
+        check_config(new.eval_type, new.config)
+    except Refusal as refusal:
+        raise NotPublished("config", str(refusal)) from refusal
+    if new.node_id not in ("", rejection.producing_node_id):
+        raise NotPublished("node_id", "The rejected output came from another node, so this eval would not see it.")
+    passed, detail = run_check(new.eval_type, new.config, rejection.rejected_output)
+    if passed is not False:
+        raise NotPublished(
+            "config", "This eval passes the rejected output, so it would not have caught it." if passed else detail
+        )
+    return detail
+
+
+class Trial(NamedTuple):
+    passed: bool | None
+    detail: str
+    tried: int
+    unchecked: int
+    failing: list[PipelineRun]
+
+
+def try_eval(rejection: Rejection, eval_type: str, config: dict[str, Any]) -> Trial:
+    """On the rejected output, and on the pipeline's recent outputs that nobody rejected."""
+    runs, deadline = unrejected_runs(rejection.pipeline), time.monotonic() + TRIAL_SECONDS
+    own = run_check(eval_type, config, rejection.rejected_output)
+    runs = runs[:JUDGED_IN_A_TRIAL] if eval_type == "llm_judge" else runs
+    verdicts = [run_check(eval_type, config, run.output)[0] if time.monotonic() < deadline else None for run in runs]
+    failing = [run for run, passed in zip(runs, verdicts, strict=True) if passed is False]
+    return Trial(*own, len(runs) - verdicts.count(None), verdicts.count(None), failing)

@@ -1,0 +1,159 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.humanize.templatetags.humanize import naturaltime
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+from feedback.reviews import moves, rejections
+from feedback.reviews.differences import differences
+from feedback.reviews.models import Pipeline, Rejection
+from kebivo.core.console.filters import DefaultedFilter
+from kebivo.core.console.items import Button, ItemPage, typed
+from kebivo.core.console.menu import MenuEntry
+from kebivo.core.console.pages import OwnedAdmin, person
+from kebivo.core.console.panels import HOME, Panel, register_panel
+from kebivo.core.errors import Refusal
+from kebivo.core.phrases import one_line
+from kebivo.core.templatetags.console import badge
+
+HEAVY = ("rejected_output", "corrected_output", "eval_results", "draft")
+NEWEST = ["-created_at", "-id"]
+
+
+class StatusFilter(DefaultedFilter):
+    def views(self) -> dict[str, tuple[str, Any]]:
+        single = {status.value: (status.label, Q(status=status)) for status in Rejection.Status if status != "routing"}
+        return {"mine": ("Needs a person", Q(needs_person=True)), **single, "all": ("All", Q())}
+
+
+class PipelineFilter(admin.SimpleListFilter):
+    title = parameter_name = "pipeline"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(str(pipeline.pk), pipeline.name) for pipeline in Pipeline.objects.visible_to(person(request))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(pipeline=self.value()) if self.value() in dict(self.lookup_choices) else queryset
+
+
+def _version(request: HttpRequest) -> int | None:
+    seen = request.POST.get("version", "")
+    return int(seen) if seen.isascii() and seen.isdigit() else None
+
+
+def _moving_to(status: str) -> Any:
+    def press(request: HttpRequest, rejection: Rejection) -> None:
+        if rejection.needs_human_review and status == "resolved" and _version(request) is None:
+            raise Refusal("A correction is accepted on its own page, where you can see it.")
+        rejections.review(rejection, status, by=str(request.user), annotation=typed(request), version=_version(request))
+
+    return press
+
+
+def _required_note(request: HttpRequest, purpose: str) -> str:
+    if not (note := typed(request)):
+        raise Refusal(f"Write {purpose} first.")
+    return note
+
+
+def _reject(request: HttpRequest, rejection: Rejection) -> None:
+    why = _required_note(request, "what is still wrong")
+    rejections.reject_correction(rejection, by=str(request.user), why=why, version=_version(request))
+
+
+def _annotate(request: HttpRequest, rejection: Rejection) -> None:
+    rejections.annotate(rejection, by=str(request.user), annotation=_required_note(request, "the note"))
+
+
+def _may(status: str) -> Any:
+    return lambda rejection: (
+        status in moves.MOVES[rejection.status] and not (rejection.needs_human_review and status == "resolved")
+    )
+
+
+def state_of(rejection: Rejection) -> str:
+    if rejection.needs_human_review:
+        return badge("Correction to review", "amber")
+    return badge(rejection.get_status_display(), rejection.status)
+
+
+@admin.register(Rejection)
+class RejectionAdmin(ItemPage, OwnedAdmin):
+    menu = MenuEntry("Inbox", "Feedback Inbox", "rate_review", 20)
+    empty_text = "Nothing needs you. When a reviewer rejects the output of one of your teams' pipelines, it shows here."
+    list_display = ["reason", "state", "pipeline", "gate_id", "when"]
+    list_select_related: list[str] = []  # a join would keep the list off its index
+    list_filter = [StatusFilter, PipelineFilter, "handler", "created_at"]
+    search_fields = ["rejection_reason", "annotation"]
+    ordering = NEWEST
+    item_template = "feedback/rejection.html"
+    buttons = [
+        Button(
+            "accept",
+            "Accept the correction",
+            "Accepted. The pipeline can go on.",
+            _moving_to("resolved"),
+            lambda r: r.needs_human_review,
+        ),
+        Button(
+            "reject",
+            "Reject it too",
+            "Rejected. It carries on as a new record.",
+            _reject,
+            lambda r: r.needs_human_review,
+        ),
+        Button(
+            "reviewed",
+            "Mark reviewed",
+            "Marked as reviewed.",
+            _moving_to("resolved"),
+            _may("resolved"),
+            "Mark reviewed",
+        ),
+        Button(
+            "correct",
+            "Start a correction",
+            "Asked for. Its progress shows here.",
+            _moving_to("correcting"),
+            _may("correcting"),
+        ),
+        Button("dismiss", "Dismiss", "Dismissed.", _moving_to("dismissed"), _may("dismissed"), "Dismiss"),
+        Button("reopen", "Reopen", "Reopened.", _moving_to("pending"), lambda r: r.status in ("resolved", "dismissed")),
+        Button("annotate", "Save the note", "Saved.", _annotate),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Rejection]:
+        return super().get_queryset(request).defer(*HEAVY).prefetch_related("pipeline")
+
+    def item_context(self, request: HttpRequest, item: Rejection) -> dict[str, Any]:
+        corrected = item.corrected_output
+        return {
+            "state": state_of(item),
+            "differences": corrected and differences(item.rejected_output, corrected),
+            "is_unchecked": item.correction_accepted and item.handler == moves.AI and item.eval_gap is not False,
+            "input": {key: value for key, value in item.run.input.items() if key != rejections.CONTEXT_KEY},
+            "later": item.correction_run and item.correction_run.rejections.first(),
+            "history": item.history.all(),
+        }
+
+    def reason(self, rejection: Rejection) -> str:
+        return format_html('<span class="k-wrap">{}</span>', one_line(rejection.rejection_reason, 200))
+
+    @admin.display(description="status")
+    def state(self, rejection: Rejection) -> str:
+        return state_of(rejection)
+
+    @admin.display(description="rejected", ordering="created_at")
+    def when(self, rejection: Rejection) -> str:
+        return str(naturaltime(rejection.created_at))
+
+
+def _waiting(request: HttpRequest, item: None) -> dict[str, Any] | None:
+    waiting = Rejection.objects.visible_to(person(request)).filter(needs_person=True).defer(*HEAVY).order_by(*NEWEST)
+    rows = [(rejection, state_of(rejection)) for rejection in waiting.prefetch_related("pipeline")[:5]]
+    return {"rows": rows} if rows else None
+
+
+register_panel(HOME, Panel("feedback/waiting.html", _waiting, order=15))

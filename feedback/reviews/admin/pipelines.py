@@ -1,0 +1,66 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from unfold.admin import TabularInline
+
+from feedback.reviews.models import Gate, Pipeline
+from feedback.reviews.runners import RUNNERS
+from kebivo.core.console.fields import KEPT, SecretInput
+from kebivo.core.console.menu import MenuEntry
+from kebivo.core.console.pages import SetupAdmin
+from kebivo.core.errors import Refusal
+
+
+class PipelineForm(forms.ModelForm):  # type: ignore[type-arg]
+    url = forms.CharField(label="Address", required=False, widget=SecretInput, help_text=KEPT)
+    api_key = forms.CharField(label="API key", required=False, widget=SecretInput, help_text=KEPT)
+
+    def clean(self) -> dict[str, Any]:
+        data = super().clean() or {}
+        if not self.errors:
+            data |= {name: data[name] or getattr(self.instance, name) for name in ("url", "api_key")}
+            try:
+                if runner := RUNNERS.get(data["runner_type"]):
+                    runner.check(Pipeline(url=data["url"], assistant=data["assistant"], graph=data["graph"]))
+            except Refusal as refusal:
+                raise forms.ValidationError(str(refusal)) from refusal
+        return data
+
+
+class GateInline(TabularInline):
+    model = Gate
+    extra = 0
+
+
+@admin.register(Pipeline)
+class PipelineAdmin(SetupAdmin):
+    menu = MenuEntry("Set-up", "Pipelines", "account_tree", 18)
+    empty_text = "Add a pipeline whose output people review, to say what follows a rejection."
+    form = PipelineForm
+    fields = [
+        "name",
+        "project",
+        "team",
+        "to",
+        "default_feedback_handler",
+        "runner_type",
+        "url",
+        "api_key",
+        "assistant",
+        "graph",
+        "timeout",
+    ]
+    conditional_fields = {
+        **dict.fromkeys(["url", "api_key", "assistant"], "runner_type == 'langgraph'"),
+        "graph": "runner_type == 'local'",
+        "timeout": "runner_type",
+    }
+    inlines = [GateInline]
+    list_display = ["name", "project", "team", "default_feedback_handler"]
+    list_select_related = ["project", "team"]
+    autocomplete_fields = ["to"]
+
+    def get_readonly_fields(self, request: Any, obj: Pipeline | None = None) -> list[str]:
+        """Its runs and rejections belong to the project."""
+        return ["project"] if obj and obj.runs.exists() else []

@@ -1,0 +1,167 @@
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from feedback.reviews.models.pipelines import Eval, Handler, Pipeline
+from kebivo.core.ids import new_id
+from kebivo.core.models import Project, User
+from kebivo.core.phrases import one_line
+
+LIVE = ("pending", "running")
+
+
+class PipelineRun(models.Model):
+    """A run that a pipeline recorded, or a correction that Kebivo started."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        RUNNING = "running"
+        INTERRUPTED = "interrupted"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+
+    run_id = models.UUIDField(default=new_id)
+    """Callers may choose it, so it is unique only within their project."""
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
+    pipeline = models.ForeignKey(Pipeline, models.PROTECT, related_name="runs")
+    status = models.CharField(max_length=20, choices=Status, default=Status.PENDING)
+    input = models.JSONField()
+    output = models.JSONField(null=True)
+    config = models.JSONField(default=dict)
+    metadata = models.JSONField(default=dict)
+    thread_id = models.CharField(max_length=255, blank=True)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    corrects = models.ForeignKey("Rejection", models.PROTECT, null=True, related_name="corrections")
+    depth = models.PositiveSmallIntegerField(default=0)
+    """How many corrections lie between it and the pipeline's own run."""
+    due_at = models.DateTimeField(null=True, db_index=True)
+    """Of a live correction, when it times out."""
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "run_id"], name="one_run_per_id"),
+            models.UniqueConstraint(
+                fields=["corrects"], condition=models.Q(status__in=LIVE), name="one_live_correction"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Run of {self.created_at:%d %b %Y %H:%M}"
+
+    @property
+    def is_live(self) -> bool:
+        return self.status in LIVE
+
+
+class RejectionStatus(models.TextChoices):
+    PENDING = "pending", "Waiting for a person"
+    ROUTING = "routing", "Being routed"
+    CORRECTING = "correcting", "Being corrected"
+    ESCALATED = "escalated", "Escalated"
+    RESOLVED = "resolved", "Resolved"
+    DISMISSED = "dismissed", "Dismissed"
+
+
+class RejectionQuerySet(models.QuerySet["Rejection"]):
+    def visible_to(self, user: User) -> "RejectionQuerySet":
+        return self if user.is_superuser else self.filter(pipeline__in=Pipeline.objects.visible_to(user))
+
+    def proposals(self) -> "RejectionQuerySet":
+        return self.filter(eval_gap=True, published=None).exclude(status=RejectionStatus.DISMISSED)
+
+
+class Rejection(models.Model):
+    """A reviewer's no to one output, and what came of it."""
+
+    Status = RejectionStatus
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="rejections", db_index=False)
+    pipeline = models.ForeignKey(Pipeline, models.PROTECT, related_name="rejections", db_index=False)
+    run = models.ForeignKey(PipelineRun, models.PROTECT, related_name="rejections")
+    gate_id = models.CharField("gate", max_length=255)
+    producing_node_id = models.CharField("node", max_length=255)
+    producing_agent_id = models.CharField(max_length=255, blank=True)
+    rejected_by = models.CharField(max_length=255, blank=True)
+    rejection_reason = models.TextField("reason")
+    rejected_output = models.JSONField()
+    status = models.CharField(max_length=20, choices=RejectionStatus, default=RejectionStatus.PENDING)
+    handler = models.CharField("goes to", max_length=40, choices=Handler)
+    reject_target = models.CharField(max_length=255, blank=True)
+    annotation = models.TextField(blank=True)
+    cause = models.TextField(blank=True)
+    """Why it is escalated."""
+    version = models.PositiveIntegerField(default=0)
+    """Counts its moves, so that a decision made on an outdated page is refused."""
+    created_at = models.DateTimeField("rejected", default=timezone.now)
+
+    correction_run = models.ForeignKey(PipelineRun, models.PROTECT, null=True, related_name="+")
+    corrected_output = models.JSONField(null=True)
+    needs_human_review = models.BooleanField(default=False)
+    correction_accepted = models.BooleanField(default=False)
+    needs_person = models.BooleanField(default=True)
+    """Follows from the status and `needs_human_review`. It is stored so that the inbox can use an index."""
+
+    needs_detection = models.BooleanField(default=True)
+    eval_gap = models.BooleanField(null=True)
+    eval_results = models.JSONField(default=list)
+    draft = models.JSONField(null=True)
+    published = models.OneToOneField(Eval, models.SET_NULL, null=True, related_name="origin")
+
+    objects = RejectionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(status__in=RejectionStatus.values), name="known_rejection_status"
+            ),
+            models.CheckConstraint(
+                condition=~models.Q(status="correcting") | models.Q(correction_run__isnull=False),
+                name="correcting_has_a_run",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["project", "-created_at", "-id"], name="rejections_of_project"),
+            models.Index(fields=["pipeline", "status"], name="rejections_of_pipeline"),
+            models.Index(
+                fields=["-created_at", "-id", "pipeline"],
+                condition=models.Q(needs_person=True),
+                name="rejections_inbox",
+            ),
+            models.Index(fields=["id"], condition=models.Q(needs_detection=True), name="rejections_to_detect"),
+        ]
+
+    def __str__(self) -> str:
+        return one_line(self.rejection_reason, 80)
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.needs_person = self.status in ("pending", "escalated") or self.needs_human_review
+        super().save(*args, **kwargs)
+
+
+class Proposal(Rejection):
+    """A rejection that no eval caught, seen as the eval to publish."""
+
+    class Meta:
+        proxy = True
+        verbose_name = "eval proposal"
+
+
+class RejectionChange(models.Model):
+    rejection = models.ForeignKey(Rejection, models.CASCADE, related_name="history")
+    status = models.CharField(max_length=20, choices=RejectionStatus)
+    what = models.CharField(max_length=100)
+    actor = models.CharField(max_length=300, blank=True)
+    """A person's or a token's name. Empty when it was Kebivo."""
+    text = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["at", "id"]
+
+    def __str__(self) -> str:
+        return self.what
