@@ -16,19 +16,20 @@ from kebivo.core.errors import Refusal
 from knowledge.facts import Facts, facts_of
 from knowledge.files import Listing, is_note_name, list_files
 from knowledge.links import Broken, Resolver
-from knowledge.models import KnowledgeBase, Note, path_list
+from knowledge.models import KnowledgeBase, Note, NoteText, path_list
 from knowledge.owners import Owners
 from knowledge.parsing.note import VERSION, ParsedNote
 from knowledge.reading import Reading, read_notes
 
 BATCH = 4_000
-COLUMNS = ("knowledge_base_id", "path", "stamp", "digest", "title", "status", "owner", "team_id", "updated")
+TEXT_BATCH = 1_000
+COLUMNS = ("knowledge_base_id", "path", "stamp", "content_id", "title", "status", "owner", "team_id", "updated")
 
 
 class Stored(NamedTuple):
     pk: int
     stamp: str
-    digest: str
+    content_id: str
     team_id: int | None
     targets: str
     parsed: str
@@ -60,13 +61,19 @@ class Index:
             if not (
                 (row := stored.get(path))
                 and row.stamp == self.listing.watched[path] != ""
-                and row.digest.startswith(current)
+                and row.content_id.startswith(current)
             )
         ]
-        files = [(self.listing.on_disk(path), stored[path].digest if path in stored else "") for path in unsure]
+        files = [(self.listing.on_disk(path), stored[path].content_id if path in stored else "") for path in unsure]
+        texts: list[tuple[str, str]] = []
         for done, (path, reading) in enumerate(zip(unsure, read_notes(files, keep_text=self.will_save), strict=True)):
             if reading.parsed:
-                self._read[path] = reading
+                self._read[path] = reading._replace(text="")
+                texts += [(reading.digest, reading.text)] * self.will_save
+            if len(texts) == TEXT_BATCH or (texts and done == len(unsure) - 1):
+                with transaction.atomic():
+                    upsert_rows(NoteText, ("digest", "text"), sorted(texts), unique=1)
+                texts.clear()
             if done % 500 == 0:
                 self.progress(f"reading notes, {done:,} of {len(unsure):,}")
         return {
@@ -111,16 +118,21 @@ class Index:
             if reading := self._read.get(path):
                 title, status, owner, updated, *_ = self.facts[path]
                 facts = (title, status, owner, team_id, updated and updated.isoformat())
-                content = (listed, reading.parsed.decode(), reading.text)
+                content = (listed, reading.parsed.decode())
                 fresh.append((self.knowledge_base.pk, path, stamp, reading.digest, *facts, *content))
             elif (row := self._stored[path]).stamp != stamp or row.team_id != team_id or row.targets != listed:
                 touched.append(Note(pk=row.pk, stamp=stamp, team_id=team_id, targets=listed))
         gone = [row.pk for path, row in self._stored.items() if path not in self.notes]
         for start in range(0, max(len(fresh), len(touched), len(gone)), BATCH):
             with transaction.atomic():
-                upsert_rows(Note, (*COLUMNS, "targets", "parsed", "text"), fresh[start : start + BATCH], unique=2)
+                upsert_rows(Note, (*COLUMNS, "targets", "parsed"), fresh[start : start + BATCH], unique=2)
                 update_rows(touched[start : start + BATCH], ["stamp", "team", "targets"])
                 Note.objects.filter(pk__in=gone[start : start + BATCH]).delete()
+        replaced = [
+            row.content_id for path, row in self._stored.items() if path in self._read or path not in self.notes
+        ]
+        for start in range(0, len(replaced), BATCH):
+            NoteText.objects.filter(digest__in=replaced[start : start + BATCH], notes=None).delete()
         KnowledgeBase.objects.filter(pk=self.knowledge_base.pk).update(indexed_at=timezone.now())
 
 

@@ -70,6 +70,16 @@ class ProjectLink(models.Model):
         return str(self.project)
 
 
+class NoteText(models.Model):
+    """Apart from its note and named by its digest, so that it can be stored while other notes are parsed."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
 class NoteQuerySet(TeamOwned["Note"]):
     pass
 
@@ -80,7 +90,7 @@ class Note(models.Model):
     knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="notes", db_index=False)
     path = models.TextField()
     stamp = models.CharField(max_length=80)
-    digest = models.CharField(max_length=64)
+    content = models.ForeignKey(NoteText, models.DO_NOTHING, null=True, db_constraint=False, related_name="notes")
     title = models.CharField(max_length=200)
     status = models.CharField(max_length=200)
     owner = models.CharField(max_length=200)
@@ -90,7 +100,6 @@ class Note(models.Model):
     """The paths of the notes that it links to, as `path_list` writes them."""
     parsed = models.TextField()
     """A ParsedNote as JSON."""
-    text = models.TextField()
 
     objects = NoteQuerySet.as_manager()
 

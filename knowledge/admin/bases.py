@@ -9,7 +9,7 @@ from kebivo.core.console.fields import ListField, PairsField
 from kebivo.core.console.menu import MenuEntry
 from kebivo.core.console.pages import SetupAdmin
 from kebivo.core.models import Project, Team
-from knowledge.models import KnowledgeBase, ProjectLink
+from knowledge.models import KnowledgeBase, NoteText, ProjectLink
 from knowledge.validators import validate_absolute
 
 
@@ -77,6 +77,14 @@ class KnowledgeBaseAdmin(SetupAdmin):
     list_display = ["name", "path", "team", "audit_at", "digest_at"]
     list_select_related = ["team"]
     autocomplete_fields = ["digest_to"]
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Its index and findings go with it, though they can't be deleted one by one."""
+        return [f"{each}, with its findings and history. Its files stay." for each in objs], {}, set(), []
+
+    def delete_model(self, request: HttpRequest, obj: KnowledgeBase) -> None:
+        obj.delete()
+        NoteText.objects.filter(notes=None).delete()
 
     def save_model(self, request: HttpRequest, obj: KnowledgeBase, form: Any, change: bool) -> None:
         obj.indexed_at = None

@@ -12,11 +12,11 @@ from kebivo.core.console.items import ItemPage
 from kebivo.core.console.menu import MenuEntry
 from kebivo.core.console.pages import OwnedAdmin, person
 from kebivo.core.phrases import count
-from knowledge.models import Note, path_list
+from knowledge.models import Note, NoteText, path_list
 from knowledge.parsing.note import ParsedNote
 
 LINKS_SHOWN = 200
-HEAVY = ("text", "parsed", "targets")
+HEAVY = ("parsed", "targets")
 
 
 @admin.register(Note)
@@ -25,7 +25,7 @@ class NoteAdmin(ItemPage, OwnedAdmin):
     empty_text = "Your teams' notes show here a few minutes after an administrator adds a knowledge base."
     list_display = ["note", "team", "status", "age", "knowledge_base"]
     list_filter = [by_value("knowledge base", "knowledge_base__name"), by_value("team", "team__name")]
-    search_fields = ["path", "text"]
+    search_fields = ["path", "content__text"]
     search_help_text = "Search names and text"
     ordering = ["knowledge_base_id", "path"]
     item_template = "knowledge/note.html"
@@ -42,6 +42,7 @@ class NoteAdmin(ItemPage, OwnedAdmin):
         linked = [note.pk for group in links.values() for note in group]
         return {
             "fields": ParsedNote._make(orjson.loads(item.parsed)).fields,
+            "text": NoteText.objects.filter(pk=item.content_id).values_list("text", flat=True).first() or "",
             "age": self.age(item),
             "links": links,
             "may_open": set(notes.visible_to(person(request)).filter(pk__in=linked).values_list("pk", flat=True)),

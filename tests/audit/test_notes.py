@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge import reading
+from knowledge.models import NoteText
 from knowledge.parsing.note import parse_note
 from tests.support.audits import FRESH
 from tests.support.site import ROOT
@@ -140,6 +141,7 @@ def test_the_index_follows_the_files_and_parses_only_what_changed(handbook, monk
 
     assert (flag.code, parsed) == ("broken_anchor", [FRESH + "# Two"])
     assert dict(handbook.row.notes.values_list("path", "title")) == {"a.md": "", "b.md": "Two"}
+    assert NoteText.objects.count() == 2
 
 
 def test_many_notes_are_read_in_parallel_to_the_same_result(handbook):

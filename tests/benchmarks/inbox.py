@@ -12,7 +12,8 @@ from kebivo.core.tokens import create_token
 project, pipelines = Project.objects.get(), list(Pipeline.objects.all())
 runs = [each.runs.create(project=project, input={}) for each in pipelines]
 (owner := Client(headers={"Host": "localhost"})).force_login(User.objects.get())
-api = Client(headers={"Host": "localhost", "Authorization": "Bearer " + create_token(project, scopes=["reviews:read"])[1]})
+_, token = create_token(project, scopes=["reviews:read"])
+api = Client(headers={"Host": "localhost", "Authorization": "Bearer " + token})
 
 def timed(client, url):
     times = []
@@ -27,8 +28,9 @@ for total in (1_000, 100_000):
     Rejection.objects.bulk_create(
         (
             Rejection(
-                project=project, pipeline=pipelines[n % 3], run=runs[n % 3], handler="human", rejection_reason="No. " * 20,
-                rejected_output={"text": "word " * 100}, status="resolved" if n % 4 else "pending", needs_person=not n % 4,
+                project=project, pipeline=pipelines[n % 3], run=runs[n % 3], handler="human",
+                rejection_reason="No. " * 20, rejected_output={"text": "word " * 100},
+                status="resolved" if n % 4 else "pending", needs_person=not n % 4,
             )
             for n in range(Rejection.objects.count(), total)
         ),

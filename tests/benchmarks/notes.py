@@ -13,7 +13,7 @@ from tests.benchmarks._timing import timed
 from tests.support.site import KEBIVO, Site
 
 SIZES = (1_150, 11_500)
-ROUNDS = 3
+ROUNDS = 5
 WORDS = re.findall(r"\w+", "the of a to and in policy team leave request customer within days manager approve report")
 LYCHEE = [Path(sys.executable).with_name("lychee"), "--offline", "--include-fragments", "--no-progress"]
 

@@ -23,6 +23,9 @@ def test_the_api_keeps_to_its_own_schema(site):
         "schemathesis.toml",
         f'[parameters]\n"path.record_id" = "{record}"\n"path.run_id" = "{run}"\n"path.pipeline" = "refund-reply"\n',
     )
+    # Schemathesis breaks its own schemas when it fuzzes for invalid input, so that is left to its coverage phase.
+    with (site.folder / "schemathesis.toml").open("a") as config:
+        config.write('[phases.fuzzing.generation]\nmode = "positive"\n')
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/v1/schema", "--checks", CHECKS]
     command += [
         "--header",

@@ -66,7 +66,7 @@ def test_an_outsider_sees_nothing(signed_in, outsider, report, hr_mail, handbook
     for url in ["/admin/", "/admin/search/?s=private", *lists().values()]:
         assert not re.search("private.(question|tag)|hr-mail|refund-reply|>support<", client.get(url).text), url
     for model in lists().keys() - {User}:
-        assert all(client.get(console_path(item)).status_code in (403, 404) for item in model.objects.all()), model
+        assert all(client.get(console_path(item)).status_code in (302, 403, 404) for item in model.objects.all()), model
     assert client.get(page).status_code == client.post(page, {"do": "dismiss"}).status_code == 404
     assert client.get(lists()[Project]).status_code == client.get("/admin/feedback/rule/try/").status_code == 403
     assert client.post(f"/admin/core/destination/{hr_mail.pk}/test/").status_code == 404

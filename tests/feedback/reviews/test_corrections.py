@@ -152,12 +152,12 @@ def test_a_person_rejects_corrections_until_the_chain_stops(local, reject, signe
 
     for reason in ("likely.", "possible.", "open."):
         page = client.get(console_path(record := worked(record))).text
-        assert "<del>" in page
-        assert "<ins>" in page
         assert client.post(console_path(record), {"do": "accept", "version": record.version - 1}).status_code == 409
         client.post(console_path(record), {"do": "reject", "note": reason, "version": record.version})
         record = Rejection.objects.latest("id")
 
+    assert "Your refund is <del>likely</del>" in page
+    assert "Your refund is <ins>possible</ins>" in page
     assert [each.status for each in Rejection.objects.order_by("id")] == ["dismissed"] * 3 + ["escalated"]
     assert (record.rejected_output, record.cause) == (
         {"text": "Your refund is possible."},
