@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from feedback.reviews.models.pipelines import Eval, Handler, Pipeline
@@ -68,7 +69,9 @@ class RejectionStatus(models.TextChoices):
 
 class RejectionQuerySet(models.QuerySet["Rejection"]):
     def visible_to(self, user: User) -> "RejectionQuerySet":
-        return self if user.is_superuser else self.filter(pipeline__in=Pipeline.objects.visible_to(user))
+        # As a test on each row, so that SQLite walks the inbox's index and stops at a page, and sorts nothing.
+        owned = list(Pipeline.objects.visible_to(user).values_list("pk", flat=True))
+        return self if user.is_superuser else self.alias(whose=Coalesce("pipeline", "pipeline")).filter(whose__in=owned)
 
     def proposals(self) -> "RejectionQuerySet":
         return self.filter(eval_gap=True, published=None).exclude(status=RejectionStatus.DISMISSED)
@@ -128,7 +131,7 @@ class Rejection(models.Model):
             models.Index(fields=["project", "-created_at", "-id"], name="rejections_of_project"),
             models.Index(fields=["pipeline", "status"], name="rejections_of_pipeline"),
             models.Index(
-                fields=["-created_at", "-id", "pipeline"],
+                fields=["-created_at", "-id", "pipeline", "needs_person"],
                 condition=models.Q(needs_person=True),
                 name="rejections_inbox",
             ),
