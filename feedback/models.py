@@ -1,4 +1,4 @@
-from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, GroupTag, Listener, Report, Rule
+from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, GroupTag, Likeness, Listener, Report, Rule
 from feedback.reviews.models import Eval, Gate, Pipeline, PipelineRun, Proposal, Rejection, RejectionChange
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "Gate",
     "GroupChange",
     "GroupTag",
+    "Likeness",
     "Listener",
     "Pipeline",
     "PipelineRun",

@@ -23,6 +23,10 @@ def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
 
 
+def unless_off(name: str, default: str) -> str:
+    return "" if text(name).lower() == "off" else text(name, default)
+
+
 def whole_number(name: str, default: int) -> int:
     value = text(name, str(default))
     if not (value.isascii() and value.isdigit()):

@@ -16,6 +16,7 @@ RATE_LIMIT = environment.whole_number("KEBIVO_RATE_LIMIT", 1200)
 ALLOW_NETWORKS = environment.networks("KEBIVO_ALLOW_NETWORKS")
 AGENT_CONCURRENCY = max(1, environment.whole_number("KEBIVO_AGENT_CONCURRENCY", 8))
 GRAPHS = environment.graphs("KEBIVO_GRAPHS")
+EMBEDDING_MODEL = environment.unless_off("KEBIVO_EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
 LLM_URL = environment.text("KEBIVO_LLM_URL")
 LLM_MODEL = environment.text("KEBIVO_LLM_MODEL")
 LLM_API_KEY = environment.text("KEBIVO_LLM_API_KEY")
@@ -116,8 +117,12 @@ Q_CLUSTER = {
     "recycle": 1_000_000,
     "save_limit": -1,
     "log_level": "WARNING",
-    # Audits have a cluster of their own, so that a long one neither starves deliveries nor meets their time limit.
-    "ALT_CLUSTERS": {"audits": {"workers": 2, "poll": 1, "timeout": 43_200, "retry": 43_260}},
+    "ALT_CLUSTERS": {
+        # One process, so that the sentence model and the wordings' vectors are in memory once.
+        "grouping": {"workers": 1},
+        # Apart, so that a long audit neither starves deliveries nor meets their time limit.
+        "audits": {"workers": 2, "poll": 1, "timeout": 43_200, "retry": 43_260},
+    },
 }
 
 LOGGING = {

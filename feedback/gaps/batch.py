@@ -4,7 +4,17 @@ from collections import defaultdict
 from uuid import UUID
 
 from feedback.gaps import wording
-from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, GroupTag, Listener, Report, Rule
+from feedback.gaps.models import (
+    EventType,
+    Fingerprint,
+    GapGroup,
+    GroupChange,
+    GroupTag,
+    Listener,
+    MatchMethod,
+    Report,
+    Rule,
+)
 from feedback.gaps.notices import report_notice
 from feedback.gaps.routing import Route
 from feedback.gaps.rules import router_of
@@ -20,6 +30,7 @@ class Batch:
     def __init__(self, project: Project, groups: list[GapGroup]) -> None:
         self.project, self.router = project, router_of(project)
         self.old_groups, self.new_groups = groups, list[GapGroup]()
+        self.joinable = {group.pk for group in groups if group.status != GapGroup.Status.DISMISSED}
         self.groups = {group.pk: group for group in groups}
         self.told: dict[UUID, set[int]] = defaultdict(set)
         for listener in Listener.objects.filter(group__in=groups, weekly=False):
@@ -37,13 +48,21 @@ class Batch:
         group.first_seen_at = group.last_seen_at = report.created_at
         self.groups[group.pk] = group
         self.new_groups.append(group)
+        self.joinable.add(group.pk)
         self.history.append(GroupChange(group=group, kind=GroupChange.Kind.OPENED, at=report.created_at))
         return group
 
-    def add_wording(self, report: Report, digest: str, group: GapGroup) -> Fingerprint:
+    def add_wording(self, report: Report, digest: str, *, joins: UUID | None) -> Fingerprint:
         self.wordings.append(
             Fingerprint(
-                project=self.project, version=wording.VERSION, digest=digest, group=group, question=report.question
+                project_id=self.project.pk,
+                version=wording.VERSION,
+                digest=digest,
+                group_id=joins or self.open_group(report).pk,
+                question=report.question,
+                match_method=MatchMethod.SIMILAR if joins else MatchMethod.EXACT,
+                is_lead=not joins,
+                model="" if report.event_type == EventType.GAP else wording.NO_MODEL,
             )
         )
         return self.wordings[-1]
@@ -86,7 +105,11 @@ class Batch:
 
     def save(self) -> None:
         GapGroup.objects.bulk_create(self.new_groups)
-        update_rows(self.old_groups, ["status", "occurrence_count", "reopen_count", "first_seen_at", "last_seen_at"])
+        touched = {report.group_id for report, _ in self.links}
+        update_rows(
+            [group for group in self.old_groups if group.pk in touched],
+            ["status", "occurrence_count", "reopen_count", "first_seen_at", "last_seen_at"],
+        )
         Fingerprint.objects.bulk_create(self.wordings)
         for report, fingerprint in self.links:
             report.fingerprint_id = fingerprint.pk

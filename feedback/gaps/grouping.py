@@ -2,18 +2,25 @@
 
 import logging
 import time
+from collections.abc import Callable, Iterable
 from itertools import groupby
+from typing import TYPE_CHECKING
+from uuid import UUID
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from feedback.gaps import wording
 from feedback.gaps.batch import Batch
-from feedback.gaps.models import Fingerprint, GapGroup, Report
+from feedback.gaps.models import EventType, Fingerprint, GapGroup, Report
 from kebivo.core.agents.probes import Probes
 from kebivo.core.bulk import update_rows
+from kebivo.core.meaning.loading import workers_model
 from kebivo.core.models import Project
+
+if TYPE_CHECKING:
+    from feedback.gaps.matching import Matcher
+    from kebivo.core.meaning.model import Model
 
 BATCH_SIZE = 500
 TURN_SECONDS = 30
@@ -52,44 +59,69 @@ def _group_all_that_can_be(reports: list[Report]) -> list[Report]:
     return []
 
 
-@transaction.atomic
 def _group_live(reports: list[Report]) -> None:
-    project = _lock(reports[0].project_id)
-    waiting = set(pending_reports().filter(pk__in=[report.pk for report in reports]).values_list("pk", flat=True))
-    reports = [report for report in reports if report.pk in waiting]
-    probes = Probes.since(min((report.created_at for report in reports), default=timezone.now()))
-    for report in reports:
-        is_test = probes.covers(report.conversation_id, report.agent_id, report.question, report.created_at.timestamp())
-        report.state = Report.State.TEST if is_test else Report.State.PENDING
-    _group(project, [report for report in reports if report.state != Report.State.TEST], is_live=True)
-    update_rows(reports, ["state", "group", "fingerprint"])
+    project = Project.objects.get(pk=reports[0].project_id)
+    probes = Probes.since(min(report.created_at for report in reports))
+    tests = {
+        r.pk for r in reports if probes.covers(r.conversation_id, r.agent_id, r.question, r.created_at.timestamp())
+    }
+    matcher = _matcher(project, [report for report in reports if report.pk not in tests], workers_model)
+    with transaction.atomic():
+        project = lock_project(project.pk)
+        waiting = set(pending_reports().filter(pk__in=[report.pk for report in reports]).values_list("pk", flat=True))
+        reports = [report for report in reports if report.pk in waiting]
+        for report in reports:
+            report.state = Report.State.TEST if report.pk in tests else Report.State.PENDING
+        _group(project, [report for report in reports if report.pk not in tests], matcher, is_live=True)
+        update_rows(reports, ["state", "group", "fingerprint"])
 
 
-@transaction.atomic
-def group_imported(project: Project, reports: list[Report]) -> int:
+def group_imported(project: Project, reports: list[Report], model: "Model | None" = None) -> int:
     """Store past reports, already grouped, telling nobody and reopening nothing. Returns how many were new."""
-    project = _lock(project.pk)
-    stored = project.reports.exclude(import_key="").filter(import_key__in=[report.import_key for report in reports])
-    known = set(stored.values_list("import_key", flat=True))
-    reports = [report for report in reports if report.import_key not in known]
-    _group(project, reports, is_live=False)
-    Report.objects.bulk_create(reports)
+    matcher = _matcher(project, reports, lambda: model)
+    with transaction.atomic():
+        project = lock_project(project.pk)
+        stored = project.reports.exclude(import_key="").filter(import_key__in=[r.import_key for r in reports])
+        known = set(stored.values_list("import_key", flat=True))
+        reports = [report for report in reports if report.import_key not in known]
+        _group(project, reports, matcher, is_live=False)
+        Report.objects.bulk_create(reports)
     return len(reports)
 
 
-def _lock(project_id: object) -> Project:
-    """One batch at a time for each project. The lock is the weak kind, so intake goes on beside it."""
-    return Project.objects.select_for_update(no_key=True).get(pk=str(project_id))
+def lock_project(project_id: UUID) -> Project:
+    """One change to a project's groups at a time. The lock is the weak kind, so intake goes on beside it."""
+    return Project.objects.select_for_update(no_key=True).get(pk=project_id)
 
 
-def _group(project: Project, reports: list[Report], *, is_live: bool) -> None:
+def _known(project: Project, digests: Iterable[str]) -> QuerySet[Fingerprint]:
+    return Fingerprint.objects.filter(project=project, version=wording.VERSION, digest__in=set(digests))
+
+
+def _matcher(project: Project, reports: list[Report], get_model: "Callable[[], Model | None]") -> "Matcher | None":
+    if project.grouping != Project.Grouping.SIMILAR or not (model := get_model()):
+        return None
+    from feedback.gaps.matching import Matcher
+
+    gaps = {wording.fingerprint(r.event_type, r.question): r.question for r in reports if r.event_type == EventType.GAP}
+    known = set(_known(project, gaps).values_list("digest", flat=True))
+    new = {digest: question for digest, question in gaps.items() if digest not in known}
+    return Matcher(project.pk, model, new) if new else None
+
+
+def _group(project: Project, reports: list[Report], matcher: "Matcher | None", *, is_live: bool) -> None:
     digests = [wording.fingerprint(report.event_type, report.question) for report in reports]
-    known = Fingerprint.objects.filter(project=project, version=wording.VERSION, digest__in=set(digests))
-    fingerprints = {fingerprint.digest: fingerprint for fingerprint in known}
-    locked = GapGroup.objects.select_for_update(no_key=True).order_by("pk")
-    batch = Batch(project, list(locked.filter(pk__in={each.group_id for each in fingerprints.values()})))
+    fingerprints = {each.digest: each for each in _known(project, digests).only("digest", "group")}
+    wanted = {each.group_id for each in fingerprints.values()} | (matcher.read_candidates() if matcher else set())
+    batch = Batch(project, list(GapGroup.objects.select_for_update(no_key=True).order_by("pk").filter(pk__in=wanted)))
     for report, digest in zip(reports, digests, strict=True):
-        if digest not in fingerprints:
-            fingerprints[digest] = batch.add_wording(report, digest, batch.open_group(report))
+        if digest not in fingerprints and matcher and digest in matcher.places:
+            joins = matcher.group_for(digest, report.question, batch.joinable)
+            fingerprints[digest] = batch.add_wording(report, digest, joins=joins)
+            matcher.place(fingerprints[digest])
+        elif digest not in fingerprints:
+            fingerprints[digest] = batch.add_wording(report, digest, joins=None)
         batch.add_report(report, fingerprints[digest], is_live=is_live)
     batch.save()
+    if matcher:
+        matcher.save_likenesses()

@@ -8,3 +8,7 @@ VERSION = 1
 
 def fingerprint(event_type: str, question: str) -> str:
     return hashlib.sha256(f"{event_type}\n{normalise(question)}".encode()).hexdigest()
+
+
+NO_MODEL = "-"
+"""In place of a model's name, on the wordings of corrections: those are never grouped by meaning."""

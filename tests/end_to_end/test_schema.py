@@ -40,5 +40,5 @@ def test_the_api_keeps_to_its_own_schema(site):
 
     done = subprocess.run([*command, "--suppress-health-check", "all"], cwd=site.folder, capture_output=True, text=True)
 
-    assert done.returncode == 0, done.stdout[-6000:] + site.log[-3000:]
+    assert done.returncode == 0, done.stdout[-20000:] + site.log[-3000:]
     assert "failed with" not in site.log

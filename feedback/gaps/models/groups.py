@@ -24,6 +24,10 @@ class GroupStatus(models.TextChoices):
     DISMISSED = "dismissed", "Dismissed"
 
 
+MERGED = "merged"
+"""The status of a group that lives on in another. Its row stays, so that links to it work and the merge can be undone."""
+
+
 class GapGroupQuerySet(models.QuerySet["GapGroup"]):
     def visible_to(self, user: User) -> "GapGroupQuerySet":
         if user.is_superuser:
@@ -48,6 +52,7 @@ class GapGroup(models.Model):
     last_seen_at = models.DateTimeField("last asked", default=timezone.now)
     resolved_at = models.DateTimeField(null=True, blank=True)
     resolution = models.TextField(blank=True, help_text="The note on the latest fix, kept when the group comes back.")
+    merged_into = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     teams = models.ManyToManyField(Team, related_name="gap_groups", blank=True)
 
     objects = GapGroupQuerySet.as_manager()
@@ -55,7 +60,9 @@ class GapGroup(models.Model):
     class Meta:
         verbose_name = "gap"
         constraints = [
-            models.CheckConstraint(condition=models.Q(status__in=GroupStatus.values), name="known_group_status")
+            models.CheckConstraint(
+                condition=models.Q(status__in=[*GroupStatus.values, MERGED]), name="known_group_status"
+            )
         ]
         indexes = [
             models.Index(fields=["status", "-occurrence_count", "-last_seen_at", "-id"], name="groups_inbox"),
@@ -65,6 +72,10 @@ class GapGroup(models.Model):
 
     def __str__(self) -> str:
         return one_line(self.question, 80)
+
+    @property
+    def survivor(self) -> "GapGroup":
+        return self.merged_into.survivor if self.merged_into else self
 
 
 class GroupTag(models.Model):
@@ -90,12 +101,34 @@ class Fingerprint(models.Model):
     group = models.ForeignKey(GapGroup, models.CASCADE, related_name="fingerprints")
     question = models.TextField()
     match_method = models.CharField(max_length=10, choices=MatchMethod, default=MatchMethod.EXACT)
+    is_lead = models.BooleanField(default=False)
+    """It opened its group, and others join only if they are close to it too."""
+    model = models.CharField(max_length=500, blank=True)
+    """The sentence model that made `vector`; empty until one has."""
+    serial = models.PositiveBigIntegerField(default=0)
+    """Counts the project's vectors, so that a process can read just the ones that it lacks."""
+    vector = models.BinaryField(default=b"")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "version", "digest"], name="one_group_per_wording")]
+        indexes = [models.Index(fields=["project", "model", "serial"], name="wordings_by_model")]
 
     def __str__(self) -> str:
         return self.digest
+
+
+class Likeness(models.Model):
+    """Two wordings that are close, but not close enough to join by themselves."""
+
+    one = models.ForeignKey(Fingerprint, models.CASCADE, related_name="+", db_index=False)
+    other = models.ForeignKey(Fingerprint, models.CASCADE, related_name="+")
+    cosine = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["one", "other"], name="one_likeness")]
+
+    def __str__(self) -> str:
+        return f"{self.cosine:.2f}"
 
 
 class Listener(models.Model):
@@ -121,11 +154,17 @@ class GroupChange(models.Model):
         RESOLVED = "resolved", "Resolved"
         DISMISSED = "dismissed", "Dismissed"
         REOPENED = "reopened", "Reopened"
+        MERGED = "merged", "Another gap was merged into it"
+        SPLIT = "split", "Wordings were split off"
+        UNDONE = "undone", "Undone"
+        FLAGGED = "flagged", "The fix may no longer hold"
 
     group = models.ForeignKey(GapGroup, models.CASCADE, related_name="history")
     kind = models.CharField(max_length=20, choices=Kind)
     actor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     text = models.TextField(blank=True)
+    undo = models.JSONField(null=True, blank=True)
+    """Of a merge or split that stands: what it takes to reverse it."""
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -20,6 +20,7 @@ from feedback.gaps.transfer.rows import Row, column_name, read_rows
 from kebivo.core.api.errors import field_errors
 from kebivo.core.dates import AmbiguousDate, NotADate, parse_moment, reveals_day_first
 from kebivo.core.errors import Refusal
+from kebivo.core.meaning.loading import NoModel, load_model
 from kebivo.core.models import Project
 
 COLUMNS = (*REPORT_FIELDS, "created_at")
@@ -31,6 +32,7 @@ class Imported:
     known: int = 0
     skipped_columns: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    model_problem: str = ""
 
 
 def import_reports(
@@ -39,6 +41,10 @@ def import_reports(
     rows = read_rows(data, known=COLUMNS)
     result = Imported(skipped_columns=list({name: 0 for row in rows for name in row.values if name not in COLUMNS}))
     maker = _ReportMaker(project, _column_order(rows) if day_first is None else day_first)
+    try:
+        model = load_model() if project.grouping == Project.Grouping.SIMILAR else None
+    except NoModel as error:
+        model, result.model_problem = None, str(error)
     for start in range(0, len(rows), BATCH_SIZE):
         reports = []
         for row in rows[start : start + BATCH_SIZE]:
@@ -46,7 +52,7 @@ def import_reports(
                 reports.append(maker.make(row))
             except Refusal as error:
                 result.problems.append(f"line {row.line}: {error}")
-        added = group_imported(project, maker.unseen(reports))
+        added = group_imported(project, maker.unseen(reports), model)
         result.added, result.known = result.added + added, result.known + len(reports) - added
         progress(min(start + BATCH_SIZE, len(rows)), len(rows))
     return result

@@ -27,6 +27,8 @@ class Command(KebivoCommand):
         if result.skipped_columns:
             self.stdout.write(f"Skipped columns: {', '.join(map(repr, result.skipped_columns))}")
         self.stdout.write(f"Imported {count(result.added, 'report')}; {result.known:,} already there.")
+        if result.model_problem:
+            self.stderr.write(f"{result.model_problem} Questions were grouped by wording; a worker catches up later.")
         for problem in result.problems:
             self.stderr.write(f"{file}, {problem}")
         if result.problems:

@@ -8,6 +8,8 @@ class Installation(models.Model):
     id = models.PositiveSmallIntegerField(primary_key=True, default=1)
     key_digest = models.CharField(max_length=64)
     welcome_digest = models.CharField(max_length=64, blank=True)
+    model_problem = models.TextField(blank=True)
+    """Why the worker has no sentence model."""
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

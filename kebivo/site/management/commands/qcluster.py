@@ -1,7 +1,19 @@
-from django_q.management.commands import qcluster
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import connections
 
 from kebivo.core.management.base import KebivoCommand
+from kebivo.site.server.supervisor import supervise
+from kebivo.site.server.workers import cluster_names, cluster_workers
 
 
-class Command(KebivoCommand, qcluster.Command):
-    help = "Runs a worker alone. Like `serve`, it refuses a secret key that isn't the database's."
+class Command(KebivoCommand):
+    help = "Runs the background work without the web server, until Ctrl-C or SIGTERM."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("-n", "--name", action="append", choices=cluster_names(), help="only this cluster")
+
+    def handle(self, *, name: list[str] | None, **options: Any) -> None:
+        connections.close_all()
+        supervise(cluster_workers(name or cluster_names()))

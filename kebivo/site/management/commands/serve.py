@@ -11,6 +11,7 @@ from kebivo.core.mcp_config import mcp_client_config
 from kebivo.site import first_run
 from kebivo.site.server.address import EVERY_INTERFACE, listen, publish_address
 from kebivo.site.server.supervisor import Child, supervise
+from kebivo.site.server.workers import cluster_names, cluster_workers
 
 
 class Command(KebivoCommand):
@@ -36,10 +37,7 @@ class Command(KebivoCommand):
             connections.close_all()
             web = ["web", str(listener.fileno())]
             children = [Child("web server", web, shared, (listener.fileno(),)) for _ in range(workers)]
-            queues: dict[str, Any] = settings.Q_CLUSTER
-            clusters = [] if no_worker else [queues["name"], *queues["ALT_CLUSTERS"]]
-            children += [Child("worker", ["worker"], {**shared, "Q_CLUSTER_NAME": name}) for name in clusters]
-            supervise(children)
+            supervise(children + cluster_workers([] if no_worker else cluster_names()))
 
     def greet(self, host: str) -> None:
         say = self.stdout.write
