@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV = $(shell command -v uv || echo $(BIN)/uv)
 
-.PHONY: run test bench lint install constraints
+.PHONY: run test bench screenshots lint install constraints
 
 run: install
 	$(BIN)/kebivo serve $(ARGS)
@@ -12,6 +12,9 @@ test: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+screenshots: .venv/.dev
+	$(BIN)/python -m tests.screenshots
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

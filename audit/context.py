@@ -29,6 +29,9 @@ class Audit:
     checks: Collection[str] = ()
     done_early: dict[str, Result] = field(default_factory=dict)
     """Results that one check worked out for a later one."""
+    cited: set[str] = field(default_factory=set)
+    """The notes that this run has seen agents cite."""
+    test_teams: dict[str, int | None] = field(default_factory=dict)
     _named: dict[str, list[str]] = field(default_factory=dict)
 
     @property

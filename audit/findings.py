@@ -6,20 +6,24 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import F, Q
+from django.utils import timezone
 
 from audit.kinds import KINDS
 from audit.models import Finding, FindingChange, Run
-from audit.results import Flag
+from audit.results import Flag, Result
 from kebivo.core.bulk import update_rows
+from kebivo.core.models.work_items import is_awake
 from knowledge.models import KnowledgeBase, path_list
 
 PLACE_KEYS = ("path", "line", "target", "suggestion", "agent", "event_ids")
 CONTENT = ("message", "places", "paths", "details", "team_id", "weight")
-STATE = ("status", "closed_at", "is_told", "run")
+STATE = ("status", "closed_at", "is_told", "run", "has_come_back")
 SHARED_SUBJECTS = ("broken_link", "broken_anchor")
 """Several teams' notes may link to one missing note, and each team has its own to mend."""
 MAX_REACH = 40
+IN_DEMAND = 200
+"""Puts a finding above every other kind."""
 CHUNK = 2_000
 
 
@@ -29,7 +33,11 @@ def identity(flag: Flag) -> str:
 
 
 def weight(flags: list[Flag]) -> int:
-    return KINDS[flags[0].code].weight + min(len(flags) - 1 + flags[0].reach, MAX_REACH)
+    return (
+        KINDS[flags[0].code].weight
+        + min(len(flags) - 1 + flags[0].reach, MAX_REACH)
+        + IN_DEMAND * flags[0].is_in_demand
+    )
 
 
 def by_identity(flags: Iterable[Flag]) -> dict[str, list[Flag]]:
@@ -46,7 +54,8 @@ def most_pressing_first(flags: Iterable[Flag]) -> list[Flag]:
 def flags_of(finding: Finding) -> list[Flag]:
     shared = {"code": finding.code, "subject": finding.key, "message": finding.message, "team_id": finding.team_id}
     reach = finding.weight - KINDS[finding.code].weight - len(finding.places) + 1
-    return [Flag(**shared, **place, reach=reach, is_new=False) for place in finding.places]  # type: ignore[arg-type]
+    rank = {"reach": reach % IN_DEMAND, "is_in_demand": reach >= IN_DEMAND}
+    return [Flag(**shared, **place, **rank, is_new=False) for place in finding.places]  # type: ignore[arg-type]
 
 
 class Comparison:
@@ -65,9 +74,13 @@ class Comparison:
     def _load(self, condition: Q) -> None:
         self.known |= {finding.key: finding for finding in self.knowledge_base.findings.filter(condition)}
 
-    def leave_alone(self, flags: Iterable[Flag]) -> None:
-        for flag in flags:
-            self.known.pop(identity(flag), None)
+    def leave_alone(self, result: Result) -> None:
+        undecided = set(map(identity, result.undecided))
+        self.known = {
+            key: each
+            for key, each in self.known.items()
+            if not (key in undecided or each.code in result.unchecked_codes)
+        }
 
     def unmuted_flags(self) -> list[Flag]:
         """Each is marked new unless its finding was already open at that place."""
@@ -87,10 +100,11 @@ class Comparison:
         new, changed, history = [], [], []
         for key, flags in self.groups.items():
             content, finding = _content(flags), self.known.get(key)
+            content["team_id"] = (finding and finding.handed_to_id) or content["team_id"]
             if finding is None:
                 kind = {"code": flags[0].code, "check_name": KINDS[flags[0].code].check}
                 first = {"knowledge_base": self.knowledge_base, "key": key, "run": run, "first_seen_at": run.started_at}
-                new.append(Finding(**first, **kind, **content))
+                new.append(Finding(**first, **kind, **content, waiting_since=timezone.now()))
                 if len(new) == CHUNK:
                     Finding.objects.bulk_create(new)
                     new = []
@@ -98,17 +112,18 @@ class Comparison:
                 finding.is_told &= finding.team_id == content["team_id"]
                 vars(finding).update(content)
                 if finding.status == Finding.Status.FIXED:
-                    finding.status, finding.closed_at, finding.is_told, finding.run = (
-                        Finding.Status.OPEN,
-                        None,
-                        False,
-                        run,
-                    )
+                    finding.status, finding.closed_at, finding.is_told = Finding.Status.OPEN, None, False
+                    finding.run, finding.has_come_back = run, True
                     history.append(FindingChange(finding=finding, what="Came back"))
                 changed.append(finding)
         fixed = [_fixed(finding, run.started_at) for key, finding in self.known.items() if key not in self.groups]
         Finding.objects.bulk_create(new)
         update_rows(changed + fixed, [name.removesuffix("_id") for name in (*CONTENT, *STATE)])
+        stored = self.knowledge_base.findings
+        if history:
+            stored.filter(is_awake(), run=run, has_come_back=True).update(waiting_since=timezone.now())
+        if changed or fixed:  # someone may have handed one over while the audit ran
+            stored.exclude(handed_to=None).update(team=F("handed_to"))
         FindingChange.objects.bulk_create([*history, *(FindingChange(finding=each, what="Fixed") for each in fixed)])
 
 
@@ -118,10 +133,11 @@ def _fixed(finding: Finding, now: datetime) -> Finding:
 
 
 def _content(flags: list[Flag]) -> dict[str, Any]:
+    quoted = [quote["path"] for quote in flags[0].details.get("quotes", ())]
     return {
         "message": flags[0].message,
         "places": [{key: value for key in PLACE_KEYS if (value := getattr(flag, key))} for flag in flags],
-        "paths": path_list(*dict.fromkeys(flag.path for flag in flags if flag.path)),
+        "paths": path_list(*dict.fromkeys(filter(None, [*(flag.path for flag in flags), *quoted]))),
         "details": flags[0].details,
         "team_id": flags[0].team_id,
         "weight": weight(flags),

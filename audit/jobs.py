@@ -1,10 +1,12 @@
 from django.utils import timezone
 
+from audit.fixes.asking import attend_askings, unattended
 from audit.posted import drop_old_text, with_old_text
 from audit.schedule import audits_for_this_host, due_digests, post_due_digests, run_due_audits
 from kebivo.core.work.jobs import Job
 
 JOBS = [
+    Job(name="ask agents again", run=attend_askings, is_due=lambda: bool(unattended())),
     Job(
         name="nightly audits",
         run=run_due_audits,

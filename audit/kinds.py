@@ -23,6 +23,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
+    "conflicting_notes": Kind("notes", "Notes disagree", "Decide which is right, and change the other.", 70),
     "broken_link": Kind("notes", "Broken link", "Point the link at the right note, or bring the note back.", 50),
     "unreadable_note": Kind("notes", "Unreadable note", "Save it as ordinary text, under 5 MB.", 50),
     "front_matter_invalid": Kind("notes", "Invalid front matter", "Mend the block at the top of the note.", 45, True),

@@ -24,10 +24,12 @@ def _notes(result: Result, tally: Tally) -> str:
     parts = [
         tally("front matter fault", "", "front_matter_missing", "front_matter_invalid"),
         tally("broken link", "", "broken_link", "broken_anchor"),
+        tally("conflict", "", "conflicting_notes"),
         tally("unreadable", "unreadable", "unreadable_note"),
         stale and f"{stale} of {total:,}",
     ]
-    return _listed(parts, "nothing wrong") + ("" if stale else f"; {count(total, 'note')} checked")
+    text = _listed(parts, "nothing wrong") + ("" if stale else f"; {count(total, 'note')} checked")
+    return text + "; conflicts not checked" * result.counts.get("conflicts_unchecked", 0)
 
 
 def _rules(result: Result, tally: Tally) -> str:

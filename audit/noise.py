@@ -1,6 +1,6 @@
 """How often each detector is wrong, by its owners' own marks."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
@@ -9,7 +9,7 @@ from django.utils import timezone
 from audit.kinds import KINDS
 from audit.models import Finding
 
-WINDOW = timedelta(days=90)
+DAYS = 90
 
 
 class Noise(NamedTuple):
@@ -27,7 +27,11 @@ class Noise(NamedTuple):
         return self.noise * 5 > self.found
 
 
+def first_day() -> date:
+    return timezone.now().date() - timedelta(days=DAYS - 1)
+
+
 def noise_rates(findings: QuerySet[Finding]) -> list[Noise]:
-    recent = findings.filter(first_seen_at__gte=timezone.now() - WINDOW).order_by("code").values_list("code")
+    recent = findings.filter(first_seen_at__date__gte=first_day()).order_by("code").values_list("code")
     counted = recent.annotate(found=Count("pk"), noise=Count("pk", filter=Q(is_noise=True)))
     return [Noise(code, KINDS[code].label, found, noise) for code, found, noise in counted]

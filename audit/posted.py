@@ -10,13 +10,13 @@ from django.utils import timezone
 from audit.models import PostedEvent
 from kebivo.core.errors import Conflict
 from kebivo.core.models import Project
-from knowledge.models import KnowledgeBase
+from knowledge.models import KnowledgeBase, knowledge_base_for
 
 TEXT_KEPT_FOR = timedelta(days=30)
 
 
 def knowledge_base_of(project: Project) -> KnowledgeBase:
-    if knowledge_base := KnowledgeBase.objects.filter(project_links__project=project).first():
+    if knowledge_base := knowledge_base_for(project.pk):
         return knowledge_base
     raise Conflict("This project has no knowledge base, so its activity would never be audited.")
 

@@ -21,6 +21,8 @@ class Flag:
     team_id: int | None = None
     reach: int = 0
     """How much depends on it, such as the notes that link here."""
+    is_in_demand: bool = False
+    """Agents cite the note, or people ask about it."""
     details: dict[str, Any] = field(default_factory=dict)
     is_new: bool = True
 
@@ -46,6 +48,9 @@ class Result:
     bookmark: Bookmark | None = None
     undecided: list[Flag] = field(default_factory=list)
     """Findings that this run could neither confirm nor clear."""
+    unchecked_codes: list[str] = field(default_factory=list)
+    """Kinds of finding that this run could not look for."""
+    remarks: list[str] = field(default_factory=list)
     closes_findings: bool = False
     """It was skipped because what its findings were about is gone."""
     rows: list[dict[str, Any]] = field(default_factory=list)

@@ -10,7 +10,9 @@ from audit import period
 from audit.behaviour.history import record_tests
 from audit.checks import run_check
 from audit.context import Audit
+from audit.demand import mark_demand
 from audit.findings import Comparison, most_pressing_first
+from audit.fixes.watching import flag_doubtful, reopen_failed
 from audit.kinds import CHECK_TITLES
 from audit.lines import Line, line_for
 from audit.models import Run
@@ -52,15 +54,20 @@ def _check(audit: Audit, checks: Collection[str]) -> tuple[Outcome, Comparison]:
     audit.index  # noqa: B018  A missing folder stops the run here, and is no check's crash.
     audit.checks = checks
     results = {check: _contained(check, audit) for check in CHECK_TITLES if check in checks}
+    if results.get("notes", LEFT_OUT).has_run and not audit.is_dry:
+        audit.progress("saving the index")
+        audit.index.save()
+    mark_demand(audit, results.get("notes", LEFT_OUT).flags)
     ran = [check for check, result in results.items() if result.has_run or result.closes_findings]
     comparison = Comparison(audit.knowledge_base, ran, [flag for check in ran for flag in results[check].flags])
-    comparison.leave_alone(flag for result in results.values() for flag in result.undecided)
+    for result in results.values():
+        comparison.leave_alone(result)
     flags = most_pressing_first(comparison.unmuted_flags())
     shown = {id(flag) for flag in flags}
     for result in results.values():
         result.flags = [flag for flag in result.flags if id(flag) in shown]
     lines = [line_for(check, results.get(check, LEFT_OUT), show_new=False) for check in CHECK_TITLES]
-    return Outcome(results, flags, lines), comparison
+    return Outcome(results, flags, lines, [text for each in results.values() for text in each.remarks]), comparison
 
 
 def _contained(check: str, audit: Audit) -> Result:
@@ -76,9 +83,6 @@ def _contained(check: str, audit: Audit) -> Result:
 
 def _store(audit: Audit, outcome: Outcome, comparison: Comparison) -> Outcome:
     knowledge_base = audit.knowledge_base
-    if outcome.results.get("notes", LEFT_OUT).has_run:
-        audit.progress("saving the index")
-        audit.index.save()
     kept = ("counts", "skipped", "crash", "caution", "rows")
     summary = {check: {name: getattr(result, name) for name in kept} for check, result in outcome.results.items()}
     if "behaviour" in summary:  # the replies are kept with each test
@@ -93,11 +97,14 @@ def _store(audit: Audit, outcome: Outcome, comparison: Comparison) -> Outcome:
                 save_bookmark(knowledge_base, check, result.bookmark)
             if check == "behaviour" and not result.crash:
                 record_tests(audit, run, result.rows)
+                reopen_failed(audit, result.rows)
+    if outcome.results.get("notes", LEFT_OUT).has_run:
+        flag_doubtful(audit)
     runs = period.runs_in_period(knowledge_base, audit.now)
     whole = {
         check: each if check in summary else LEFT_OUT for check, each in period.results_of(knowledge_base, runs).items()
     }
     run.digest = period.lines_of(knowledge_base, runs, whole)
-    run.remarks = write_reports(audit, whole, run.digest)
+    run.remarks = outcome.remarks + write_reports(audit, whole, run.digest)
     run.save(update_fields=["digest", "remarks"])
     return replace(outcome, lines=run.digest, remarks=run.remarks)

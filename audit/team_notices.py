@@ -27,6 +27,9 @@ def tell_teams(night: date) -> None:
         text = "\n\n".join([f"The audit has {news} for {team}. The most pressing:", *entries, f"All of them: {url}"])
         payload = {"event_type": "audit_findings", "team": team.name, "url": url}
         queue_notice(
-            Notice(key=key, subject=f"[Audit] {team} — {news}", text=text, url=url, payload=payload), to=[mailbox]
+            Notice(
+                key=key, subject=f"[Audit] {team} — {news}", text=text, url=url, payload=payload, team_ids=[team.pk]
+            ),
+            to=[mailbox],
         )
         findings.update(is_told=True)

@@ -9,8 +9,8 @@ from django.utils import timezone
 from audit.kinds import KINDS
 from audit.models import Finding
 from kebivo.core.errors import Conflict
+from kebivo.core.items.working import snooze_item
 from kebivo.core.models import User
-from kebivo.core.phrases import count
 
 
 def mark_noise(finding: Finding, *, by: User, note: str = "") -> None:
@@ -19,8 +19,7 @@ def mark_noise(finding: Finding, *, by: User, note: str = "") -> None:
 
 
 def snooze_finding(finding: Finding, *, by: User, days: int, note: str = "") -> None:
-    until = {"snoozed_until": timezone.now() + timedelta(days=days)}
-    _change(finding, {"status": Finding.Status.OPEN}, until, f"Snoozed for {count(days, 'day')}", by, note)
+    snooze_item(finding, timezone.now() + timedelta(days=days), by=by, note=note)
 
 
 def unmute_finding(finding: Finding, *, by: User, note: str = "") -> None:

@@ -1,5 +1,5 @@
 from feedback.gaps.admin import inbox as gaps_inbox
 from feedback.gaps.admin import rules
-from feedback.reviews.admin import evals, inbox, pipelines
+from feedback.reviews.admin import charts, evals, inbox, pipelines
 
-__all__ = ["evals", "gaps_inbox", "inbox", "pipelines", "rules"]
+__all__ = ["charts", "evals", "gaps_inbox", "inbox", "pipelines", "rules"]

@@ -149,3 +149,24 @@ def graphs(name: str) -> dict[str, str]:
             f"{name} must look like refund=my_package.graphs:refund, with commas between graphs."
         )
     return {graph.strip(): place.strip() for graph, _, place in (entry.partition("=") for entry in entries)}
+
+
+def is_on(name: str) -> bool:
+    value = text(name, "no").lower()
+    if value not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ImproperlyConfigured(f"{name} must be yes or no, not {value!r}.")
+    return value in ("1", "true", "yes", "on")
+
+
+def oidc_client(url: str, name: str) -> dict[str, Any]:
+    if not (url.startswith(("https://", "http://")) and text("KEBIVO_OIDC_CLIENT_ID")):
+        raise ImproperlyConfigured(
+            "KEBIVO_OIDC_URL must be the provider's address, with KEBIVO_OIDC_CLIENT_ID beside it."
+        )
+    return {
+        "provider_id": "company",
+        "name": name,
+        "client_id": text("KEBIVO_OIDC_CLIENT_ID"),
+        "secret": text("KEBIVO_OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": url.rstrip("/"), "oauth_pkce_enabled": True},
+    }

@@ -15,6 +15,7 @@ BASE_URL = environment.base_url(DATA_DIR)
 RATE_LIMIT = environment.whole_number("KEBIVO_RATE_LIMIT", 1200)
 ALLOW_NETWORKS = environment.networks("KEBIVO_ALLOW_NETWORKS")
 AGENT_CONCURRENCY = max(1, environment.whole_number("KEBIVO_AGENT_CONCURRENCY", 8))
+OVERDUE_DAYS = environment.whole_number("KEBIVO_OVERDUE_DAYS", 7)
 GRAPHS = environment.graphs("KEBIVO_GRAPHS")
 EMBEDDING_MODEL = environment.unless_off("KEBIVO_EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
 LLM_URL = environment.text("KEBIVO_LLM_URL")
@@ -100,6 +101,18 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
+
+OIDC_URL, OIDC_NAME = environment.text("KEBIVO_OIDC_URL"), environment.text("KEBIVO_OIDC_NAME", "your company account")
+OIDC_TRUST_EMAIL = environment.is_on("KEBIVO_OIDC_TRUST_EMAIL")
+if OIDC_URL:  # only then, since loading it slows every command's start
+    INSTALLED_APPS += ["allauth", "allauth.account", "allauth.socialaccount"]
+    INSTALLED_APPS += ["allauth.socialaccount.providers.openid_connect"]
+    MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]
+    SOCIALACCOUNT_ADAPTER = "kebivo.site.accounts.single_sign_on.Adapter"
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [environment.oidc_client(OIDC_URL, OIDC_NAME)]}}
+    ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(BASE_URL).scheme
+    ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+    ACCOUNT_LOGIN_METHODS, ACCOUNT_SIGNUP_FIELDS = {"email"}, ["email*"]
 
 Q_CLUSTER = {
     "name": "kebivo",

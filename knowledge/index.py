@@ -106,6 +106,9 @@ class Index:
     def team_id(self, path: str) -> int | None:
         return self.owners.team_id(path, self.facts[path].owner if path in self.facts else "")
 
+    def digest_of(self, path: str) -> str:
+        return self._read[path].digest if path in self._read else self._stored[path].content_id
+
     def digests_read(self) -> dict[str, str]:
         """The content digests of the notes that this run has opened so far."""
         return {path: reading.digest.partition(":")[2] for path, reading in self._read.items() if reading.digest}

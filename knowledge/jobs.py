@@ -4,10 +4,12 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
+from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
 from kebivo.core.errors import Refusal
+from kebivo.core.meaning.loading import model_problem, workers_model
 from kebivo.core.work.jobs import Job
 from knowledge.models import KnowledgeBase
 
@@ -27,4 +29,19 @@ def refresh_indexes() -> None:
             Index(knowledge_base, will_save=True).save()
 
 
-JOBS = [Job(name="index notes", run=refresh_indexes, is_due=lambda: bool(behind()), every=30, cluster="audits")]
+def cut_new_notes() -> None:
+    from knowledge.search.cutting import cut_notes
+
+    cut_notes(workers_model())
+
+
+def has_uncut_notes() -> bool:
+    from knowledge.search.cutting import uncut
+
+    return uncut("" if model_problem() else settings.EMBEDDING_MODEL).exists()
+
+
+JOBS = [
+    Job(name="index notes", run=refresh_indexes, is_due=lambda: bool(behind()), every=5, cluster="audits"),
+    Job(name="cut notes into passages", run=cut_new_notes, is_due=has_uncut_notes, every=3, cluster="audits"),
+]

@@ -1,3 +1,7 @@
+import json
+from functools import cached_property
+from typing import TYPE_CHECKING
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django.core.validators import MinValueValidator
@@ -7,6 +11,9 @@ from django.utils import timezone as clock
 from kebivo.core.models import Destination, Project, Team
 from kebivo.core.models.people import TeamOwned
 from knowledge.validators import validate_absolute, validate_inner_folder, validate_time_zone
+
+if TYPE_CHECKING:
+    from knowledge.facts import Facts
 
 
 def usual_required_fields() -> list[str]:
@@ -75,6 +82,9 @@ class NoteText(models.Model):
 
     digest = models.CharField(max_length=64, primary_key=True)
     text = models.TextField()
+    statements = models.TextField(db_default="")
+    """As JSON, once the conflicts check has read them."""
+    statements_version = models.PositiveSmallIntegerField(db_default=0)
 
     def __str__(self) -> str:
         return self.digest
@@ -109,7 +119,54 @@ class Note(models.Model):
     def __str__(self) -> str:
         return self.title or self.path
 
+    @cached_property
+    def facts(self) -> "Facts":
+        from knowledge.facts import facts_of
+        from knowledge.parsing.note import ParsedNote
+
+        return facts_of(ParsedNote._make(json.loads(self.parsed)), self.knowledge_base.zone)
+
+    @property
+    def is_stale(self) -> bool:
+        from knowledge.facts import is_stale
+
+        today = clock.now().astimezone(self.knowledge_base.zone).date()
+        return is_stale(self.facts, today=today, limit=self.knowledge_base.stale_after_days)
+
+
+class Cutting(models.Model):
+    """Says that a note's text has been cut into passages, and which sentence model gave them vectors."""
+
+    knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)
+    model = models.CharField(max_length=500, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["knowledge_base", "digest"], name="one_cutting_per_text")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Passage(models.Model):
+    """A few paragraphs under one heading: what a question is matched with."""
+
+    cutting = models.ForeignKey(Cutting, models.CASCADE, related_name="passages")
+    line = models.PositiveIntegerField()
+    heading = models.TextField()
+    text = models.TextField()
+    terms = models.TextField()
+    """The roots of its words and headings, each between spaces."""
+    vector = models.BinaryField(default=b"")
+
+    def __str__(self) -> str:
+        return self.heading
+
 
 def path_list(*paths: str) -> str:
     """Paths in one column, so that `contains=path_list(path)` finds a whole path on either database."""
     return "\n" + "".join(f"{path}\n" for path in paths)
+
+
+def knowledge_base_for(project_id: UUID) -> KnowledgeBase | None:
+    return KnowledgeBase.objects.filter(project_links__project=project_id).first()

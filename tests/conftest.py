@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
     f"tests.support.{name}"
-    for name in ("cast", "servers", "site", "browser", "gaps", "audits", "graph_server", "reviews")
+    for name in ("cast", "servers", "site", "browser", "gaps", "audits", "graph_server", "reviews", "meaning")
 ]
 
 settings.register_profile(

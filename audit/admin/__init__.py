@@ -1,3 +1,3 @@
-from audit.admin import behaviour, findings, posted, rules, runs
+from audit.admin import behaviour, charts, findings, fixes, posted, rules, runs
 
-__all__ = ["behaviour", "findings", "posted", "rules", "runs"]
+__all__ = ["behaviour", "charts", "findings", "fixes", "posted", "rules", "runs"]

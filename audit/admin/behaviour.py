@@ -17,7 +17,7 @@ OUTCOMES = {"passed": ("Passed", "green"), "failed": ("Failed", "red"), "error":
 @admin.register(BehaviourTest)
 class BehaviourTestAdmin(ItemPage, OwnedAdmin):
     menu = MenuEntry("Knowledge", "Behaviour tests", "science", 30)
-    empty_text = "A test is a small file in a knowledge base's tests folder. It shows here after the next audit."
+    empty_text = "Tick “Check this every night” as you resolve a gap, or put a file in the tests folder."
     list_display = ["name", "state", "agent", "question"]
     list_filter = [by_value("outcome", "outcome"), by_value("agent", "agent")]
     search_fields = ["name", "question"]

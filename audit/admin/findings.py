@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import admin
@@ -11,16 +12,15 @@ from audit import triage
 from audit.kinds import KINDS
 from audit.models import Finding, is_pressing
 from audit.noise import noise_rates
-from kebivo.core.console.filters import DefaultedFilter, by_value
-from kebivo.core.console.items import Button, ItemPage, typed, with_note
+from kebivo.core.console.access import person
+from kebivo.core.console.buttons import Button, with_note
+from kebivo.core.console.filters import DefaultedFilter, TeamFilter, by_period, by_value
 from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import OwnedAdmin, person
 from kebivo.core.console.panels import Panel, register_panel
+from kebivo.core.console.working import WhoseFilter, WorkAdmin
 from kebivo.core.phrases import one_line
 from kebivo.core.templatetags.console import badge
 from knowledge.models import Note, path_list
-
-SNOOZES = {"7": "a week", "1": "a day", "30": "a month", "90": "three months"}
 
 
 class StatusFilter(DefaultedFilter):
@@ -49,67 +49,47 @@ def open_by_kind(findings: Any) -> list[tuple[str, str, int]]:
     return [(code, kind.label, counted[code]) for code, kind in KINDS.items() if code in counted]
 
 
-def _snooze(request: HttpRequest, finding: Finding) -> None:
-    days = request.POST.get("days", "")
-    triage.snooze_finding(finding, by=person(request), days=int(days) if days in SNOOZES else 7, note=typed(request))
+def _decision(name: str, label: str, done: str, change: Any, is_offered: Any) -> Button:
+    return Button(name, label, done, with_note(change), is_offered, label, can_undo=True)
 
 
-def _is_pressing(finding: Finding) -> bool:
-    return finding.status == Finding.Status.OPEN and not (finding.is_noise or finding.is_snoozed)
+ACKNOWLEDGE = _decision(
+    "acknowledge",
+    "Acknowledge",
+    "Acknowledged.",
+    triage.acknowledge_finding,
+    lambda finding: finding.status == Finding.Status.OPEN and KINDS[finding.code].is_event,
+)
 
 
 @admin.register(Finding)
-class FindingAdmin(ItemPage, OwnedAdmin):
+class FindingAdmin(WorkAdmin):
     menu = MenuEntry("Inbox", "Findings", "flag", 30)
     empty_text = "No open findings. What the nightly audit finds in your teams' notes and agents shows here."
-    list_display = ["problem", "kind", "state", "team", "found"]
+    list_display = ["problem", "kind", "state", "who", "team", "found"]
+    export_columns = ["where", "message", "kind", "state", "who", "team", "knowledge_base", "first_seen_at"]
+    list_select_related: list[str] = []  # a join would keep the list off its index
     list_filter = [
         StatusFilter,
         KindFilter,
         by_value("knowledge base", "knowledge_base__name"),
-        by_value("team", "team__name"),
+        TeamFilter,
+        WhoseFilter,
+        by_period("found", lambda start, end: Q(first_seen_at__gte=start, first_seen_at__lt=end)),
     ]
     search_fields = ["message", "paths"]
     ordering = ["-weight", "-id"]
     list_before_template = "audit/kinds.html"
     item_template = "audit/finding.html"
     buttons = [
-        Button(
-            "acknowledge",
-            "Acknowledge",
-            "Acknowledged.",
-            with_note(triage.acknowledge_finding),
-            lambda finding: finding.status == Finding.Status.OPEN and KINDS[finding.code].is_event,
-            "Acknowledge",
-        ),
-        Button(
-            "snooze",
-            "Snooze",
-            "Snoozed. It stays out of the digest until then.",
-            _snooze,
-            _is_pressing,
-            "Snooze for a week",
-        ),
-        Button(
-            "noise",
-            "Mark as noise",
-            "Marked as noise. It won't be raised again.",
-            with_note(triage.mark_noise),
-            _is_pressing,
-            "Mark as noise",
-        ),
-        Button(
-            "unmute",
-            "Bring back",
-            "Brought back.",
-            with_note(triage.unmute_finding),
-            lambda f: f.is_noise or f.is_snoozed,
-            "Bring back",
-        ),
+        ACKNOWLEDGE,
+        replace(ACKNOWLEDGE, name="next", label="Acknowledge and open the next", bulk_label="", opens_next=True),
+        _decision("noise", "Mark as noise", "It won't be raised again.", triage.mark_noise, lambda f: f.is_waiting),
+        _decision("unmute", "Bring back", "Brought back.", triage.unmute_finding, lambda f: f.is_noise),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:
-        return super().get_queryset(request).prefetch_related("team")
+        return super().get_queryset(request).prefetch_related("team", "knowledge_base")
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         visible = Finding.objects.visible_to(person(request))
@@ -127,7 +107,6 @@ class FindingAdmin(ItemPage, OwnedAdmin):
             "page": page,
             "places": [{**place, "note": by_path.get(place.get("path"))} for place in page],
             "history": item.history.select_related("actor"),
-            "snoozes": SNOOZES if _is_pressing(item) else None,
         }
 
     @admin.display(ordering="weight")
@@ -143,6 +122,8 @@ class FindingAdmin(ItemPage, OwnedAdmin):
     def state(self, finding: Finding) -> str:
         if finding.is_noise or finding.is_snoozed:
             return badge("Noise" if finding.is_noise else f"Snoozed until {finding.snoozed_until:%d %b}")
+        if finding.has_come_back and finding.status == Finding.Status.OPEN:
+            return badge("Came back", "red")
         return badge(finding.get_status_display(), "fixed" if finding.status != Finding.Status.OPEN else "")
 
     @admin.display(ordering="first_seen_at")

@@ -10,10 +10,11 @@ from audit.admin.findings import open_by_kind
 from audit.kinds import LAMPS
 from audit.models import Finding, Run
 from audit.noise import noise_rates
+from kebivo.core.console.access import person
 from kebivo.core.console.filters import by_value
 from kebivo.core.console.items import ItemPage
 from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import OwnedAdmin, person
+from kebivo.core.console.pages import OwnedAdmin
 from kebivo.core.console.panels import HOME, Panel, register_panel
 
 OVERDUE_AFTER = timedelta(hours=26)
@@ -54,8 +55,7 @@ def _latest(request: HttpRequest, item: None) -> dict[str, Any] | None:
     runs = (
         Run.objects.filter(pk__in=newest).visible_to(person(request)).select_related("knowledge_base").defer("results")
     )
-    findings = Finding.objects.visible_to(person(request)).pressing().order_by("-weight", "-id")[:5]
-    return {"runs": runs, "findings": findings, "overdue": timezone.now() - OVERDUE_AFTER} if runs else None
+    return {"runs": runs, "overdue": timezone.now() - OVERDUE_AFTER} if runs else None
 
 
 register_panel(HOME, Panel("audit/latest.html", _latest, order=10))

@@ -27,9 +27,9 @@ class Test(Spec):
     must_not_match: Several[str] = []
     must_cite: Several[str] = []
     judge: str = ""
-    runs: int = Field(3, ge=1, le=20)
-    threshold: int = Field(2, ge=1)
-    timeout: float = Field(60, gt=0, le=3600)
+    runs: int = Field(default=3, ge=1, le=20)
+    threshold: int = Field(default=2, ge=1)
+    timeout: float = Field(default=60, gt=0, le=3600)
 
     @model_validator(mode="after")
     def _is_sound(self) -> "Test":

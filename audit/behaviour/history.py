@@ -10,7 +10,7 @@ def record_tests(audit: Audit, run: Run, rows: list[dict[str, Any]]) -> None:
     for row in rows:
         agent = row.get("agent", "")
         about = {"name": row["name"], "agent": agent, "question": row.get("question", ""), "rule": row.get("rule", "")}
-        latest = {**about, "team_id": audit.team_of(agent), "outcome": row["outcome"], "is_present": True}
+        latest = {**about, "team_id": audit.test_teams[row["path"]], "outcome": row["outcome"], "is_present": True}
         test, _ = tests.update_or_create(knowledge_base=audit.knowledge_base, path=row["path"], defaults=latest)
         answered = [each for each in row["runs"] if not each["error"]]
         TestResult.objects.create(

@@ -11,6 +11,8 @@ from django.conf import settings
 from audit.behaviour.assertions import failures, outcome_of
 from audit.behaviour.files import ENDINGS, Test, read_test
 from audit.context import Audit
+from audit.fixes.watching import nightly_fixes
+from audit.models import Fix
 from audit.results import Flag, Result
 from kebivo.core.agents.asking import ask_agent
 from kebivo.core.agents.endpoints.base import NoAnswer
@@ -31,12 +33,14 @@ class Trial:
     test: Test | None = None
     problem: str = ""
     runs: list[dict[str, Any]] = field(default_factory=list)
+    name: str = ""
+    team_id: int | None = None
 
 
 def run(audit: Audit) -> Result:
     if not audit.knowledge_base.pk:
         return Result(skipped="no agents set up")
-    trials = _trials(audit)
+    trials = [*_trials(audit), *(_trial_of_fix(audit, fix) for fix in nightly_fixes(audit))]
     if not trials:
         return Result(skipped="none set up", closes_findings=True)
     asked = [
@@ -75,6 +79,19 @@ def _trials(audit: Audit) -> list[Trial]:
     return trials
 
 
+def _trial_of_fix(audit: Audit, fix: Fix) -> Trial:
+    group = fix.group
+    trial = Trial(fix.test_path, name=f"“{one_line(masked(group.question), 80)}”")
+    trial.team_id = next((team.pk for team in group.survivor.teams.all()), None)
+    if fix.agent and fix.agent.name in audit.agents:
+        trial.test = Test(
+            rule=fix.note_path, agent=fix.agent.name, question=group.question, must_contain=fix.must_contain
+        )
+    else:
+        trial.problem = "Its agent has been removed."
+    return trial
+
+
 def _one_run(audit: Audit, test: Test) -> dict[str, Any]:
     try:
         reply = ask_agent(audit.agents[test.agent], test.question, timeout=test.timeout)
@@ -92,7 +109,7 @@ def _one_run(audit: Audit, test: Test) -> dict[str, Any]:
 
 
 def _conclude(audit: Audit, trial: Trial, result: Result) -> None:
-    test, name = trial.test, Path(trial.path).stem
+    test, name = trial.test, trial.name or Path(trial.path).stem
     verdicts = [None if each["error"] else each["passed"] for each in trial.runs]
     outcome = outcome_of(verdicts, test.threshold) if test and not trial.problem else "error"
     cause = trial.problem or next((each["error"] for each in trial.runs if each["error"]), "")
@@ -106,7 +123,9 @@ def _conclude(audit: Audit, trial: Trial, result: Result) -> None:
         "agent": test and test.agent,
         "details": {**about, "runs": trial.runs},
     }
-    place["team_id"] = audit.team_of(test.agent if test else "")
+    place["team_id"] = audit.test_teams[trial.path] = trial.team_id or audit.team_of(test.agent if test else "")
+    if trial.name:
+        place["path"] = (test and test.rule) or None
     if outcome == "failed":
         first = next(each["failures"][0] for each in trial.runs if each["failures"])
         message = f"The test {name} failed: {verdicts.count(True)} of {len(verdicts)} replies passed. {first}."

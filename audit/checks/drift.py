@@ -74,6 +74,7 @@ def _check_citations(grading: Grading, event: Event, reply: Reply) -> None:
         if not (citation.names and citation.is_firm):
             continue
         found = next(filter(None, map(grading.audit.notes_named, citation.names)), [])
+        grading.audit.cited.update(found)
         if found and not (agent and agent.reads):
             continue
         name = masked(citation.names[0])[:200]

@@ -5,6 +5,7 @@ from datetime import date
 from functools import cache
 from pathlib import Path
 
+from audit.checks.conflicts import add_conflicts
 from audit.context import Audit
 from audit.results import Flag, Result
 from kebivo.core.phrases import count, one_line
@@ -33,10 +34,12 @@ def run(audit: Audit) -> Result:
         for path, cause in index.listing.unreadable.items()
     ]
     flags += _link_flags(index)
-    for flag in flags:
-        flag.team_id = index.team_id(flag.path or "")
     links = sum(link[2] != DEFINED for note in index.notes.values() for link in note.links)
-    return Result(flags=flags, counts={"notes": len(index.notes), "links": links})
+    result = Result(flags=flags, counts={"notes": len(index.notes), "links": links})
+    add_conflicts(audit, result)
+    for flag in result.flags:
+        flag.team_id = index.team_id(flag.path or "")
+    return result
 
 
 def note_faults(

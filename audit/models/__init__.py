@@ -1,15 +1,18 @@
 from audit.models.activity import CheckState, Position, PostedEvent
 from audit.models.behaviour import BehaviourTest, TestResult
 from audit.models.findings import Clock, Finding, FindingChange, Run, is_pressing
+from audit.models.fixes import Asking, Fix
 from audit.models.rules import Exemption, MessageRule
 
 __all__ = [
+    "Asking",
     "BehaviourTest",
     "CheckState",
     "Clock",
     "Exemption",
     "Finding",
     "FindingChange",
+    "Fix",
     "MessageRule",
     "Position",
     "PostedEvent",

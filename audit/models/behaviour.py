@@ -1,6 +1,7 @@
 from django.db import models
 
 from audit.models.findings import Run
+from audit.models.fixes import TEST_PREFIX
 from kebivo.core.models.people import Team, TeamOwned
 from knowledge.models import KnowledgeBase
 
@@ -10,7 +11,7 @@ class BehaviourTestQuerySet(TeamOwned["BehaviourTest"]):
 
 
 class BehaviourTest(models.Model):
-    """A test as the latest audit found it. Its file is the truth."""
+    """A test as the latest audit found it. Its file, or its gap's fix, is the truth."""
 
     knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="+", db_index=False)
     path = models.TextField()
@@ -29,6 +30,10 @@ class BehaviourTest(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def group_id(self) -> str:
+        return self.path.removeprefix(TEST_PREFIX) if self.path.startswith(TEST_PREFIX) and "." not in self.path else ""
 
 
 class TestResult(models.Model):

@@ -1,9 +1,12 @@
+from collections.abc import Collection
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
 from audit.kinds import KINDS
 from kebivo.core.models import Team, User
-from kebivo.core.models.people import TeamOwned
+from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
 from kebivo.core.phrases import one_line
 from knowledge.models import KnowledgeBase, Note
 
@@ -60,17 +63,25 @@ class FindingStatus(models.TextChoices):
     ACKNOWLEDGED = "acknowledged"
 
 
-class FindingQuerySet(TeamOwned["Finding"]):
-    def pressing(self) -> "FindingQuerySet":
+class FindingQuerySet(WorkQuerySet["Finding"]):
+    def of_teams(self, team_ids: Collection[int]) -> Self:
+        return self.filter(team__in=team_ids)
+
+    def pressing(self) -> Self:
         return self.filter(is_pressing())
+
+    waiting = pressing
+
+    def most_pressing(self, number: int) -> list["Finding"]:
+        return list(self.defer("details").order_by("-weight", "-id")[:number])
 
 
 def is_pressing() -> models.Q:
     """Open, and neither noise nor snoozed."""
-    return models.Q(status=FindingStatus.OPEN, is_noise=False) & ~models.Q(snoozed_until__gt=timezone.now())
+    return models.Q(status=FindingStatus.OPEN, is_noise=False) & is_awake()
 
 
-class Finding(models.Model):
+class Finding(WorkItem):
     """One thing to fix, with every place where it shows."""
 
     Status = FindingStatus
@@ -89,12 +100,14 @@ class Finding(models.Model):
     weight = models.PositiveIntegerField("importance", default=0)
     status = models.CharField(max_length=20, choices=FindingStatus, default=FindingStatus.OPEN)
     is_noise = models.BooleanField(default=False)
-    snoozed_until = models.DateTimeField(null=True)
+    has_come_back = models.BooleanField(default=False)
     is_told = models.BooleanField(default=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     """The run that opened it, or opened it again."""
     first_seen_at = models.DateTimeField("first found")
     closed_at = models.DateTimeField(null=True)
+
+    UNDOABLE = (*WorkItem.UNDOABLE, "status", "is_noise", "closed_at")
 
     objects = FindingQuerySet.as_manager()
 
@@ -117,8 +130,22 @@ class Finding(models.Model):
         return str(first.get("path") or first.get("agent") or "the logs")
 
     @property
-    def is_snoozed(self) -> bool:
-        return bool(self.snoozed_until and self.snoozed_until > timezone.now())
+    def is_waiting(self) -> bool:
+        return self.status == FindingStatus.OPEN and not (self.is_noise or self.is_snoozed)
+
+    @property
+    def pressure(self) -> tuple[float, str]:
+        return self.weight, "Came back. " * self.has_come_back + one_line(self.message, 140)
+
+    def log(self, what: str, *, by: User | None, text: str = "") -> None:
+        self.history.create(actor=by, what=what[:100], text=text)
+
+    def team_ids(self) -> list[int]:
+        return [self.team_id] if self.team_id else []
+
+    def set_teams(self, team_ids: list[int]) -> None:
+        self.team = Team.objects.filter(pk__in=team_ids).first()
+        self.save(update_fields=["team"])
 
 
 class FindingChange(models.Model):

@@ -3,8 +3,11 @@
 from collections import defaultdict
 from uuid import UUID
 
+from django.utils import timezone
+
 from feedback.gaps import wording
 from feedback.gaps.models import (
+    UNFINISHED,
     EventType,
     Fingerprint,
     GapGroup,
@@ -18,12 +21,15 @@ from feedback.gaps.models import (
 from feedback.gaps.notices import report_notice
 from feedback.gaps.routing import Route
 from feedback.gaps.rules import router_of
-from feedback.gaps.status import UNFINISHED
 from kebivo.core.bulk import update_rows
 from kebivo.core.models import Project
 from kebivo.core.notices.outbox import Notice, queue_notices
 
 AT_ONCE = (Rule.Notify.NEW_GROUPS, Rule.Notify.EVERY_REPORT)
+CHANGING = (
+    *("status", "occurrence_count", "reopen_count", "first_seen_at", "last_seen_at"),
+    *("is_routed", "is_doubted", "snoozed_until", "wakes_at_count", "waiting_since", "is_by_hand"),
+)
 
 
 class Batch:
@@ -75,17 +81,27 @@ class Batch:
         group.first_seen_at = min(group.first_seen_at, report.created_at)
         group.last_seen_at = max(group.last_seen_at, report.created_at)
         self.tags.update((group.pk, tag) for tag in report.tags)
-        self.teams.update((group.pk, team_id) for team_id in route.team_ids)
+        self.teams.update((group.pk, team_id) for team_id in route.team_ids if not group.handed_to_id)
+        group.is_routed |= not route.is_fallback
         self.listeners.update((group.pk, each, True) for each in route.destination_ids(Rule.Notify.WEEKLY_DIGEST))
         if is_live:
+            self._wake_if_due(group)
             self._tell(report, group, route, came_back=self._reopen_if_due(report, group))
+
+    def _wake_if_due(self, group: GapGroup) -> None:
+        if group.is_snoozed and group.wakes_at_count and group.occurrence_count >= group.wakes_at_count:
+            group.snoozed_until = group.wakes_at_count = group.waiting_since = None
+            group.is_by_hand = True
+            what = "Asked often enough to end its snooze"
+            self.history.append(GroupChange(group=group, kind=GroupChange.Kind.WORKED, what=what))
+        group.waiting_since = group.waiting_since or timezone.now()
 
     def _reopen_if_due(self, report: Report, group: GapGroup) -> bool:
         # A report that was still waiting when the fix was made says nothing about the fix.
         if group.status != GapGroup.Status.RESOLVED or (group.resolved_at and report.created_at < group.resolved_at):
             return False
-        group.status = GapGroup.Status.OPEN
-        group.reopen_count += 1
+        group.status, group.is_doubted, group.waiting_since = GapGroup.Status.OPEN, False, timezone.now()
+        group.reopen_count, group.is_by_hand = group.reopen_count + 1, False
         self.history.append(GroupChange(group=group, kind=GroupChange.Kind.REOPENED, text="It was reported again."))
         return True
 
@@ -98,7 +114,8 @@ class Batch:
         elif group.status in UNFINISHED:
             audience |= route.destination_ids(Rule.Notify.NEW_GROUPS) - told
         if audience:
-            notice = report_notice(self.project, group, report, came_back=came_back)
+            teams = {group.handed_to_id} if group.handed_to_id else route.team_ids
+            notice = report_notice(self.project, group, report, came_back=came_back, teams=teams)
             self.notices += [(notice, destination_id) for destination_id in sorted(audience)]
             self.listeners.update((group.pk, destination_id, False) for destination_id in audience - told)
             told |= audience
@@ -108,7 +125,7 @@ class Batch:
         touched = {report.group_id for report, _ in self.links}
         update_rows(
             [group for group in self.old_groups if group.pk in touched],
-            ["status", "occurrence_count", "reopen_count", "first_seen_at", "last_seen_at"],
+            CHANGING,
         )
         Fingerprint.objects.bulk_create(self.wordings)
         for report, fingerprint in self.links:

@@ -7,8 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from feedback.gaps import wording
 from feedback.gaps.grouping import lock_project
 from feedback.gaps.merging import merge_groups
-from feedback.gaps.models import Fingerprint, GapGroup, GroupChange
-from feedback.gaps.status import UNFINISHED
+from feedback.gaps.models import UNFINISHED, Fingerprint, GapGroup, GroupChange
 from kebivo.core.bulk import update_rows
 from kebivo.core.meaning.loading import model_problem, workers_model
 from kebivo.core.models import Project

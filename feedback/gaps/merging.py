@@ -4,10 +4,20 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, Q
 
 from feedback.gaps.grouping import lock_project
-from feedback.gaps.models import MERGED, Fingerprint, GapGroup, GroupChange, GroupTag, Listener, MatchMethod, Report
+from feedback.gaps.models import (
+    MERGED,
+    Fingerprint,
+    GapGroup,
+    GroupChange,
+    GroupTag,
+    Likeness,
+    Listener,
+    MatchMethod,
+    Report,
+)
 from kebivo.core.errors import Conflict, Refusal
 from kebivo.core.models import User
 
@@ -16,7 +26,7 @@ Kind = GroupChange.Kind
 
 @transaction.atomic
 def merge_groups(group: GapGroup, *, into: GapGroup, by: User | None) -> GroupChange:
-    """`into` keeps its status, and gains the other's wordings, reports and teams. Without a person, it is by meaning."""
+    """`into` keeps its status, and gains the other's wordings, reports and teams. With no person it is by meaning."""
     _lock(group, into)
     if group == into or (group.project_id, group.event_type) != (into.project_id, into.event_type):
         raise Refusal("Only two different gaps of one project and type can be merged.")
@@ -104,12 +114,14 @@ def _put_back(before: list[Any], *, source: GapGroup, target: GapGroup) -> None:
 
 def _inherit(heir: GapGroup, other: GapGroup) -> None:
     heir.teams.add(*other.teams.all())
+    heir.is_routed |= other.is_routed
+    heir.waiting_since = heir.waiting_since or other.waiting_since
     heard = [Listener(group=heir, destination_id=e.destination_id, weekly=e.weekly) for e in other.listeners.all()]
     Listener.objects.bulk_create(heard, ignore_conflicts=True)
 
 
 def _retire(group: GapGroup, survivor: GapGroup) -> None:
-    group.status, group.merged_into, group.occurrence_count = MERGED, survivor, 0
+    group.status, group.merged_into, group.occurrence_count, group.is_doubted = MERGED, survivor, 0, False
     group.save()
     _recount(survivor)
 
@@ -128,3 +140,12 @@ def _recount(*groups: GapGroup) -> None:
         tags = {tag for some in group.reports.order_by().values_list("tags", flat=True).distinct() for tag in some}
         group.tags.exclude(name__in=tags).delete()
         GroupTag.objects.bulk_create([GroupTag(group=group, name=tag) for tag in tags], ignore_conflicts=True)
+
+
+def similar_groups(group: GapGroup, user: User, *, most: int = 5) -> list[GapGroup]:
+    """Those that came close to joining it, the closest first."""
+    own = group.fingerprints.values("pk")
+    pairs = Likeness.objects.filter(Q(one__in=own) | Q(other__in=own)).order_by("-cosine")
+    ids = [pk for pair in pairs.values_list("one__group", "other__group")[:200] for pk in pair if pk != group.pk]
+    found = GapGroup.objects.visible_to(user).in_bulk(ids)
+    return [found[pk] for pk in dict.fromkeys(ids) if pk in found][:most]

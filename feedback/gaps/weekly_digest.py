@@ -6,8 +6,7 @@ from django.conf import settings
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from feedback.gaps.models import GapGroup, GroupChange, Rule
-from feedback.gaps.status import UNFINISHED
+from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange, Rule
 from kebivo.core.links import console_url
 from kebivo.core.models import Destination, Project
 from kebivo.core.notices.outbox import Notice, queue_notice

@@ -16,8 +16,9 @@ OPENINGS = {
 def tell(rejection: Rejection, event_type: str) -> None:
     pipeline, run, (label, opening) = rejection.pipeline, rejection.correction_run, OPENINGS[event_type]
     destinations = list(pipeline.to.all())
-    if not destinations and pipeline.team and (mailbox := team_mailbox(pipeline.team)):
-        destinations = [mailbox]
+    team = rejection.handed_to or (None if destinations else pipeline.team)
+    if team and (mailbox := team_mailbox(team)):
+        destinations.append(mailbox)
     details = {"Gate": rejection.gate_id, "Reason": rejection.rejection_reason, "Cause": rejection.cause}
     lines = [f"{name}: {one_line(text, 1000)}" for name, text in details.items() if text]
     notice = Notice(
@@ -25,6 +26,8 @@ def tell(rejection: Rejection, event_type: str) -> None:
         subject=f"[{label}] {pipeline} — {one_line(rejection.rejection_reason, 60)}",
         text="\n".join([opening.format(pipeline), "", *lines]),
         url=console_url(rejection),
+        team_ids=rejection.team_ids() if event_type != "correction_ready" else [],
+        is_news=True,
         payload={
             "event_type": event_type,
             "record_id": str(rejection.pk),

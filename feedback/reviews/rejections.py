@@ -96,14 +96,6 @@ def review(rejection: Rejection, status: str, *, by: str, annotation: str = "", 
         _move(rejection, status, by=by, why=annotation)
 
 
-@transaction.atomic
-def annotate(rejection: Rejection, *, by: str, annotation: str) -> None:
-    lock(rejection)
-    rejection.annotation = annotation
-    rejection.save()
-    rejection.history.create(status=rejection.status, what="Note added", actor=by, text=annotation)
-
-
 def _move(rejection: Rejection, status: str, *, by: str, why: str) -> None:
     if status not in moves.MOVES[rejection.status]:
         raise Conflict(f"This record is {rejection.status}, so it can't become {status}.")

@@ -21,6 +21,7 @@ from feedback.reviews.runs import record_run
 from kebivo.core.yaml_files import parse_yaml
 from kebivo.site.setup_file.apply import apply_file
 from knowledge.models import KnowledgeBase
+from knowledge.search.cutting import cut_notes
 
 
 def load_demo() -> None:
@@ -33,6 +34,7 @@ def load_demo() -> None:
         apply_file(folder / "setup.yaml")
         _first_night(KnowledgeBase.objects.get(name="handbook"))
         _rejections(parse_yaml((folder / "rejections.yaml").read_text(encoding="utf-8")))
+    cut_notes(None)  # the worker adds the vectors
     call_command("import_reports", "demo", str(folder / "questions.csv"), stdout=io.StringIO(), stderr=io.StringIO())
 
 

@@ -49,6 +49,7 @@ def create_administrator(*, code: str, email: str, name: str, password: str, wan
     # The set-up file may already have named this person as a team's member.
     user = User.objects.filter(email=email.lower()).first() or User(email=email)
     user.name, user.is_superuser, user.is_active = name or user.name, True, True
+    user.is_read_only = False
     user.set_password(password)
     user.save()
     if wants_mail and (project := unrouted_first_project()):

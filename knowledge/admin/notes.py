@@ -7,10 +7,11 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
 
+from kebivo.core.console.access import person
 from kebivo.core.console.filters import by_value
 from kebivo.core.console.items import ItemPage
 from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import OwnedAdmin, person
+from kebivo.core.console.pages import OwnedAdmin
 from kebivo.core.phrases import count
 from knowledge.models import Note, NoteText, path_list
 from knowledge.parsing.note import ParsedNote

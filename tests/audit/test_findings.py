@@ -74,7 +74,7 @@ def test_the_line_counts_what_is_new(handbook):
     assert outcome.lines[0] == {
         "check": "notes",
         "light": "amber",
-        "text": "Notes: 3 broken links (1 new), 1 stale of 3",
+        "text": "Notes: 3 broken links (1 new), 1 stale of 3; conflicts not checked",
     }
 
 
@@ -105,7 +105,7 @@ def test_reports_are_sound_notes_and_the_only_thing_written(handbook):
     assert files == ["_audit/reports/2026-06-02/notes.md", "a (1) [x].md"]
     as_notes = handbook.set(reports="elsewhere").audit(is_dry=True)
     assert {flag.path for flag in as_notes.flags} == {"a (1) [x].md"}
-    assert as_notes.results["notes"].counts == {"notes": 2, "links": 5}
+    assert as_notes.results["notes"].counts == {"notes": 2, "links": 5, "conflicts_unchecked": 1}
 
 
 def test_a_folder_that_cannot_be_written_is_remarked_on(handbook):

@@ -128,7 +128,7 @@ def test_ignored_files_and_links_that_leave_are_not_notes(handbook):
 
     outcome = handbook.audit()
 
-    assert (outcome.flags, outcome.results["notes"].counts) == ([], {"notes": 1, "links": 1})
+    assert (outcome.flags, outcome.results["notes"].counts) == ([], {"notes": 1, "links": 1, "conflicts_unchecked": 1})
 
 
 def test_the_index_follows_the_files_and_parses_only_what_changed(handbook, monkeypatch):

@@ -37,7 +37,9 @@ def test_the_digest_waits_for_its_local_time(scheduled):
     post_due_digests(NOW.replace(hour=8, minute=29))
     assert not Delivery.objects.exists()
     post_due_digests(NOW.replace(hour=8, minute=30))
-    assert Delivery.objects.get().text.startswith("🟢 Notes: nothing wrong; 1 note checked · http")
+    assert Delivery.objects.get().text.startswith(
+        "🟢 Notes: nothing wrong; 1 note checked; conflicts not checked · http"
+    )
 
 
 def test_a_night_without_an_audit_is_red(scheduled):

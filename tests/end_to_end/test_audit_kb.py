@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 
+from huggingface_hub.constants import HF_HUB_CACHE
+
 from tests.support.servers import wait_for
 from tests.support.site import KEBIVO, ROOT
 
@@ -16,10 +18,15 @@ def set_up(site, slack, **keys):
     )
 
 
-def test_the_readmes_example_leaves_nothing_behind(tmp_path):
+def test_the_readmes_example_leaves_nothing_behind(tmp_path, model):
     shown = re.search(r"\$ \S*kebivo (audit_kb .*)\n([^`]*)```", (ROOT / "README.md").read_text())
 
-    done = subprocess.run([KEBIVO, *shown[1].split()], env={"HOME": str(tmp_path)}, cwd=ROOT, capture_output=True)
+    done = subprocess.run(
+        [KEBIVO, *shown[1].split()],
+        env={"HOME": str(tmp_path), "HF_HUB_CACHE": HF_HUB_CACHE},
+        cwd=ROOT,
+        capture_output=True,
+    )
 
     assert (done.returncode, done.stderr) == (1, b"")
     assert set(shown[2].splitlines()) - {"…"} <= set(done.stdout.decode().splitlines())

@@ -62,6 +62,11 @@ def link_in(mail):
     return re.search(r"http://\S+", mail.get_body(("plain",)).get_content())[0]
 
 
+def groups_told(mailbox):
+    summaries = [re.match(r"\[Summary] ([\d,]+)", mail["Subject"]) for mail in mailbox.messages]
+    return sum(int(summary[1].replace(",", "")) if summary else 1 for summary in summaries)
+
+
 def test_a_gap_goes_from_agent_to_owner_and_comes_back(site, mailbox, page):
     questions = load_questions()
     repeated = questions[: len(questions) // 10]
@@ -72,7 +77,7 @@ def test_a_gap_goes_from_agent_to_owner_and_comes_back(site, mailbox, page):
 
     accepted = send_from_all_clients(site, questions + repeated)
 
-    wait_for(lambda: len(mailbox.messages) >= len(wordings), "a mail for each group", timeout=120)
+    wait_for(lambda: groups_told(mailbox) == len(wordings), "mail about every group", timeout=200)
     wait_for(lambda: all(row["group"] for row in site.reports("support")), "grouping")
     stored = site.reports("support")
     assert sorted(row["id"] for row in stored) == sorted(set(accepted))
@@ -80,8 +85,13 @@ def test_a_gap_goes_from_agent_to_owner_and_comes_back(site, mailbox, page):
     sizes = Counter(row["group"]["id"] for row in stored)
     assert sorted(sizes.values()) == sorted(wordings.values())
 
-    group_id = next(row["group"]["id"] for row in stored if row["question"] == questions[0])
-    [mail] = [mail for mail in mailbox.messages if group_id in link_in(mail)]
+    assert len(mailbox.messages) < 10
+
+    mailbox.messages.clear()
+    questions = ["Can I carry leave over?"]
+    over_mcp(site.url, site.token("support", "feedback:gap"), questions)
+    [mail] = wait_for(lambda: mailbox.messages[:], "a mail of its own")
+    group_id = site.reports("support")[-1]["group"]["id"]
     assert mail["Subject"] == f"[Knowledge Gap] support — {questions[0][:60]}".strip()
     page.goto(link_in(mail))
     sign_in(page, "hr-lead@example.com")
@@ -93,7 +103,7 @@ def test_a_gap_goes_from_agent_to_owner_and_comes_back(site, mailbox, page):
 
     over_rest(site.url, site.token("support", "feedback:gap"), [questions[0].upper()])
 
-    [again] = wait_for(lambda: mailbox.messages[len(wordings) :], "the mail that it came back")
+    [again] = wait_for(lambda: mailbox.messages[1:], "the mail that it came back")
     assert group_id in link_in(again)
     assert "Added to the handbook." in again.get_body(("plain",)).get_content()
     page.goto(link_in(again))

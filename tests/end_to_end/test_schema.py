@@ -23,22 +23,11 @@ def test_the_api_keeps_to_its_own_schema(site):
         "schemathesis.toml",
         f'[parameters]\n"path.record_id" = "{record}"\n"path.run_id" = "{run}"\n"path.pipeline" = "refund-reply"\n',
     )
-    # Schemathesis breaks its own schemas when it fuzzes for invalid input, so that is left to its coverage phase.
-    with (site.folder / "schemathesis.toml").open("a") as config:
-        config.write('[phases.fuzzing.generation]\nmode = "positive"\n')
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/v1/schema", "--checks", CHECKS]
-    command += [
-        "--header",
-        f"Authorization: Bearer {token}",
-        "--seed",
-        "1",
-        "--max-examples",
-        "25",
-        "--phases",
-        "coverage,fuzzing",
-    ]
+    command += ["--header", f"Authorization: Bearer {token}", "--seed", "1", "--suppress-health-check", "all"]
 
-    done = subprocess.run([*command, "--suppress-health-check", "all"], cwd=site.folder, capture_output=True, text=True)
-
-    assert done.returncode == 0, done.stdout[-20000:] + site.log[-3000:]
+    # Schemathesis breaks its own schemas when it fuzzes for invalid input, so that is left to its coverage phase.
+    for phase in (["--phases", "coverage"], ["--phases", "fuzzing", "--mode", "positive", "--max-examples", "25"]):
+        done = subprocess.run([*command, *phase], cwd=site.folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout[:8000] + site.log[-3000:]
     assert "failed with" not in site.log

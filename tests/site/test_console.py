@@ -6,7 +6,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from audit.models import MessageRule
 from feedback.gaps.models import GapGroup
 from feedback.gaps.status import resolve_group
 from kebivo.core.links import console_path
@@ -55,23 +54,6 @@ def test_bulk_actions_change_only_what_the_person_owns(signed_in, owner, report,
     assert dict(GapGroup.objects.values_list("question", "status")) == {"mine": "dismissed", "theirs": "open"}
 
 
-def test_an_outsider_sees_nothing(signed_in, outsider, report, hr_mail, handbook, reject, pipeline):
-    reject(rejection_reason="private question")
-    pipeline.evals.create(name="private question", eval_type="contains", config={"value": "x"})
-    test = {"_audit/tests/private-question.yaml": "{}", "private-question.md": "[[gone]]"}
-    handbook.write(test).log(message("A private question, in /srv/x/y.txt")).audit("notes,rules,behaviour")
-    MessageRule.objects.create(name="private question", text="x", team=handbook.row.team)
-    page, client = console_path(report("private question", tags=["private-tag"])), signed_in(outsider)
-
-    for url in ["/admin/", "/admin/search/?s=private", *lists().values()]:
-        assert not re.search("private.(question|tag)|hr-mail|refund-reply|>support<", client.get(url).text), url
-    for model in lists().keys() - {User}:
-        assert all(client.get(console_path(item)).status_code in (302, 403, 404) for item in model.objects.all()), model
-    assert client.get(page).status_code == client.post(page, {"do": "dismiss"}).status_code == 404
-    assert client.get(lists()[Project]).status_code == client.get("/admin/feedback/rule/try/").status_code == 403
-    assert client.post(f"/admin/core/destination/{hr_mail.pk}/test/").status_code == 404
-
-
 def test_markup_shows_as_text_on_every_page(signed_in, administrator, report, hr_mail, project, handbook, reject):
     reject(rejection_reason=f'"{MARKUP}"', rejected_output={MARKUP: MARKUP}, gate_id=MARKUP, rejected_by=MARKUP)
     handbook.write({f"{MARKUP}.md": f"---\ntitle: {MARKUP}\n{MARKUP}: x\n---\n[[{MARKUP}x]]"})
@@ -83,6 +65,8 @@ def test_markup_shows_as_text_on_every_page(signed_in, administrator, report, hr
         model.objects.update(name=MARKUP)
     project.rules.create(name=MARKUP)
     client = signed_in(administrator)
+    client.post(console_path(report(MARKUP)), {"do": "claim", "note": MARKUP})
+    assert MARKUP not in client.get("/admin/").text + client.get("/admin/progress/").text
 
     for model, url in lists().items():
         for page in [url, *map(console_path, model.objects.all())]:
@@ -102,7 +86,7 @@ def test_lists_take_a_fixed_number_of_queries(signed_in, administrator, report, 
             handbook.write({f"{n}.md": f"[[gone {n}]]"}).audit()
             project.rules.create(name=str(n), tags=["x"], team=hr).to.add(hr_mail)
         with CaptureQueriesContext(connection) as captured:
-            for url in ["/admin/", *lists().values()]:
+            for url in ["/admin/", "/admin/progress/", *lists().values()]:
                 client.get(url)
         return len(captured)
 

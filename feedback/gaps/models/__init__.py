@@ -1,5 +1,7 @@
 from feedback.gaps.models.groups import (
     MERGED,
+    MOST_ASKED,
+    UNFINISHED,
     EventType,
     Fingerprint,
     GapGroup,
@@ -14,6 +16,8 @@ from feedback.gaps.models.rules import Rule
 
 __all__ = [
     "MERGED",
+    "MOST_ASKED",
+    "UNFINISHED",
     "EventType",
     "Fingerprint",
     "GapGroup",

@@ -14,9 +14,11 @@ from feedback.evals.checks import TYPES, check_config
 from feedback.evals.proposals import prove_proposal, publish_proposal, try_eval
 from feedback.reviews.admin.inbox import NEWEST, PipelineFilter
 from feedback.reviews.models import Eval, Pipeline, Proposal
-from kebivo.core.console.items import Button, ItemPage
+from kebivo.core.console.access import person
+from kebivo.core.console.buttons import Button
+from kebivo.core.console.items import ItemPage
 from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import OwnedAdmin, TeamSettingAdmin, person
+from kebivo.core.console.pages import OwnedAdmin, TeamSettingAdmin
 from kebivo.core.errors import Refusal
 from kebivo.core.phrases import one_line
 from kebivo.core.replies.reply import RULES

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import admin
@@ -9,30 +10,41 @@ from django.utils.html import format_html
 from feedback.reviews import moves, rejections
 from feedback.reviews.differences import differences
 from feedback.reviews.models import Pipeline, Rejection
-from kebivo.core.console.filters import DefaultedFilter
-from kebivo.core.console.items import Button, ItemPage, typed
+from feedback.reviews.models.rejections import HEAVY
+from kebivo.core.console.access import person
+from kebivo.core.console.buttons import Button, typed
+from kebivo.core.console.filters import DefaultedFilter, by_period, by_value
 from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import OwnedAdmin, person
-from kebivo.core.console.panels import HOME, Panel, register_panel
+from kebivo.core.console.working import WhoseFilter, WorkAdmin
 from kebivo.core.errors import Refusal
+from kebivo.core.models.work_items import is_awake
 from kebivo.core.phrases import one_line
 from kebivo.core.templatetags.console import badge
 
-HEAVY = ("rejected_output", "corrected_output", "eval_results", "draft")
 NEWEST = ["-created_at", "-id"]
 
 
 class StatusFilter(DefaultedFilter):
     def views(self) -> dict[str, tuple[str, Any]]:
         single = {status.value: (status.label, Q(status=status)) for status in Rejection.Status if status != "routing"}
-        return {"mine": ("Needs a person", Q(needs_person=True)), **single, "all": ("All", Q())}
+        return {
+            "mine": ("Needs a person", Q(is_awake(), needs_person=True)),
+            "snoozed": ("Snoozed", Q(~is_awake(), needs_person=True)),
+            **single,
+            "all": ("All", Q()),
+        }
 
 
 class PipelineFilter(admin.SimpleListFilter):
     title = parameter_name = "pipeline"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(str(pipeline.pk), pipeline.name) for pipeline in Pipeline.objects.visible_to(person(request))]
+        pipelines = Pipeline.objects.visible_to(person(request))
+        if self.value():  # one of its rejections may have been handed to the person's team
+            pipelines = Pipeline.objects.filter(
+                Q(pk__in=pipelines) | Q(pk__in=model_admin.get_queryset(request).values("pipeline"))
+            )
+        return [(str(pipeline.pk), pipeline.name) for pipeline in pipelines]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         return queryset.filter(pipeline=self.value()) if self.value() in dict(self.lookup_choices) else queryset
@@ -63,10 +75,6 @@ def _reject(request: HttpRequest, rejection: Rejection) -> None:
     rejections.reject_correction(rejection, by=str(request.user), why=why, version=_version(request))
 
 
-def _annotate(request: HttpRequest, rejection: Rejection) -> None:
-    rejections.annotate(rejection, by=str(request.user), annotation=_required_note(request, "the note"))
-
-
 def _may(status: str) -> Any:
     return lambda rejection: (
         status in moves.MOVES[rejection.status] and not (rejection.needs_human_review and status == "resolved")
@@ -74,18 +82,36 @@ def _may(status: str) -> Any:
 
 
 def state_of(rejection: Rejection) -> str:
+    if rejection.is_snoozed and rejection.needs_person:
+        return badge("Snoozed")
     if rejection.needs_human_review:
         return badge("Correction to review", "amber")
     return badge(rejection.get_status_display(), rejection.status)
 
 
+def _move(name: str, label: str, done: str, status: str, is_offered: Any) -> Button:
+    return Button(name, label, done, _moving_to(status), is_offered, label, can_undo=True)
+
+
+REVIEWED = _move("reviewed", "Mark reviewed", "Marked as reviewed.", "resolved", _may("resolved"))
+
+
 @admin.register(Rejection)
-class RejectionAdmin(ItemPage, OwnedAdmin):
+class RejectionAdmin(WorkAdmin):
     menu = MenuEntry("Inbox", "Feedback Inbox", "rate_review", 20)
     empty_text = "Nothing needs you. When a reviewer rejects the output of one of your teams' pipelines, it shows here."
-    list_display = ["reason", "state", "pipeline", "gate_id", "when"]
+    list_display = ["reason", "state", "who", "pipeline", "gate_id", "when"]
+    export_columns = ["rejection_reason", "state", "who", "pipeline", "gate_id", "producing_node_id", "created_at"]
     list_select_related: list[str] = []  # a join would keep the list off its index
-    list_filter = [StatusFilter, PipelineFilter, "handler", "created_at"]
+    list_filter = [
+        StatusFilter,
+        WhoseFilter,
+        PipelineFilter,
+        by_value("node", "producing_node_id"),
+        "handler",
+        "created_at",
+        by_period("rejected", lambda start, end: Q(created_at__gte=start, created_at__lt=end)),
+    ]
     search_fields = ["rejection_reason", "annotation"]
     ordering = NEWEST
     item_template = "feedback/rejection.html"
@@ -104,14 +130,8 @@ class RejectionAdmin(ItemPage, OwnedAdmin):
             _reject,
             lambda r: r.needs_human_review,
         ),
-        Button(
-            "reviewed",
-            "Mark reviewed",
-            "Marked as reviewed.",
-            _moving_to("resolved"),
-            _may("resolved"),
-            "Mark reviewed",
-        ),
+        REVIEWED,
+        replace(REVIEWED, name="next", label="Mark reviewed and open the next", bulk_label="", opens_next=True),
         Button(
             "correct",
             "Start a correction",
@@ -119,9 +139,8 @@ class RejectionAdmin(ItemPage, OwnedAdmin):
             _moving_to("correcting"),
             _may("correcting"),
         ),
-        Button("dismiss", "Dismiss", "Dismissed.", _moving_to("dismissed"), _may("dismissed"), "Dismiss"),
-        Button("reopen", "Reopen", "Reopened.", _moving_to("pending"), lambda r: r.status in ("resolved", "dismissed")),
-        Button("annotate", "Save the note", "Saved.", _annotate),
+        _move("dismiss", "Dismiss", "Dismissed.", "dismissed", _may("dismissed")),
+        _move("reopen", "Reopen", "Reopened.", "pending", lambda r: r.status in ("resolved", "dismissed")),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Rejection]:
@@ -148,12 +167,3 @@ class RejectionAdmin(ItemPage, OwnedAdmin):
     @admin.display(description="rejected", ordering="created_at")
     def when(self, rejection: Rejection) -> str:
         return str(naturaltime(rejection.created_at))
-
-
-def _waiting(request: HttpRequest, item: None) -> dict[str, Any] | None:
-    waiting = Rejection.objects.visible_to(person(request)).filter(needs_person=True).defer(*HEAVY).order_by(*NEWEST)
-    rows = [(rejection, state_of(rejection)) for rejection in waiting.prefetch_related("pipeline")[:5]]
-    return {"rows": rows} if rows else None
-
-
-register_panel(HOME, Panel("feedback/waiting.html", _waiting, order=15))

@@ -1,15 +1,19 @@
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from feedback.reviews.models.pipelines import Eval, Handler, Pipeline
+from kebivo.core.errors import Conflict
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project, User
+from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
 from kebivo.core.phrases import one_line
 
 LIVE = ("pending", "running")
+HEAVY = ("rejected_output", "corrected_output", "eval_results", "draft")
 
 
 class PipelineRun(models.Model):
@@ -67,17 +71,24 @@ class RejectionStatus(models.TextChoices):
     DISMISSED = "dismissed", "Dismissed"
 
 
-class RejectionQuerySet(models.QuerySet["Rejection"]):
-    def visible_to(self, user: User) -> "RejectionQuerySet":
+class RejectionQuerySet(WorkQuerySet["Rejection"]):
+    def of_teams(self, team_ids: Collection[int]) -> Self:
         # As a test on each row, so that SQLite walks the inbox's index and stops at a page, and sorts nothing.
-        owned = list(Pipeline.objects.visible_to(user).values_list("pk", flat=True))
-        return self if user.is_superuser else self.alias(whose=Coalesce("pipeline", "pipeline")).filter(whose__in=owned)
+        owned = list(Pipeline.objects.filter(team__in=team_ids).values_list("pk", flat=True))
+        rows = self.alias(whose=Coalesce("pipeline", "pipeline"))
+        return rows.filter(models.Q(handed_to=None, whose__in=owned) | models.Q(handed_to__in=team_ids))
+
+    def waiting(self) -> Self:
+        return self.filter(is_awake(), needs_person=True)
+
+    def most_pressing(self, number: int) -> list["Rejection"]:
+        return list(self.defer(*HEAVY).order_by("-created_at", "-id")[:number])
 
     def proposals(self) -> "RejectionQuerySet":
         return self.filter(eval_gap=True, published=None).exclude(status=RejectionStatus.DISMISSED)
 
 
-class Rejection(models.Model):
+class Rejection(WorkItem):
     """A reviewer's no to one output, and what came of it."""
 
     Status = RejectionStatus
@@ -115,6 +126,8 @@ class Rejection(models.Model):
     draft = models.JSONField(null=True)
     published = models.OneToOneField(Eval, models.SET_NULL, null=True, related_name="origin")
 
+    UNDOABLE = (*WorkItem.UNDOABLE, "status", "cause", "needs_human_review", "correction_accepted", "correction_run_id")
+
     objects = RejectionQuerySet.as_manager()
 
     class Meta:
@@ -131,7 +144,7 @@ class Rejection(models.Model):
             models.Index(fields=["project", "-created_at", "-id"], name="rejections_of_project"),
             models.Index(fields=["pipeline", "status"], name="rejections_of_pipeline"),
             models.Index(
-                fields=["-created_at", "-id", "pipeline", "needs_person"],
+                fields=["-created_at", "-id", "pipeline", "needs_person", "handed_to", "snoozed_until"],
                 condition=models.Q(needs_person=True),
                 name="rejections_inbox",
             ),
@@ -142,8 +155,36 @@ class Rejection(models.Model):
         return one_line(self.rejection_reason, 80)
 
     def save(self, *args: Any, **kwargs: Any) -> None:
+        did_need = self.needs_person
         self.needs_person = self.status in ("pending", "escalated") or self.needs_human_review
+        if self.needs_person and not (did_need and self.waiting_since):
+            self.waiting_since, self.snoozed_until = timezone.now(), None
         super().save(*args, **kwargs)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.needs_person and not self.is_snoozed
+
+    @property
+    def pressure(self) -> tuple[float, str]:
+        if self.needs_human_review:
+            return 80, "A correction to review"
+        return 86 if self.status == RejectionStatus.ESCALATED else 72, self.get_status_display()
+
+    def log(self, what: str, *, by: User | None, text: str = "") -> None:
+        self.history.create(status=self.status, what=what[:100], actor=str(by or ""), text=text)
+
+    def team_ids(self) -> list[int]:
+        return list(filter(None, [self.handed_to_id or self.pipeline.team_id]))
+
+    def set_teams(self, team_ids: list[int]) -> None:
+        """`handed_to` says it all."""
+
+    def put_back(self, state: dict[str, Any]) -> None:
+        if state["status"] == RejectionStatus.CORRECTING != self.status and not state["needs_human_review"]:
+            raise Conflict("Its correction has been stopped.")
+        self.version += 1
+        super().put_back(state)
 
 
 class Proposal(Rejection):

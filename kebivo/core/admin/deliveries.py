@@ -3,8 +3,9 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
+from kebivo.core.console.buttons import Button
 from kebivo.core.console.filters import by_value
-from kebivo.core.console.items import Button, ItemPage
+from kebivo.core.console.items import ItemPage
 from kebivo.core.console.menu import MenuEntry
 from kebivo.core.console.pages import SetupAdmin
 from kebivo.core.models import Delivery

@@ -53,6 +53,9 @@ class DestinationAdmin(SetupAdmin):
     search_fields = ["name"]
     change_form_outer_before_template = "console/destination_test.html"
 
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).filter(person=None)
+
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_POST(self.test_view))
         return [path("<int:pk>/test/", view, name="core_destination_test"), *super().get_urls()]

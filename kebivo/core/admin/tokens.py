@@ -7,8 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminIntegerFieldWidget
 
+from kebivo.core.console.buttons import Button
 from kebivo.core.console.filters import by_value
-from kebivo.core.console.items import Button, ItemPage
+from kebivo.core.console.items import ItemPage
 from kebivo.core.console.menu import MenuEntry
 from kebivo.core.console.once import show_once
 from kebivo.core.console.pages import SetupAdmin

@@ -1,7 +1,7 @@
 """A readable page for one item, with buttons, in place of the admin's edit form."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -11,35 +11,12 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from unfold.admin import ModelAdmin
 
-from kebivo.core.console.pages import person
+from kebivo.core.console.access import may_act
+from kebivo.core.console.buttons import Button, added_buttons, press_for_each
 from kebivo.core.console.panels import panels_for
 from kebivo.core.errors import Conflict, Refusal
 
-MAX_NOTE = 5_000
-
-
-@dataclass(frozen=True)
-class Button:
-    name: str
-    label: str
-    done: str
-    """What the person is told afterwards. Empty for a button that changes nothing, and only shows the page anew."""
-    press: Callable[[HttpRequest, Any], object]
-    is_offered: Callable[[Any], bool] = lambda item: True
-    bulk_label: str = ""
-    """Also offers it for the rows ticked in the list."""
-
-
-def typed(request: HttpRequest, name: str = "note", *, limit: int = MAX_NOTE) -> str:
-    text = request.POST.get(name, "").replace("\0", "").replace("\r\n", "\n").strip()
-    if len(text) > limit:
-        raise Refusal(f"The {name} may have at most {limit:,} characters.")
-    return text
-
-
-def with_note(change: Callable[..., object]) -> Callable[[HttpRequest, Any], object]:
-    """Adapts a function of the form `change(item, *, by, note)`."""
-    return lambda request, item: change(item, by=person(request), note=typed(request))
+MOST_IN_BULK = 5_000
 
 
 class ItemPage(ModelAdmin):
@@ -48,6 +25,16 @@ class ItemPage(ModelAdmin):
 
     def item_context(self, request: HttpRequest, item: Any) -> dict[str, Any]:
         return {}
+
+    def inputs_context(self, request: HttpRequest, item: Any | None) -> dict[str, Any]:
+        """For the buttons' `inputs`. In bulk there is no item."""
+        return {}
+
+    def next_page(self, request: HttpRequest, item: Any) -> str:
+        return "../../"
+
+    def all_buttons(self) -> list[Button]:
+        return [*self.buttons, *added_buttons[self.model]]
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         item = self.get_object(request, object_id) if self.has_view_permission(request) else None
@@ -64,14 +51,17 @@ class ItemPage(ModelAdmin):
                 if (item := self.get_object(request, object_id)) is None:
                     return redirect("../../")
                 status = 409 if isinstance(refusal, Conflict) else 422
+        offered = [button for button in self.all_buttons() if may_act(request) and button.is_offered(item)]
         context = {
             **self.admin_site.each_context(request),
             "opts": self.opts,
             "original": item,
             "title": str(item),
             "item": item,
-            "buttons": [button for button in self.buttons if button.is_offered(item)],
+            "buttons": [button for button in offered if button.is_main],
+            "offered": {button.name: button for button in offered},
             "panels": panels_for(self.model, request, item),
+            **self.inputs_context(request, item),
             **self.item_context(request, item),
         }
         return TemplateResponse(request, self.item_template, context, status=status)
@@ -81,31 +71,32 @@ class ItemPage(ModelAdmin):
         raise Http404
 
     def _press(self, request: HttpRequest, item: Any) -> HttpResponse | None:
-        button = next((button for button in self.buttons if button.name == request.POST.get("do")), None)
+        button = next((button for button in self.all_buttons() if button.name == request.POST.get("do")), None)
         if button is None:
             raise Refusal("That is not something this page can do.")
-        button.press(request, item)
+        if refusals := press_for_each(request, button, [item], button.done):
+            raise refusals[0]
         if not button.done:
             return None
-        messages.success(request, button.done)
+        if button.opens_next:
+            return redirect(self.next_page(request, item))
         return redirect(request.path if self.get_object(request, str(item.pk)) else "../../")
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
-        return {b.name: (_in_bulk(b), b.name, b.bulk_label) for b in self.buttons if b.bulk_label}
+        offered = [button for button in self.all_buttons() if button.bulk_label and may_act(request)]
+        return {button.name: (partial(_in_bulk, button), button.name, button.bulk_label) for button in offered}
 
 
-def _in_bulk(button: Button) -> Callable[[Any, HttpRequest, QuerySet[Any]], None]:
-    def press_for_each(page: Any, request: HttpRequest, items: QuerySet[Any]) -> None:
-        changed, refusals = 0, []
-        for item in items:
-            try:
-                button.press(request, item)
-                changed += 1
-            except Refusal as refusal:
-                refusals.append(str(refusal))
-        if changed:
-            messages.success(request, f"{button.bulk_label}: done for {changed:,}.")
+def _in_bulk(button: Button, page: ItemPage, request: HttpRequest, ticked: QuerySet[Any]) -> HttpResponse | None:
+    if len(items := list(ticked[: MOST_IN_BULK + 1])) > MOST_IN_BULK:
+        messages.error(request, f"At most {MOST_IN_BULK:,} can be changed at once. Narrow the list first.")
+        return None
+    if not button.inputs or "asked" in request.POST:
+        refusals = press_for_each(request, button, items, f"{button.label}: done for {{}}.")
         if refusals:
             messages.warning(request, f"{len(refusals):,} left unchanged. {refusals[0]}")
-
-    return press_for_each
+        if not button.inputs or len(refusals) < len(items):
+            return None
+    context = {"opts": page.opts, "title": button.label, "button": button, "items": items}
+    context |= {"ticked": request.POST.getlist("_selected_action"), **page.inputs_context(request, None)}
+    return TemplateResponse(request, "console/bulk.html", {**page.admin_site.each_context(request), **context})

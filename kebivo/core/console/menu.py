@@ -8,6 +8,11 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 SECTIONS = ("Inbox", "Knowledge", "Set-up", "People")
+OWN_PAGES = (
+    ("Home", "home", "admin:index"),
+    ("Progress", "bar_chart", "admin:progress"),
+    ("My settings", "settings", "admin:me"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,9 @@ def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
         if (entry := getattr(page, "menu", None)) and page.has_view_permission(request)
     ]
     entries.sort(key=lambda pair: pair[0].order)
-    groups: list[dict[str, Any]] = [{"items": [{"title": "Home", "icon": "home", "link": reverse("admin:index")}]}]
+    groups: list[dict[str, Any]] = [
+        {"items": [{"title": t, "icon": icon, "link": reverse(name)} for t, icon, name in OWN_PAGES]}
+    ]
     for section in SECTIONS:
         items = [{"title": e.title, "icon": e.icon, "link": link} for e, link in entries if e.section == section]
         if items:

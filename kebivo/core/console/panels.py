@@ -1,4 +1,4 @@
-"""Lets a higher app add a panel to a lower app's page, or to Home."""
+"""Lets a higher app add a panel to a lower app's page, to Home or to Progress."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 
-HOME = "home"
+HOME, PROGRESS = "home", "progress"
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ _panels: dict[object, list[Panel]] = defaultdict(list)
 
 
 def register_panel(page: object, panel: Panel) -> None:
-    """`page` is a model, or HOME."""
+    """`page` is a model, or a page's name."""
     _panels[page].append(panel)
     _panels[page].sort(key=lambda each: each.order)
 

@@ -15,7 +15,8 @@ Hit = tuple[float, int]
 
 def _sketch(vectors: Vectors) -> Vectors:
     part = vectors[:, :SKETCH]
-    return (part / np.maximum(np.linalg.norm(part, axis=1, keepdims=True), 1e-9)).astype(np.float32)
+    sketches: Vectors = part / np.maximum(np.linalg.norm(part, axis=1, keepdims=True), np.float32(1e-9))
+    return sketches
 
 
 class Matrix:

@@ -12,10 +12,11 @@ _STEMMER = stemmer("english")
 _TOKEN = re.compile(r"\w+(?:[.']\w+)*")
 NEGATIONS = word_set("not no never without cannot cant dont doesnt didnt isnt wasnt wont hasnt havent arent non unable")
 SMALL = word_set(
-    "a an the i me my mine we us our you your it its they them their this that these those there here is are was were be "
-    "been being am do does did done doing have has had having can could may might must shall should will would to of for "
-    "in on at by with from about as into onto under and or but so if than then what whats which who how when where why "
-    "please hi hello hey thanks thank any some way ways possible able need needs needed want wanted like know tell help go "
+    "a an the i me my mine we us our you your it its they them their this that these those there here is are was were "
+    "be been being am do does did done doing have has had having can could may might must shall should will would to "
+    "of for in on at by with from about as into onto under and or but so if than then what whats which who how when "
+    "where why please hi hello hey thanks thank any some way ways possible able need needs needed want wanted like "
+    "know tell help go "
     "get gets got getting just also still yet really currently already now ok okay im ive id each per every process "
     "procedure steps option available allowed wondering question up out make use using one much many"
 )

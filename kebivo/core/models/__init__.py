@@ -2,15 +2,17 @@ from kebivo.core.models.agents import Agent, Probe
 from kebivo.core.models.installation import Installation
 from kebivo.core.models.leases import Lease
 from kebivo.core.models.notices import Attempt, Delivery, Destination
-from kebivo.core.models.people import Team, User
+from kebivo.core.models.people import Guess, Team, User
 from kebivo.core.models.projects import Project
 from kebivo.core.models.tokens import IdempotencyKey, RateWindow, Scope, Token
+from kebivo.core.models.work_items import Undo, WorkItem
 
 __all__ = [
     "Agent",
     "Attempt",
     "Delivery",
     "Destination",
+    "Guess",
     "IdempotencyKey",
     "Installation",
     "Lease",
@@ -20,5 +22,7 @@ __all__ = [
     "Scope",
     "Team",
     "Token",
+    "Undo",
     "User",
+    "WorkItem",
 ]

@@ -22,6 +22,8 @@ class Destination(models.Model):
     is_active = models.BooleanField("enabled", default=True)
     team = models.OneToOneField("core.Team", models.CASCADE, null=True, editable=False, related_name="mailbox")
     """Set on the destination that Kebivo keeps for mailing a team's members."""
+    person = models.OneToOneField("core.User", models.CASCADE, null=True, editable=False, related_name="mailbox")
+    """Set on the one for a person's own mail."""
     disabled_reason = models.CharField(max_length=200, blank=True, editable=False)
 
     class Meta:
@@ -38,6 +40,7 @@ class Delivery(models.Model):
         PENDING = "pending", "Waiting"
         SENT = "sent", "Sent"
         FAILED = "failed", "Failed"
+        FOLDED = "folded", "Part of a summary"
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries", db_index=False)
@@ -46,6 +49,10 @@ class Delivery(models.Model):
     text = models.TextField()
     url = models.TextField(blank=True)
     payload = models.JSONField(encoder=DjangoJSONEncoder)
+    team_ids = models.JSONField(default=list)
+    """Members of these teams who chose daily or weekly mail hear of it there, and not in this mail."""
+    is_news = models.BooleanField(default=False)
+    """In a burst, mail and chat get it as part of one summary."""
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     tries = models.PositiveSmallIntegerField(default=0)
     next_try_at = models.DateTimeField(default=timezone.now)
@@ -54,7 +61,10 @@ class Delivery(models.Model):
     class Meta:
         verbose_name_plural = "deliveries"
         constraints = [models.UniqueConstraint(fields=["destination", "key"], name="one_delivery_per_notice")]
-        indexes = [models.Index(fields=["status", "destination", "next_try_at"], name="deliveries_due")]
+        indexes = [
+            models.Index(fields=["status", "destination", "next_try_at"], name="deliveries_due"),
+            models.Index(fields=["destination", "created_at"], name="deliveries_by_time"),
+        ]
 
     def __str__(self) -> str:
         return self.subject

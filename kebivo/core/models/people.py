@@ -25,12 +25,22 @@ class UserManager(BaseUserManager["User"]):
 class User(AbstractBaseUser, PermissionsMixin):
     """A person who signs in. Administrators see everything; anyone else, what their teams own."""
 
+    class Mail(models.TextChoices):
+        AT_ONCE = "at_once", "At once"
+        DAILY = "daily", "In one mail a day"
+        WEEKLY = "weekly", "In one mail a week"
+
     email = models.EmailField(unique=True)
     name = models.CharField(max_length=150, blank=True)
     is_active = models.BooleanField("may sign in", default=True)
     is_superuser = models.BooleanField(
         "administrator", default=False, help_text="Sees every team's items and changes the set-up."
     )
+    is_read_only = models.BooleanField(default=False)
+    mail = models.CharField("tell me what is new", max_length=10, choices=Mail, default=Mail.AT_ONCE)
+    told_until = models.DateTimeField(null=True, editable=False)
+    """Their own mail has covered all news up to this moment."""
+    reminded_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -42,7 +52,10 @@ class User(AbstractBaseUser, PermissionsMixin):
         verbose_name = "person"
         verbose_name_plural = "people"
         ordering = ["email"]
-        constraints = [models.UniqueConstraint(Lower("email"), name="one_person_per_email")]
+        constraints = [
+            models.UniqueConstraint(Lower("email"), name="one_person_per_email"),
+            models.CheckConstraint(condition=~models.Q(is_superuser=True, is_read_only=True), name="one_role"),
+        ]
 
     def __str__(self) -> str:
         return self.name or self.email
@@ -58,6 +71,13 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     def get_full_name(self) -> str:
         return str(self)
+
+    def team_ids(self) -> list[int]:
+        return list(self.teams.order_by().values_list("pk", flat=True))
+
+    @property
+    def role(self) -> str:
+        return "administrator" if self.is_superuser else "read-only" if self.is_read_only else "owner"
 
 
 class TeamOwned(models.QuerySet[M]):
@@ -83,3 +103,13 @@ class Team(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Guess(models.Model):
+    """A try at signing in or at a password reset, counted under the digest of an account or an address."""
+
+    key = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.key

@@ -52,5 +52,5 @@ def send_again(delivery: Delivery) -> None:
     if not delivery.destination.is_active:
         raise Conflict(f"{delivery.destination} is disabled. Enable it first.")
     unsent = Delivery.objects.filter(pk=delivery.pk).exclude(status=Delivery.Status.SENT)
-    if not unsent.update(status=Delivery.Status.PENDING, tries=0, next_try_at=timezone.now()):
+    if not unsent.update(status=Delivery.Status.PENDING, tries=0, is_news=False, next_try_at=timezone.now()):
         raise Conflict("This notice has already been sent.")

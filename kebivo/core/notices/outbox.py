@@ -1,7 +1,7 @@
 """Queues notices as rows, inside the transaction of the change that they tell of."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.conf import settings
@@ -21,6 +21,8 @@ class Notice:
     """The console page to act on."""
     payload: dict[str, Any]
     """The webhook's body, to which `schema_version` and `delivery_id` are added."""
+    team_ids: list[int] = field(default_factory=list)
+    is_news: bool = False
 
 
 def queue_notice(notice: Notice, *, to: Iterable[Destination]) -> None:

@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from kebivo.core.models import Delivery, Destination
+from kebivo.core.notices.bursts import hold_or_fold
 from kebivo.core.notices.channels import CHANNELS
 from kebivo.core.notices.channels.base import Outcome
 from kebivo.core.notices.retries import next_try
@@ -48,7 +49,8 @@ def _drain(destination_id: int) -> None:
         due = _due(destination_id).filter(destination__is_active=True).select_related("destination")
         if (delivery := due.order_by("next_try_at").first()) is None:
             return
-        try_delivery(delivery)
+        if not hold_or_fold(delivery):
+            try_delivery(delivery)
 
 
 def try_delivery(delivery: Delivery) -> Outcome:

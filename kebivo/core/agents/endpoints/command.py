@@ -11,7 +11,15 @@ from kebivo.core.models import Agent
 
 NEEDS: tuple[str, ...] = ("command",)
 MAX_BYTES = 4 * 1024 * 1024
-OWN_SECRETS = ("KEBIVO_SECRET_KEY", "KEBIVO_LLM_API_KEY", "DATABASE_URL", "EMAIL_URL", "DJANGO_SETTINGS_MODULE")
+OWN_SECRETS = (
+    "KEBIVO_SECRET_KEY",
+    "KEBIVO_LLM_API_KEY",
+    "KEBIVO_OIDC_CLIENT_SECRET",
+    "KEBIVO_METRICS_TOKEN",
+    "DATABASE_URL",
+    "EMAIL_URL",
+    "DJANGO_SETTINGS_MODULE",
+)
 
 
 def ask(agent: Agent, question: Question) -> str:

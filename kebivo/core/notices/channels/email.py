@@ -9,8 +9,10 @@ from django.core.mail import EmailMessage
 from django.core.validators import validate_email
 
 from kebivo.core.errors import Refusal
-from kebivo.core.models import Delivery, Destination
+from kebivo.core.models import Delivery, Destination, User
 from kebivo.core.notices.channels.base import Outcome
+
+NOT_SET_UP = Outcome(False, "Mail isn't set up. Ops can set it up with EMAIL_URL.")
 
 
 class _Mail(EmailMessage):
@@ -31,22 +33,34 @@ def check(destination: Destination) -> None:
             raise Refusal(f"{address!r} is not an email address.") from error
 
 
+def _recipients(delivery: Delivery) -> list[str]:
+    later = User.objects.filter(teams__in=delivery.team_ids, is_active=True).exclude(mail=User.Mail.AT_ONCE)
+    left_out = set(later.values_list("email", flat=True))
+    return [address for address in delivery.destination.to if address.lower() not in left_out]
+
+
 def send(delivery: Delivery) -> Outcome:
     if not settings.EMAIL_HOST:
-        return Outcome(False, "Mail isn't set up. Ops can set it up with EMAIL_URL.")
+        return NOT_SET_UP
+    if not (to := _recipients(delivery)):
+        return Outcome(True, "Everyone here gets it in their daily or weekly mail.")
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
     message = _Mail(
         subject=" ".join(delivery.subject.split()),
         body=delivery.text
         if delivery.url in delivery.text
         else f"{delivery.text}\n\nOpen it in Kebivo:\n{delivery.url}",
-        to=delivery.destination.to,
+        to=to,
         headers={
             "Message-ID": f"<{delivery.pk}@{domain}>",
             "X-Delivery-ID": str(delivery.pk),
             "Auto-Submitted": "auto-generated",
         },
     )
+    return send_mail(message)
+
+
+def send_mail(message: EmailMessage) -> Outcome:
     try:
         message.send()
     except smtplib.SMTPRecipientsRefused as error:

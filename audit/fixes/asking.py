@@ -1,0 +1,80 @@
+"""Puts a gap's main wordings to the real agent again. The worker does the asking, so no page waits for an agent."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from functools import partial
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from audit.models import Asking
+from feedback.gaps.models import GapGroup
+from kebivo.core.agents.asking import ask_agent
+from kebivo.core.agents.endpoints.base import NoAnswer
+from kebivo.core.agents.probes import probing
+from kebivo.core.errors import Conflict
+from kebivo.core.models import Agent, User
+from kebivo.core.replies.personal_data import masked
+from kebivo.core.work import leases
+
+WORDINGS = 3
+TIMEOUT = 60
+KEPT_OF_A_REPLY = 10_000
+LEASE_PREFIX = "asking:"
+AT_ONCE = 8
+
+
+def agents_for(group: GapGroup, user: User) -> list[Agent]:
+    """Those that can be asked: first the ones that reported it, then the ones that the person's teams own."""
+    reporters = set(group.reports.order_by("-created_at").values_list("agent_id", flat=True)[:200])
+    teams = {None, *user.teams.values_list("pk", flat=True)}
+    reachable = Agent.objects.exclude(endpoint_type="")
+    offered = [agent for agent in reachable if user.is_superuser or agent.name in reporters or agent.team_id in teams]
+    return sorted(offered, key=lambda agent: agent.name not in reporters)
+
+
+@transaction.atomic
+def ask_again(group: GapGroup, agent: Agent) -> Asking:
+    GapGroup.objects.select_for_update(no_key=True).get(pk=group.pk)
+    if waiting().filter(group=group).exists():
+        raise Conflict("The agent is being asked already.")
+    answers = []
+    for wording in group.wordings()[:WORDINGS]:
+        answered = wording.reports.exclude(previous_answer="").order_by("-created_at")
+        before = answered.values_list("previous_answer", flat=True).first() or ""
+        answers.append({"question": wording.question, "before": before})
+    Asking.objects.filter(group=group).delete()
+    return Asking.objects.create(group=group, agent=agent, answers=answers)
+
+
+def waiting() -> QuerySet[Asking]:
+    return Asking.objects.filter(is_waiting=True).order_by("id")
+
+
+def unattended() -> list[int]:
+    ids = list(waiting().values_list("pk", flat=True)[:AT_ONCE])
+    busy = leases.held_names(LEASE_PREFIX) if ids else set()
+    return [pk for pk in ids if f"{LEASE_PREFIX}{pk}" not in busy]
+
+
+def attend_askings() -> list[threading.Thread]:
+    started = (leases.in_thread(f"{LEASE_PREFIX}{pk}", partial(_attend, pk)) for pk in unattended())
+    return [thread for thread in started if thread]
+
+
+def _attend(pk: int) -> None:
+    if (asking := waiting().select_related("agent").filter(pk=pk).first()) is None:
+        return
+    asked = [(asking.agent.name, each["question"]) for each in asking.answers]
+    with probing(asked, at_most=timedelta(seconds=TIMEOUT)), ThreadPoolExecutor(WORDINGS) as pool:
+        answers = list(pool.map(partial(_answered, asking.agent), asking.answers))
+    waiting().filter(pk=pk).update(answers=answers, is_waiting=False)
+
+
+def _answered(agent: Agent, row: dict[str, str]) -> dict[str, str]:
+    try:
+        reply = ask_agent(agent, row["question"], timeout=TIMEOUT)
+    except NoAnswer as error:
+        return {**row, "error": str(error)}
+    return {**row, "now": masked(reply[: KEPT_OF_A_REPLY + 100])[:KEPT_OF_A_REPLY]}

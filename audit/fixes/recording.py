@@ -1,0 +1,60 @@
+"""What an owner says about a fix."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import Q
+
+from audit.models import Fix
+from feedback.gaps.models import GapGroup
+from kebivo.core.errors import Refusal
+from kebivo.core.models import Agent, User
+from kebivo.core.specs import nearest
+from knowledge.files import is_note_name
+from knowledge.models import KnowledgeBase, knowledge_base_for
+
+MOST_PHRASES = 20
+
+
+@transaction.atomic
+def record_fix(
+    group: GapGroup, *, by: User, note: str, must_contain: list[str], agent: Agent | None, is_nightly: bool
+) -> Fix | None:
+    """It replaces the group's earlier fix. `note` is a note's path or title."""
+    if not (note or must_contain or is_nightly):
+        Fix.objects.filter(group=group).delete()
+        return None
+    if not (knowledge_base := knowledge_base_for(group.project_id)):
+        raise Refusal("This project has no knowledge base, so no audit would check the fix.")
+    if is_nightly and not (must_contain and agent):
+        raise Refusal("To check this every night, choose an agent and say what a right answer must contain.")
+    if len(must_contain) > MOST_PHRASES:
+        raise Refusal(f"A right answer may be asked to contain at most {MOST_PHRASES} things.")
+    path = note and _path_of(note, knowledge_base, by)
+    said = {"note_path": path, "must_contain": must_contain, "agent": agent, "is_nightly": is_nightly, "doubt": ""}
+    GapGroup.objects.filter(pk=group.pk).update(is_doubted=False)
+    return Fix.objects.update_or_create(group=group, defaults={"knowledge_base": knowledge_base, **said})[0]
+
+
+def _path_of(name: str, knowledge_base: KnowledgeBase, user: User) -> str:
+    """A note that was written a moment ago isn't in the index yet, so the folder is asked too."""
+    name, notes = name.removeprefix("./").strip("/"), knowledge_base.notes
+    for found in (
+        notes.filter(path__in=[name, f"{name}.md"]),
+        notes.filter(Q(path__iexact=name) | Q(title__iexact=name)),
+    ):
+        if len(paths := list(found.values_list("path", flat=True)[:2])) == 1:
+            return paths[0]
+    root = Path(knowledge_base.path).resolve()
+    with suppress(OSError):
+        if is_note_name(name) and (file := (root / name).resolve()).is_relative_to(root) and file.is_file():
+            return file.relative_to(root).as_posix()
+    known = notes.visible_to(user).values_list("path", flat=True)[:20_000]
+    raise Refusal(f"There is no note {name!r} in {knowledge_base}.{nearest(name, known)}")
+
+
+@transaction.atomic
+def stop_nightly_check(group: GapGroup, *, by: User) -> None:
+    if Fix.objects.filter(group=group, is_nightly=True).update(is_nightly=False):
+        group.log("Nightly check stopped", by=by)

@@ -1,0 +1,52 @@
+"""Where a gap might be fixed, and why it probably came up."""
+
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from audit.models import Finding
+from feedback.gaps.models import GapGroup
+from knowledge.models import KnowledgeBase, path_list
+from knowledge.search.finding import Match, closest_passages
+
+CAUSES = {
+    "uncovered": ("No note covers this", "Write the answer down, in a new note or in the closest one."),
+    "stale": ("The note is stale", "Check what it says, and bring it up to date."),
+    "conflict": ("Notes disagree", "Decide which is right, and change the other."),
+    "missed": (
+        "A fresh note covers it, and the agent missed it",
+        "Check that it answers the question in words that people use, and that the agent can read it.",
+    ),
+}
+
+
+class Place(NamedTuple):
+    match: Match
+    findings: list[Finding]
+
+
+def matches_for(group: GapGroup, knowledge_base: KnowledgeBase) -> list[Match]:
+    model, vector = group.fingerprints.filter(is_lead=True).values_list("model", "vector").first() or ("", b"")
+    return closest_passages(knowledge_base, group.question, model=model, vector=bytes(vector))
+
+
+def places_for(group: GapGroup, knowledge_base: KnowledgeBase) -> list[Place]:
+    if not (matches := matches_for(group, knowledge_base)):
+        return []
+    about = reduce(or_, (Q(paths__contains=path_list(match.note.path)) for match in matches))
+    findings = list(Finding.objects.pressing().filter(about, knowledge_base=knowledge_base).order_by("-weight")[:60])
+    return [Place(match, [each for each in findings if path_list(match.note.path) in each.paths]) for match in matches]
+
+
+def likely_cause(places: list[Place]) -> str:
+    if not (places and places[0].match.covers):
+        return "uncovered"
+    (_, passage, note), findings = places[0]
+    quotes = [quote for finding in findings for quote in finding.details.get("quotes", ())]
+    # A conflict elsewhere in a long note is no cause. A table's row is quoted in other words, so its line counts too.
+    lines = range(passage.line, passage.line + passage.text.count("\n") + 1)
+    if any(q["path"] == note.path and (q["text"] in passage.text or q["line"] in lines) for q in quotes):
+        return "conflict"
+    return "stale" if note.is_stale else "missed"

@@ -1,0 +1,56 @@
+"""What the audit does about fixes: it tests them, reopens those that fail, and flags those whose note has lapsed."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from audit.context import Audit
+from audit.models import Fix
+from audit.models.fixes import TEST_PREFIX
+from feedback.gaps.models import GapGroup
+from feedback.gaps.status import doubt_fix, reopen_failed_fix
+from kebivo.core.phrases import one_line
+from knowledge.facts import is_stale
+
+
+def nightly_fixes(audit: Audit) -> list[Fix]:
+    fixes = _fixes(audit).filter(is_nightly=True).select_related("agent").prefetch_related("group__teams")
+    return [fix for fix in fixes.order_by("pk") if fix.group.survivor.status != GapGroup.Status.DISMISSED]
+
+
+def _fixes(audit: Audit) -> QuerySet[Fix]:
+    return Fix.objects.filter(knowledge_base=audit.knowledge_base).select_related("group")
+
+
+def reopen_failed(audit: Audit, rows: list[dict[str, Any]]) -> None:
+    """A test that could not run, as when the agent is down, has not failed."""
+    for row in rows:
+        if row["outcome"] == "failed" and "." not in row["path"]:  # a file's name has an ending
+            group = GapGroup.objects.get(pk=row["path"].removeprefix(TEST_PREFIX)).survivor
+            reopen_failed_fix(group, evidence=_evidence(row), tested_at=audit.now)
+
+
+def _evidence(row: dict[str, Any]) -> str:
+    failed = [run for run in row["runs"] if run["failures"]]
+    replies = [f"- {one_line(run['reply'], 600)} ({run['failures'][0].partition(': ')[2]})" for run in failed]
+    return "\n".join([f"The nightly check failed in {len(failed)} of {len(row['runs'])} replies:", *replies])
+
+
+def flag_doubtful(audit: Audit) -> None:
+    for fix in _fixes(audit).exclude(note_path=""):
+        group = fix.group.survivor
+        doubt = _doubt(audit, fix.note_path) if group.status == GapGroup.Status.RESOLVED else ""
+        if doubt != fix.doubt:
+            with transaction.atomic():
+                if Fix.objects.filter(pk=fix.pk, note_path=fix.note_path).update(doubt=doubt):
+                    doubt_fix(group, why=doubt)
+
+
+def _doubt(audit: Audit, path: str) -> str:
+    if (facts := audit.index.facts.get(path)) is None:
+        return f"Its note, {path}, has been deleted or moved."
+    if not facts.is_live:
+        return f"Its note, {path}, is now {facts.status.lower()}."
+    is_due = is_stale(facts, today=audit.today, limit=audit.knowledge_base.stale_after_days)
+    return f"Its note, {path}, has gone stale." if is_due else ""

@@ -1,0 +1,46 @@
+from django.db import models
+from django.utils import timezone
+
+from feedback.gaps.models import GapGroup
+from kebivo.core.models import Agent
+from knowledge.models import KnowledgeBase
+
+TEST_PREFIX = "gap:"
+"""With a group's id, it stands where a behaviour test from a file has its path."""
+
+
+class Fix(models.Model):
+    """What the owner said on resolving a gap: where the answer is now, and how a right one is known."""
+
+    group = models.OneToOneField(GapGroup, models.CASCADE, related_name="fix")
+    knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="+")
+    note_path = models.TextField(blank=True)
+    must_contain = models.JSONField(default=list)
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
+    is_nightly = models.BooleanField(default=False)
+    doubt = models.TextField(blank=True)
+    """Why it may no longer hold: its note has gone, or is stale."""
+
+    def __str__(self) -> str:
+        return self.note_path
+
+    @property
+    def test_path(self) -> str:
+        return f"{TEST_PREFIX}{self.group_id}"
+
+
+class Asking(models.Model):
+    """The latest "Ask the agent again" of a group. It waits for the worker until it is finished."""
+
+    group = models.OneToOneField(GapGroup, models.CASCADE, related_name="asking")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    answers = models.JSONField()
+    """For each wording: the question, the answer before, and then the answer now or an error."""
+    asked_at = models.DateTimeField(default=timezone.now)
+    is_waiting = models.BooleanField(default=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=models.Q(is_waiting=True), name="askings_waiting")]
+
+    def __str__(self) -> str:
+        return str(self.agent)

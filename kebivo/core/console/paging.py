@@ -1,0 +1,26 @@
+from functools import cached_property
+from typing import Any
+
+from django.core.paginator import Paginator
+
+COUNTED = 3_000
+
+
+class CappedPaginator(Paginator):  # type: ignore[type-arg]
+    """Counts only so far past the present page, so that a long list opens as quickly as a short one."""
+
+    template_name = "console/list_footer.html"
+
+    def __init__(self, rows: Any, per_page: int, *, page: str) -> None:
+        super().__init__(rows, per_page)
+        self.rows = rows
+        self.cap = COUNTED + per_page * (int(page) - 1 if page.isascii() and page.isdigit() and len(page) < 9 else 0)
+
+    @cached_property
+    def count(self) -> int:
+        # A top-N in the list's own order keeps PostgreSQL on the list's index, where a bare limit invites a scan.
+        return int(self.rows.values("pk")[: self.cap].count())
+
+    @property
+    def has_more(self) -> bool:
+        return self.count == self.cap

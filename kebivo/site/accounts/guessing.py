@@ -1,0 +1,39 @@
+"""Limits guesses at passwords, for each account and each address. The count is in the database, so hosts share it."""
+
+import unicodedata
+from contextlib import suppress
+from datetime import timedelta
+from ipaddress import ip_network
+
+from django.db.models import Q
+from django.http import HttpRequest
+from django.utils import timezone
+
+from kebivo.core.models import Guess
+from kebivo.core.secrets import keyed_digest
+
+WINDOW = timedelta(minutes=15)
+FOR_AN_ACCOUNT, FROM_AN_ADDRESS = 8, 40
+
+
+def _account_key(purpose: str, email: str) -> str:
+    # Django's form reads a name in this form, so look-alike spellings are one account.
+    return keyed_digest(purpose, unicodedata.normalize("NFKC", email).strip().lower())
+
+
+def take_guess(request: HttpRequest, purpose: str, email: str) -> list[int] | None:
+    """The ids of the rows that count it, or None past a limit. It counts first, so that a race gains nothing."""
+    address = request.META.get("REMOTE_ADDR", "")
+    with suppress(ValueError):
+        address = str(ip_network(f"{address}/64", strict=False)) if ":" in address else address
+    limits = {_account_key(purpose, email): FOR_AN_ACCOUNT, keyed_digest(f"{purpose}-from", address): FROM_AN_ADDRESS}
+    Guess.objects.filter(at__lt=timezone.now() - WINDOW).delete()
+    ids = [row.pk for row in Guess.objects.bulk_create(Guess(key=key) for key in limits)]
+    if all(Guess.objects.filter(key=key).count() <= limit for key, limit in limits.items()):
+        return ids
+    Guess.objects.filter(pk__in=ids).delete()
+    return None
+
+
+def forgive(email: str, guess: list[int]) -> None:
+    Guess.objects.filter(Q(key=_account_key("sign-in", email)) | Q(pk__in=guess)).delete()

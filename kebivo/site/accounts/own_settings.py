@@ -1,0 +1,26 @@
+from django import forms
+from django.conf import settings
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
+
+from kebivo.core.models import User
+
+
+class OwnSettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = ["name", "mail"]
+        widgets = {"name": UnfoldAdminTextInputWidget, "mail": UnfoldAdminSelectWidget}
+
+
+def own_settings(request: HttpRequest) -> HttpResponse:
+    user = User.objects.get(pk=request.user.pk or 0)
+    form = OwnSettingsForm(request.POST if request.method == "POST" else None, instance=user)
+    if form.is_valid():
+        User.objects.filter(pk=user.pk).update(**form.cleaned_data)
+        messages.success(request, "Saved.")
+        return redirect("admin:me")
+    context = {"title": "My settings", "form": form, "has_mail": settings.EMAIL_HOST, "days": settings.OVERDUE_DAYS}
+    return render(request, "site/own_settings.html", {**admin.site.each_context(request), **context})

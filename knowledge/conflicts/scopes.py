@@ -1,0 +1,63 @@
+"""What narrows a subject: a region, plan, period, audience or system, named in a sentence, heading or path."""
+
+import re
+from functools import cache, lru_cache
+from importlib.resources import files
+from zoneinfo import available_timezones
+
+from kebivo.core.meaning.words import SMALL, root_of, subject_of, tokens_of
+from kebivo.core.replies.text import word_set
+
+_NARROWING = frozenset(
+    map(
+        root_of,
+        word_set(
+            "eu uk usa emea apac latam europe european asia america american african british german french spanish "
+            "canadian australian england scotland wales california texas domestic international overseas "
+            "starter basic pro premium enterprise gold silver bronze platinum lite trial legacy "
+            "contractor freelancer intern apprentice executive director senior junior student partner reseller "
+            "wholesale retail temporary permanent engineering sales marketing warehouse "
+            "production staging sandbox windows mac macos linux ios android "
+            "january february march april june july august september october november december "
+            "summer winter spring autumn weekend draft proposal"
+        ),
+    )
+) - {root_of("window")}
+_NAMED = re.compile(r"\b([\w+]+)[ -](?:plan|tier|edition|package|office|region|site|store|branch|quarter|time)\b")
+_NUMBERED = re.compile(r"\b(?:(?:19|20)\d\d(?:-\d\d(?:-\d\d)?)?|[qh][1-4]|fy ?\d{2,4}|v\d[\d.]*|[a-z]+\d+[a-z]*)\b")
+_VERSION = re.compile(r"\b(?:version|release|level|tier|phase|sprint|week|model|grade) \d[\d.]*")
+_CASED = re.compile(r"\b(?:US|U\.S|Windows)\b")
+DOCUMENT_WORDS = subject_of(
+    "policy guide guideline faq handbook manual note overview rule answer stock question general basics summary index "
+    "readme introduction onboarding welcome checklist reference cheat sheet quick fact key limit target term detail "
+    "information about script macro template playbook procedure support customer employee company new starter team "
+    "pricing billing benefit perk"
+)
+"""A title made of these says what kind of note it is, and not what it is about."""
+
+
+@cache
+def _places() -> frozenset[str]:
+    countries = files("tzdata").joinpath("zoneinfo/iso3166.tab").read_text(encoding="utf-8").splitlines()
+    names = [line.partition("\t")[2].partition(" (")[0] for line in countries if not line.startswith("#")]
+    cities = [zone.rpartition("/")[2] for zone in available_timezones() if zone.startswith(("Eu", "Am", "As", "Au"))]
+    return frozenset(name.lower().replace("_", " ") for name in (*names, *cities)) - {"center", "north", "south"}
+
+
+@lru_cache(maxsize=50_000)
+def scope_of(text: str) -> frozenset[str]:
+    lowered, words = text.lower().replace("_", " "), tokens_of(text.replace("_", " "))
+    phrases = {*words, *(" ".join(words[n : n + 2]) for n in range(len(words)))}
+    return frozenset(
+        {root_of(word) for word in words if root_of(word) in _NARROWING}
+        - ({root_of("starter")} if "new starter" in lowered else set())
+        | phrases & _places()
+        | {root_of(name) for name in _NAMED.findall(lowered) if name not in SMALL and _is_name(name, lowered)}
+        | {*_NUMBERED.findall(lowered), *_VERSION.findall(lowered)}
+        | {"usa" if name[0] == "U" else "microsoft" for name in _CASED.findall(text)}
+    )
+
+
+def _is_name(word: str, lowered: str) -> bool:
+    """Before "time", only part and full name anything."""
+    return word in ("part", "full") or not re.search(rf"{re.escape(word)}[ -]time", lowered)

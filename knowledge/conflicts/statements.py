@@ -1,0 +1,129 @@
+"""The sentences of a note that give a value or a rule, each reduced to its subject."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kebivo.core.meaning.words import subject_of
+from kebivo.core.replies.text import plain_quotes
+from knowledge.conflicts.quantities import MONEY, quantities_in
+from knowledge.parsing.blocks import Block, blocks_of
+
+VERSION = 1
+"""Raise it when statements are read differently, and the stored ones are made again."""
+LONGEST = 240
+LONGEST_PLAIN_RULE = 80
+MOST_IN_A_NOTE = 500
+RULE = "rule"
+BANNED, OPTIONAL, ALLOWED, REQUIRED = range(4)
+
+_FILLING = subject_of(
+    "employee customer everyone everybody people user company give receive entitled offer provide standard default "
+    "current total number amount limit allowance period window deadline within least lasts long length valid set "
+    "equal stands approximately around roughly exactly all always required need remember note upto more than not "
+    "threshold rate time value size level item name type category"
+)
+_MONEY_FILLING = subject_of("cost pay priced")
+_RULE_FILLING = subject_of("employee everyone everybody people user company all always any ever")
+_STANCES = [
+    (OPTIONAL, r"\b(?:optional|need not|needn't|(?:not|n't) (?:required?|mandatory|needed|need|have to|necessary))\b"),
+    (OPTIONAL, r"(?:do|does|is|are)n't (?:required?|mandatory|needed|need|have to|necessary)\b"),
+    (BANNED, r"\b(?:prohibited|forbidden|banned)\b"),
+    (BANNED, r"(?:\b(?:not|never|cannot|no|non)\b|\b\w+n't\b)(?: (?:be )?(?:allowed|permitted|allow|permit)\b)?"),
+    (REQUIRED, r"\b(?:must|shall|required?s?|mandatory|compulsory|always|needs?|(?:has|have) to)\b"),
+    (ALLOWED, r"\b(?:may|can|allow(?:ed|s)?|permit(?:ted|s)?|welcome)\b"),
+]
+_STANCE_WORDS = re.compile("|".join(pattern for _, pattern in _STANCES))
+_COMPILED = [(stance, re.compile(pattern)) for stance, pattern in _STANCES]
+_NEGATION = re.compile(r"\b(?:not|never|cannot|no|non)\b|n't\b")
+_NO_CLAIM = re.compile(
+    r"\?$|:$|\b(?:for example|for instance|e\.g\.|such as|suppose|imagine|say|might|could|would|used to|previously)\b"
+)
+_HISTORY = re.compile(r"\b(?:change ?log|history|examples?|release notes|previous|old|archived?|minutes)\b", re.I)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[\"“(]?[A-Z0-9$€£])")
+_SPELLINGS = [
+    (re.compile(pattern), word)
+    for pattern, word in {
+        r"\bdaily\b": "day",
+        r"\bweekly\b": "week",
+        r"\bmonthly\b": "month",
+        r"\bnightly\b": "night",
+        r"\b(?:annual(?:ly)?|yearly|annum)\b": "year",
+        r"\b(?:was|were|had)\b": "formerly",
+        r"\bwithout\b": "lacking",
+        r"\b(?:at least|no (?:less|fewer) than)\b": "minimum",
+        r"\b(?:at most|no more than)\b": "maximum",
+    }.items()
+]
+_CUES = re.compile(r"\b(?:from|until|under|only|one|if|when|out|every(?= \0))\b")
+
+
+class Statement(NamedTuple):
+    line: int
+    text: str
+    headings: list[str]
+    subject: list[str]
+    kind: str
+    low: float
+    high: float
+    unit: float
+
+
+def _sentences(block: Block) -> Iterator[tuple[int, str]]:
+    if block.cells:
+        (named, name), *rest = block.cells
+        yield from (
+            (block.line, f"{name} {named.lower()}, {column.lower()}: {value}") for column, value in rest if value
+        )
+        return
+    for sentence in _SENTENCE_END.split(block.text[:20_000]):
+        line = block.line + block.text.count("\n", 0, block.text.find(sentence))
+        yield line, " ".join(sentence.split())
+
+
+def _words(lowered: str) -> frozenset[str]:
+    """Small words are kept where they change what is stated, as in "from 9:00" and "until 17:00"."""
+    return subject_of(lowered.replace("\0", " ")) | {f"+{cue}" for cue in _CUES.findall(lowered)}
+
+
+def _claims(lowered: str) -> Iterator[tuple[frozenset[str], str, float, float, float]]:
+    quantities = quantities_in(lowered)
+    for each in quantities if len(quantities) <= 3 else ():
+        rest = lowered
+        for other in reversed(quantities):  # any other value is part of the subject
+            token = "\0" if other is each else f" {other.kind}{other.low:.0f}x{other.high:.0f} "
+            rest = rest[: other.start] + token + rest[other.end :]
+        subject = _words(rest) - _FILLING - (_MONEY_FILLING if each.kind in MONEY else frozenset())
+        yield subject | ({"not"} if _NEGATION.search(lowered) else set()), *each[:4]
+    if len(_NEGATION.findall(lowered)) > 1:
+        return
+    stance = next((stance for stance, pattern in _COMPILED if pattern.search(lowered)), None)
+    subject = _words(_STANCE_WORDS.sub(" ", lowered)) - _RULE_FILLING
+    is_plain = stance is None and lowered.endswith(".") and len(lowered) <= LONGEST_PLAIN_RULE and not quantities
+    if (stance is not None or is_plain) and len(subject) > (not re.search("allowed|permitted|prohibited", lowered)):
+        yield subject, RULE, ALLOWED if stance is None else stance, 0, 0
+
+
+def statements_of(text: str) -> list[Statement]:
+    found: list[Statement] = []
+    for block in blocks_of(text):
+        if any(map(_HISTORY.search, block.headings)):
+            continue
+        for line, sentence in _sentences(block):
+            if len(sentence) > LONGEST or _NO_CLAIM.search(lowered := plain_quotes(sentence).lower()):
+                continue
+            for pattern, word in _SPELLINGS:
+                lowered = pattern.sub(word, lowered)
+            headings = list(block.headings)
+            found += [Statement(line, sentence, headings, sorted(words), *value) for words, *value in _claims(lowered)]  # type: ignore[arg-type]
+        if len(found) >= MOST_IN_A_NOTE:
+            break
+    return found[:MOST_IN_A_NOTE]
+
+
+def topic_of(title: str) -> frozenset[str]:
+    """A title's or heading's words, spelt as a subject's are."""
+    lowered = title.lower()
+    for pattern, word in _SPELLINGS:
+        lowered = pattern.sub(word, lowered)
+    return subject_of(lowered) - _FILLING
