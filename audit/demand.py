@@ -44,4 +44,4 @@ def _asked_about(audit: Audit) -> set[str]:
             model = load_model()
         cut_notes(model, seconds=CUTTING_SECONDS)
     found = (match for group in most_asked for match in matches_for(group, audit.knowledge_base)[:1])
-    return {match.note.path for match in found if match.covers}
+    return {match.note.path for match in found if match.is_on_topic}

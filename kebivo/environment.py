@@ -113,7 +113,7 @@ def database(folder: Path) -> dict[str, Any]:
             # A transaction that began as a reader can't wait for the write lock, so take it at the start.
             "transaction_mode": "IMMEDIATE",
             "timeout": 15,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         }
     return {**config, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 
@@ -170,3 +170,10 @@ def oidc_client(url: str, name: str) -> dict[str, Any]:
         "secret": text("KEBIVO_OIDC_CLIENT_SECRET"),
         "settings": {"server_url": url.rstrip("/"), "oauth_pkce_enabled": True},
     }
+
+
+def one_of(name: str, *choices: str) -> str:
+    """The first is the default."""
+    if (value := text(name, choices[0]).lower()) not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(sorted(set(choices)))}, not {value!r}.")
+    return value

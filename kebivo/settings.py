@@ -1,5 +1,6 @@
 """Django's settings, made from the environment variables in docs/configuration.md."""
 
+import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,6 +17,11 @@ RATE_LIMIT = environment.whole_number("KEBIVO_RATE_LIMIT", 1200)
 ALLOW_NETWORKS = environment.networks("KEBIVO_ALLOW_NETWORKS")
 AGENT_CONCURRENCY = max(1, environment.whole_number("KEBIVO_AGENT_CONCURRENCY", 8))
 OVERDUE_DAYS = environment.whole_number("KEBIVO_OVERDUE_DAYS", 7)
+METRICS_TOKEN = environment.text("KEBIVO_METRICS_TOKEN")
+KEEP_DAYS = {
+    kind: environment.whole_number(f"KEBIVO_KEEP_{kind.upper()}_DAYS", 0)
+    for kind in ("reports", "rejections", "findings")
+}
 GRAPHS = environment.graphs("KEBIVO_GRAPHS")
 EMBEDDING_MODEL = environment.unless_off("KEBIVO_EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
 LLM_URL = environment.text("KEBIVO_LLM_URL")
@@ -33,7 +39,17 @@ USE_I18N = False
 _host = urlsplit(BASE_URL).hostname or ""
 ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BASE_URL.startswith("https:")
+if SECURE_SSL_REDIRECT:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = urlsplit(BASE_URL).netloc
+    SECURE_HSTS_SECONDS = 30 * 86_400
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+# The theme's Alpine.js evaluates its attributes, and the theme sets styles inline.
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; script-src 'self' 'unsafe-eval'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+)
 # Cookies ignore the port, so Django's stock names would clash with another Django site on the host.
 SESSION_COOKIE_NAME = "kebivo_session"
 CSRF_COOKIE_NAME = "kebivo_csrf"
@@ -63,7 +79,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "kebivo.core.api.request_id.request_id_middleware",
+    "kebivo.site.middleware.EveryRequest",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -138,13 +154,15 @@ Q_CLUSTER = {
     },
 }
 
+_log_format = environment.one_of("KEBIVO_LOG_FORMAT", "text" if os.isatty(2) else "json", "text", "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"json": {"()": "kebivo.logs.Json"}, "text": {"()": "kebivo.logs.Text"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "kebivo.requests": {"level": "INFO" if _log_format == "json" else "WARNING"},
         "django": {"handlers": [], "level": "ERROR"},
         "django.security.DisallowedHost": {"handlers": [], "level": "CRITICAL"},
     },

@@ -1,10 +1,16 @@
 """Makes the pictures in docs/images from the demo: python -m tests.screenshots"""
 
+import os
 import tempfile
 
-from tests.support.browser import open_page, sign_in
-from tests.support.owners import serve_demo
-from tests.support.site import ROOT, Site
+import django
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+django.setup()
+
+from tests.support.browser import open_page, sign_in  # noqa: E402
+from tests.support.owners import serve_demo  # noqa: E402
+from tests.support.site import ROOT, Site  # noqa: E402
 
 
 def save(page, name):

@@ -24,7 +24,7 @@ def _where(request: HttpRequest, group: GapGroup) -> dict[str, Any] | None:
         return None
     places, user = places_for(group, knowledge_base), person(request)
     is_reading = not knowledge_base.indexed_at or uncut("").filter(knowledge_base=knowledge_base).exists()
-    best = places[0].match if places and places[0].match.covers else None
+    best = places[0].match if places and places[0].match.is_on_topic else None
     own = None if user.is_superuser else user.team_ids()
     team = best and not (group.is_routed or group.handed_to_id) and best.note.team
     vars(request)["closest_notes"] = [

@@ -41,12 +41,12 @@ def places_for(group: GapGroup, knowledge_base: KnowledgeBase) -> list[Place]:
 
 
 def likely_cause(places: list[Place]) -> str:
-    if not (places and places[0].match.covers):
+    if not (places and places[0].match.is_on_topic):
         return "uncovered"
-    (_, passage, note), findings = places[0]
+    (_, passage, note, seems_to_answer), findings = places[0]
     quotes = [quote for finding in findings for quote in finding.details.get("quotes", ())]
     # A conflict elsewhere in a long note is no cause. A table's row is quoted in other words, so its line counts too.
     lines = range(passage.line, passage.line + passage.text.count("\n") + 1)
     if any(q["path"] == note.path and (q["text"] in passage.text or q["line"] in lines) for q in quotes):
         return "conflict"
-    return "stale" if note.is_stale else "missed"
+    return "stale" if note.is_stale else "missed" if seems_to_answer else "uncovered"

@@ -8,6 +8,9 @@ from kebivo.core.api.access import require_scope
 from kebivo.core.api.errors import ApiError
 from kebivo.core.api.idempotency import once
 from kebivo.core.models import Project, Scope, Token
+from kebivo.core.shared_commit import SharedCommit
+
+_reports = SharedCommit()
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ def submit_report(token: Token, *, fields: dict[str, Any], source: str, idempote
 
     def store() -> dict[str, Any]:
         report = new_report(token.project, fields=fields, source=source)
-        report.save(force_insert=True)
+        _reports.insert(report)
         return {"event_id": str(report.id)}
 
     reply, replayed = once(token.project, idempotency_key, content=fields, create=store)

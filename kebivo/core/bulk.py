@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Sequence
 
-from django.db import connection
+from django.db import connection, connections
 from django.db.models import Model
 
 
@@ -12,9 +12,21 @@ def update_rows(rows: Sequence[Model], fields: Iterable[str]) -> None:
     by_name = {field.name: field for field in meta.concrete_fields}
     columns = [*(by_name[name] for name in fields), meta.pk]
     *assignments, match = (f"{quote(str(field.column))} = %s" for field in columns)
-    values = [[field.get_db_prep_save(getattr(row, field.attname), connection) for field in columns] for row in rows]
+    database = connections["default"]  # the `connection` proxy is slow to ask so often
+    values = [[field.get_db_prep_save(getattr(row, field.attname), database) for field in columns] for row in rows]
     with connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {quote(meta.db_table)} SET {', '.join(assignments)} WHERE {match}", values)
+
+
+def insert_rows(rows: Sequence[Model]) -> None:
+    """One statement for a few rows that have their keys, without the cost of compiling a query."""
+    meta, database = rows[0]._meta, connections["default"]
+    fields, quote = meta.concrete_fields, database.ops.quote_name
+    places = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
+    values = [field.get_db_prep_save(getattr(row, field.attname), database) for row in rows for field in fields]
+    with database.cursor() as cursor:
+        columns = ", ".join(quote(str(field.column)) for field in fields)
+        cursor.execute(f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES {places}", values)
 
 
 def upsert_rows(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[object]], *, unique: int) -> None:

@@ -4,8 +4,9 @@ import hashlib
 import secrets
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cache, lru_cache
 
-from django.db.models import Q
+from django.db import connection
 from django.utils import timezone
 
 from kebivo.core.errors import Refusal
@@ -32,10 +33,27 @@ def revoke_token(token: Token) -> None:
 
 
 def find_token(secret: str) -> Token | None:
-    """The token, with its project, if it may be used now."""
-    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
-    usable = Token.objects.filter(unexpired, revoked_at=None, project__is_active=True)
-    return usable.select_related("project").filter(digest=_digest(secret)).first()
+    """The token, with its project, if it may be used now. Callers share the object, and must not change it.
+
+    Its row is read on every call, so a revocation holds at once. Only building the query and the objects is saved.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(_lookup(), [digest := _digest(secret)])
+        row = cursor.fetchone()
+    token = _built(digest, repr(row)) if row else None
+    if not token or token.revoked_at or not token.project.is_active:
+        return None
+    return None if token.expires_at and token.expires_at <= timezone.now() else token
+
+
+@cache
+def _lookup() -> str:
+    return Token.objects.select_related("project").filter(digest="?").query.sql_with_params()[0]
+
+
+@lru_cache(maxsize=2_000)
+def _built(digest: str, row: str) -> Token | None:
+    return Token.objects.select_related("project").filter(digest=digest).first()
 
 
 def _digest(secret: str) -> str:

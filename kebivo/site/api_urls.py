@@ -6,6 +6,7 @@ from feedback.gaps.api import FeedbackView, GroupsView
 from feedback.reviews.api.records import RecordsView
 from kebivo.core.api.views import unknown_route
 from kebivo.site import health
+from kebivo.site.metrics import metrics
 
 
 class FeedbackRoute(FeedbackView, RecordsView):
@@ -23,6 +24,7 @@ urlpatterns = [
     path("api/v1/schema", SpectacularAPIView.as_view(), name="schema"),
     path("api/v1/docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
     re_path(r"^api/v1(?:/|$)", unknown_route),
+    path("metrics", metrics),
     path("health/live", health.live),
     path("health/ready", health.ready),
 ]

@@ -11,7 +11,7 @@ from django.core.wsgi import get_wsgi_application
 from starlette.types import Receive, Scope, Send
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kebivo.settings")
-THREADS = 12
+THREADS = 16
 _wsgi: Any = get_wsgi_application()
 django_application: Any = WSGIMiddleware(_wsgi, workers=THREADS)
 

@@ -28,6 +28,11 @@ class ConsoleSite(UnfoldAdminSite):
 
         return super().admin_view(guarded, cacheable)
 
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        from kebivo.core.work.pulse import silent_clusters
+
+        return {**super().each_context(request), "silent_clusters": silent_clusters}
+
     def extra_urls(self) -> list[URLPattern]:
         from kebivo.core.console.working import undo_view
         from kebivo.site.accounts.own_settings import own_settings

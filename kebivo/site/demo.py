@@ -4,6 +4,7 @@ import io
 import shutil
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
@@ -13,11 +14,16 @@ from audit.context import Audit
 from audit.models import MessageRule
 from audit.running import run_audit
 from feedback.evals.proposals import detect_pending
+from feedback.gaps.grouping import group_imported
+from feedback.gaps.models import GapGroup, Report
+from feedback.gaps.status import resolve_group
 from feedback.reviews.corrections import finish_correction
 from feedback.reviews.models import Pipeline
 from feedback.reviews.rejections import record_rejection, set_status
 from feedback.reviews.runners.base import ending_with, failure
 from feedback.reviews.runs import record_run
+from kebivo.core.ids import new_id
+from kebivo.core.models import Project, User
 from kebivo.core.yaml_files import parse_yaml
 from kebivo.site.setup_file.apply import apply_file
 from knowledge.models import KnowledgeBase
@@ -28,12 +34,12 @@ def load_demo() -> None:
     # A copy, so that people can edit the demo's files and nothing is written into the package.
     folder = settings.DATA_DIR / "demo"
     if not folder.exists():
-        shutil.copytree(
-            settings.FIXTURES_DIR, folder, copy_function=shutil.copy
-        )  # dated now, as its logs have no times
+        # The copies are dated now, as the logs have no times of their own.
+        shutil.copytree(settings.FIXTURES_DIR, folder, copy_function=shutil.copy)
         apply_file(folder / "setup.yaml")
         _first_night(KnowledgeBase.objects.get(name="handbook"))
         _rejections(parse_yaml((folder / "rejections.yaml").read_text(encoding="utf-8")))
+        _past_gaps(parse_yaml((folder / "past.yaml").read_text(encoding="utf-8")))
     cut_notes(None)  # the worker adds the vectors
     call_command("import_reports", "demo", str(folder / "questions.csv"), stdout=io.StringIO(), stderr=io.StringIO())
 
@@ -45,6 +51,18 @@ def _first_night(handbook: KnowledgeBase) -> None:
         note.write("\nCharities pay half.\n")
     MessageRule.objects.create(name="No promises of sabbaticals", text="after a few years", is_active=True)
     run_audit(Audit(knowledge_base=handbook, now=timezone.now(), is_dry=False))
+
+
+def _past_gaps(stories: list[dict[str, Any]]) -> None:
+    project, now = Project.objects.get(name="demo"), timezone.now()
+    for story in stories:
+        said = {"project": project, "question": story["question"], "tags": [story["tag"]], "source": "import"}
+        reports = [Report(**said, import_key=new_id().hex, created_at=now - timedelta(ago)) for ago in story["asked"]]
+        group_imported(project, reports)
+        group = GapGroup.objects.get(pk=reports[0].group_id or "")
+        resolve_group(group, by=User.objects.filter(teams__gap_groups=group)[0], note=story["fix"])
+        then = now - timedelta(story["resolved"])
+        group.history.filter(kind="resolved").update(at=then, waited=then - group.first_seen_at)
 
 
 def _rejections(stories: list[dict[str, str]]) -> None:

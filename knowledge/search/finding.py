@@ -16,17 +16,20 @@ SHORTLIST = 30
 MOST_TERMS = 12
 MEANINGS_SHARE = 0.7
 RELATED_AT = 0.25
-COVERS_AT = 0.42
+ON_TOPIC_AT = 0.42
+ANSWERS_AT = 0.6
+"""A note on the right topic scores well without the answer, so this takes more, or most of the keywords."""
 
 
 class Match(NamedTuple):
     score: float
     passage: Passage
     note: Note
+    seems_to_answer: bool
 
     @property
-    def covers(self) -> bool:
-        return self.score >= COVERS_AT
+    def is_on_topic(self) -> bool:
+        return self.score >= ON_TOPIC_AT
 
 
 class _Vectors:
@@ -78,11 +81,11 @@ def closest_passages(
     by_digest = {note.content_id: note for note in notes.select_related("team") if note.facts.is_live}
     best: dict[int, Match] = {}
     for passage in shortlist:
-        score = sum(weight for term, weight in weights.items() if term in passage.terms)
+        score = keywords = sum(weight for term, weight in weights.items() if term in passage.terms)
         if vector and passage.cutting.model == model:
             one, other = unpacked([vector, passage.vector])
-            score = MEANINGS_SHARE * float(one @ other) + (1 - MEANINGS_SHARE) * score
+            score = MEANINGS_SHARE * float(one @ other) + (1 - MEANINGS_SHARE) * keywords
         note = by_digest.get(passage.cutting.digest)
         if note and score >= (best[note.pk].score if note.pk in best else RELATED_AT):
-            best[note.pk] = Match(score, passage, note)
+            best[note.pk] = Match(score, passage, note, max(score, keywords) >= ANSWERS_AT)
     return sorted(best.values(), key=lambda match: -match.score)[:most]

@@ -56,6 +56,7 @@ def tonight(notes, checks="notes,behaviour"):
     [
         ({}, "uncovered"),
         ({"leave.md": note(LEAVE).replace("active", "archived")}, "uncovered"),
+        ({"leave.md": note("# Leave\n\nEveryone gets 25 days of leave.")}, "uncovered"),
         ({"leave.md": note(LEAVE, 400)}, "stale"),
         ({"leave.md": note(LEAVE)}, "missed"),
         ({"leave.md": note(LEAVE), "faq.md": note("# FAQ\n\nYou can carry over 10 days of leave.")}, "conflict"),

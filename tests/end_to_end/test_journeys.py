@@ -23,7 +23,8 @@ def visit(site, model, page):
         return look(page)
 
     yield as_person
-    assert (page.faults, page.errors) == ({}, [])
+    assert not page.faults, "\n".join(f"{url} {fault}" for fault, url in page.faults.items())
+    assert page.errors == []
     assert all(url.startswith((site.url, "data:")) for url in requested)
 
 
@@ -47,7 +48,9 @@ def press(page, name, role="button"):
 def tab_to(page, text):
     for _ in range(150):
         page.keyboard.press("Tab")
-        if text in page.evaluate("(e => e.name + '|' + (e.innerText ?? '').slice(0, 80))(document.activeElement)"):
+        if text in page.evaluate(
+            "(e => e.name + '|' + (e.querySelector('a') ? '' : e.innerText))(document.activeElement)"
+        ):
             return
     pytest.fail(f"The keyboard never reaches {text}.")
 

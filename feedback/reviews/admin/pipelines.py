@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from unfold.admin import TabularInline
+from unfold.admin import StackedInline
 
 from feedback.reviews.models import Gate, Pipeline
 from feedback.reviews.runners import RUNNERS
@@ -28,7 +28,7 @@ class PipelineForm(forms.ModelForm):  # type: ignore[type-arg]
         return data
 
 
-class GateInline(TabularInline):
+class GateInline(StackedInline):
     model = Gate
     extra = 0
 

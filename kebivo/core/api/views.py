@@ -1,6 +1,7 @@
 """What every route under /api/v1 shares: the token, the rate limit, the JSON body and the errors."""
 
 import json
+from functools import cache
 from typing import Any, cast
 
 from django.core.exceptions import ObjectDoesNotExist
@@ -35,10 +36,16 @@ class AlwaysJson(DefaultContentNegotiation):
 
 
 def validated(serializer: type[Serializer[Any]], data: Any) -> dict[str, Any]:
-    checked = serializer(data=data)
-    if not checked.is_valid():
-        raise errors.invalid(checked.errors)
-    return dict(checked.validated_data)
+    try:
+        return dict(_instance(serializer).run_validation(data))
+    except exceptions.ValidationError as error:
+        raise errors.invalid(error.detail) from error
+
+
+@cache
+def _instance(serializer: type[Serializer[Any]]) -> Serializer[Any]:
+    """Copying a serializer's fields costs more than checking a request, and checking keeps no state."""
+    return serializer()
 
 
 class TokenView(APIView):
@@ -77,7 +84,7 @@ class TokenView(APIView):
 
     def query(self, serializer: type[Serializer[Any]], *, repeatable: tuple[str, ...] = ()) -> dict[str, Any]:
         """Parameters that the route doesn't have are ignored, since proxies and caches add their own."""
-        given, known = self.request.query_params, serializer().fields
+        given, known = self.request.query_params, _instance(serializer).fields
         return validated(
             serializer, {k: given.getlist(k) if k in repeatable else given[k] for k in given if k in known}
         )

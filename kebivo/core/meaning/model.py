@@ -16,10 +16,10 @@ BATCH = 32
 
 class Model:
     def __init__(self, name: str) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; without it, it reports to its makers
         import onnxruntime
         from tokenizers import Tokenizer
 
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")

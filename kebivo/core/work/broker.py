@@ -7,7 +7,7 @@ from django.db import Error, close_old_connections, transaction
 from django_q.brokers.orm import ORM
 from django_q.tasks import async_task
 
-from kebivo.core.work import leases
+from kebivo.core.work import leases, pulse
 from kebivo.core.work.jobs import LEASE_PREFIX, Job, all_jobs
 
 logger = logging.getLogger(__name__)
@@ -21,6 +21,8 @@ class JobBroker(ORM):
     def dequeue(self) -> Any:
         try:
             close_old_connections()
+            if self._is_time_for(pulse.PREFIX, pulse.EVERY):
+                pulse.beat(self.list_key)
             self.queue_due_jobs()
             return super().dequeue()
         except Error as error:
@@ -38,8 +40,11 @@ class JobBroker(ORM):
                         async_task("kebivo.core.work.jobs.run_job", job.name, holder, broker=self, task_name=job.name)
 
     def _is_due(self, job: Job) -> bool:
+        return self._is_time_for(job.name, job.every) and job.is_due()
+
+    def _is_time_for(self, name: str, every: float) -> bool:
         now = time.monotonic()
-        if now - self._looked_at.get(job.name, -math.inf) < job.every:
+        if now - self._looked_at.get(name, -math.inf) < every:
             return False
-        self._looked_at[job.name] = now
-        return job.is_due()
+        self._looked_at[name] = now
+        return True

@@ -3,9 +3,11 @@
 import asyncio
 import json
 import logging
+import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import Executor
+from contextvars import copy_context
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from kebivo import logs
 from kebivo.core.api import errors
 from kebivo.core.api.access import authenticate
 from kebivo.core.api.errors import ApiError
@@ -45,11 +48,13 @@ class McpEndpoint:
         self.sessions = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request_id, headers = str(uuid.uuid4()), Headers(scope=scope)
+        request_id, headers, started = str(uuid.uuid4()), Headers(scope=scope), time.perf_counter()
+        logs.request_id.set(request_id)
 
         async def send_with_id(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", []), (b"x-request-id", request_id.encode())]
+                logs.log_request(scope["method"], "/mcp", message["status"], time.perf_counter() - started)
             await send(message)
 
         try:
@@ -70,7 +75,7 @@ class McpEndpoint:
                 close_old_connections()
                 return work()
 
-        return await asyncio.get_running_loop().run_in_executor(self.threads, with_database)
+        return await asyncio.get_running_loop().run_in_executor(self.threads, copy_context().run, with_database)
 
     async def list_tools(self, context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing for tool in tools_for(_scope(context)["token"]).values()])

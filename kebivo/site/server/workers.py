@@ -1,13 +1,6 @@
-from typing import Any
-
 from django.conf import settings
 
 from kebivo.site.server.supervisor import Child
-
-
-def cluster_names() -> list[str]:
-    queues: dict[str, Any] = settings.Q_CLUSTER
-    return [queues["name"], *queues["ALT_CLUSTERS"]]
 
 
 def cluster_workers(names: list[str]) -> list[Child]:

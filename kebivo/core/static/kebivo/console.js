@@ -23,3 +23,29 @@ setInterval(async () => {
     panel.replaceChildren(...fresh.childNodes);
   }
 }, 1500);
+
+// The theme's menus and filters open on a click alone, and some of its controls have no name. This mends both.
+const NAMES = {
+  ".select2-search__field, #searchbar": "Search",
+  "#changelist-search button": "Search",
+  "select[name=action]": "What to do with the ticked rows",
+};
+
+function mendControls() {
+  for (const control of document.querySelectorAll(":is(a:not([href]), span, div, h2)[x-on\\:click]:not([tabindex])")) {
+    if (control.querySelector("a, button, input") || !control.textContent.trim()) continue;
+    control.tabIndex = 0;
+    control.setAttribute("role", "button");
+  }
+  for (const [selector, name] of Object.entries(NAMES)) {
+    for (const control of document.querySelectorAll(selector)) control.setAttribute("aria-label", name);
+  }
+}
+
+addEventListener("load", () => setTimeout(mendControls));
+document.addEventListener("keydown", (event) => {
+  if (["Enter", " "].includes(event.key) && event.target.matches("[role=button]:not(button)")) {
+    event.preventDefault();
+    event.target.click();
+  }
+});

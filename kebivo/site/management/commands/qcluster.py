@@ -4,8 +4,9 @@ from typing import Any
 from django.db import connections
 
 from kebivo.core.management.base import KebivoCommand
+from kebivo.core.work.pulse import cluster_names
 from kebivo.site.server.supervisor import supervise
-from kebivo.site.server.workers import cluster_names, cluster_workers
+from kebivo.site.server.workers import cluster_workers
 
 
 class Command(KebivoCommand):

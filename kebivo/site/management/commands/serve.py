@@ -8,10 +8,11 @@ from kebivo import environment
 from kebivo.core.errors import Refusal
 from kebivo.core.management.base import KebivoCommand
 from kebivo.core.mcp_config import mcp_client_config
+from kebivo.core.work.pulse import cluster_names
 from kebivo.site import first_run
 from kebivo.site.server.address import EVERY_INTERFACE, listen, publish_address
 from kebivo.site.server.supervisor import Child, supervise
-from kebivo.site.server.workers import cluster_names, cluster_workers
+from kebivo.site.server.workers import cluster_workers
 
 
 class Command(KebivoCommand):

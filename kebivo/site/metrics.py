@@ -1,0 +1,74 @@
+"""/metrics, for Prometheus. Everything is read from the database, so any web process gives the same answer."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Count, Max, Min
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+
+from audit.models import Run
+from feedback.gaps.grouping import pending_reports
+from feedback.gaps.models import GapGroup
+from feedback.reviews.models import PipelineRun
+from kebivo.core.api.errors import ApiError, not_found
+from kebivo.core.models import Delivery
+from kebivo.core.work.pulse import cluster_names, silent_clusters
+from knowledge.models import KnowledgeBase
+
+
+def _gauge(name: str, about: str, label: str, values: Iterable[tuple[str, float]]) -> GaugeMetricFamily:
+    family = GaugeMetricFamily(f"kebivo_{name}", about, labels=[label])
+    for key, value in values:
+        family.add_metric([key], value)
+    return family
+
+
+def _age(moment: datetime | None) -> float:
+    return max(0.0, (timezone.now() - moment).total_seconds()) if moment else 0
+
+
+class _Collector:
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        due = Delivery.objects.filter(status="pending", next_try_at__lte=timezone.now(), destination__is_active=True)
+        queues = {
+            "reports": pending_reports().aggregate(n=Count("pk"), oldest=Min("created_at")),
+            "deliveries": due.aggregate(n=Count("pk"), oldest=Min("next_try_at")),
+            "corrections": PipelineRun.objects.exclude(due_at=None).aggregate(n=Count("pk"), oldest=Min("created_at")),
+        }
+        yield _gauge("queue_length", "Items that are due.", "queue", ((k, v["n"]) for k, v in queues.items()))
+        ages = ((name, _age(queue["oldest"])) for name, queue in queues.items())
+        yield _gauge("queue_age_seconds", "How long the oldest due item has waited.", "queue", ages)
+        counted = dict(Delivery.objects.order_by().values_list("status").annotate(Count("pk")))
+        yield _gauge(
+            "deliveries", "Deliveries so far.", "status", (dict.fromkeys(Delivery.Status.values, 0) | counted).items()
+        )
+        silent = silent_clusters()
+        alive = ((name, name not in silent) for name in cluster_names())
+        yield _gauge("worker_alive", "1 if a worker was heard from in 30 seconds.", "cluster", alive)
+        gaps = GapGroup.objects.unfinished().order_by().values_list("project__name").annotate(Count("pk"))
+        yield _gauge("open_gaps", "Gaps that are open or in progress.", "project", gaps)
+        yield from self._audits()
+
+    def _audits(self) -> Iterator[GaugeMetricFamily]:
+        newest = Run.objects.filter(problem="").values("knowledge_base").annotate(newest=Max("pk")).values("newest")
+        runs = list(Run.objects.filter(pk__in=newest).values_list("knowledge_base__name", "finished_at", "digest"))
+        times = dict.fromkeys(KnowledgeBase.objects.values_list("name", flat=True), 0.0)
+        times |= {name: finished.timestamp() for name, finished, _ in runs}
+        yield _gauge(
+            "last_audit_timestamp_seconds", "When it last finished; 0 if never.", "knowledge_base", times.items()
+        )
+        red = ((name, sum(line["light"] == "red" for line in digest)) for name, _, digest in runs)
+        yield _gauge("last_audit_red_lines", "Red lines in its digest.", "knowledge_base", red)
+
+
+def metrics(request: HttpRequest) -> HttpResponse:
+    if not settings.METRICS_TOKEN:
+        return not_found().response(request)
+    if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"):
+        return ApiError(401, "unauthorized", "Send KEBIVO_METRICS_TOKEN as a bearer token.").response(request)
+    return HttpResponse(generate_latest(_Collector()), content_type=CONTENT_TYPE_LATEST)

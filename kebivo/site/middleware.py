@@ -1,0 +1,44 @@
+import logging
+import time
+import uuid
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+
+from kebivo import logs
+
+logger = logging.getLogger(__name__)
+
+
+class EveryRequest:
+    """Gives a request its id, its log line and the content security policy, and a 503 while storage is away."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        request.META["REQUEST_ID"] = request_id = str(uuid.uuid4())
+        if settings.SECURE_SSL_REDIRECT:  # a proxy that doesn't say would otherwise be redirected for ever
+            request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
+        started, outer = time.perf_counter(), logs.request_id.set(request_id)
+        try:
+            response = self.get_response(request)
+            response["X-Request-ID"] = request_id
+            response["Content-Security-Policy"] = settings.CONTENT_SECURITY_POLICY
+            if not request.path.startswith(("/static/", "/health/")):
+                route = f"/{request.resolver_match.route}" if request.resolver_match else "no route"
+                logs.log_request(request.method or "", route, response.status_code, time.perf_counter() - started)
+            return response
+        finally:
+            logs.request_id.reset(outer)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, OperationalError | InterfaceError):
+            return None
+        logger.warning("The database didn't answer a page: %s", str(error).partition("\n")[0])
+        if not connection.in_atomic_block:
+            connection.close()
+        return HttpResponse(render_to_string("503.html"), status=503, headers={"Retry-After": "2"})
