@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV = $(shell command -v uv || echo $(BIN)/uv)
 
-.PHONY: run test bench screenshots lint install constraints
+.PHONY: run test test-install bench screenshots lint install constraints
 
 run: install
 	$(BIN)/kebivo serve $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto $(ARGS)
+
+test-install: .venv/.dev
+	$(BIN)/pytest tests/install/test_install.py
 
 bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)

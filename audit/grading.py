@@ -81,7 +81,7 @@ class Grading:
         start, end, what = spans[0]
         lead = max(0, start - 50)
         part = one_line(masked((event.text or event.path)[lead : end + 1])[start - lead : end - lead], 100)
-        details = {"said_at": iso(datetime.fromtimestamp(event.time, UTC))}
+        details = {"said_at": iso(datetime.fromtimestamp(event.time, UTC)), "sessions": [event.session]}
         self.flags.append(
             Flag(
                 code=code,

@@ -16,6 +16,10 @@ usage: kebivo COMMAND [options]
   export_reports  write out a project's reports
   audit_kb        audit a folder of notes, or the knowledge bases that are set up
   send_digest     post the latest audit's digest
+  qcluster        run the worker alone
+  backup          copy the database and its key to a file
+  restore         bring a backup back, also into another kind of database
+  erase           remove what one user or conversation said
 
 `kebivo COMMAND --help` shows its options, and `kebivo help --commands` lists Django's commands too."""
 
@@ -31,7 +35,7 @@ def main() -> None:
 
     from kebivo import environment
 
-    environment.may_create_files = sys.argv[1:2] != ["audit_kb"]
+    environment.may_create_files = sys.argv[1:2] not in (["audit_kb"], ["backup"])
     if sys.argv[1:] in (["--version"], ["version"]):
         from importlib.metadata import version
 

@@ -5,7 +5,18 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
     f"tests.support.{name}"
-    for name in ("cast", "servers", "site", "browser", "gaps", "audits", "graph_server", "reviews", "meaning")
+    for name in (
+        "cast",
+        "servers",
+        "site",
+        "browser",
+        "gaps",
+        "audits",
+        "graph_server",
+        "reviews",
+        "meaning",
+        "postgres",
+    )
 ]
 
 settings.register_profile(

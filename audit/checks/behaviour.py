@@ -121,7 +121,7 @@ def _conclude(audit: Audit, trial: Trial, result: Result) -> None:
         "subject": trial.path,
         "path": trial.path,
         "agent": test and test.agent,
-        "details": {**about, "runs": trial.runs},
+        "details": {**about, "runs": trial.runs, "test": trial.path},
     }
     place["team_id"] = audit.test_teams[trial.path] = trial.team_id or audit.team_of(test.agent if test else "")
     if trial.name:

@@ -1,7 +1,6 @@
 """Live notes that disagree. It is part of the notes check."""
 
 import hashlib
-from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -11,15 +10,13 @@ from audit.context import Audit
 from audit.positions import state_of
 from audit.results import Bookmark, Flag, Result
 from kebivo.core.meaning.loading import NoModel, load_model
-from kebivo.core.meaning.words import SMALL, root_of, tokens_of
 from kebivo.core.replies.personal_data import masked
 
 if TYPE_CHECKING:
     from kebivo.core.meaning.model import Model
-    from knowledge.conflicts.pairs import Claim, Pair
+    from knowledge.conflicts.pairs import Pair
 
 CODE = "conflicting_notes"
-SYNONYMS_AT = 0.75
 MOST_LISTED = 2_000
 
 
@@ -36,42 +33,26 @@ def add_conflicts(audit: Audit, result: Result) -> None:
     from knowledge.conflicts.reading import claims_of
 
     audit.progress("looking for conflicts")
-    likeness = _Likeness(model, state_of(audit.knowledge_base, "notes") or {})
-    result.flags += [_flag(audit, pair) for pair in find_conflicts(claims_of(audit.index), likeness)[:MOST_LISTED]]
-    result.bookmark = Bookmark(state=likeness.used)
+    cosines = _Cosines(model, state_of(audit.knowledge_base, "notes") or {})
+    result.flags += [_flag(audit, pair) for pair in find_conflicts(claims_of(audit.index), cosines)[:MOST_LISTED]]
+    result.bookmark = Bookmark(state=cosines.used)
 
 
-class _Likeness:
-    """How alike two sentences are. The last run's answers are kept, so only changed sentences are embedded."""
+class _Cosines:
+    """The last run's answers are kept, so only what has changed is embedded."""
 
     def __init__(self, model: "Model", known: dict[str, float]) -> None:
         self.model, self.known = model, known
         self.used: dict[str, float] = {}
 
-    def __call__(self, pairs: "list[Pair]") -> list[float]:
-        texts = [(a.statement.text, b.statement.text, _own_word(a, b), _own_word(b, a)) for a, b in pairs]
-        keys = [hashlib.sha256(repr((self.model.name, each)).encode()).hexdigest()[:16] for each in texts]
-        new = {key: each for key, each in zip(keys, texts, strict=True) if key not in self.known}
-        self.known |= dict(zip(new, self._cosines(list(new.values())), strict=True))
-        self.used = {key: self.known[key] for key in keys}
+    def __call__(self, pairs: list[tuple[str, str]]) -> list[float]:
+        keys = [hashlib.sha256(repr((self.model.name, sorted(pair))).encode()).hexdigest()[:16] for pair in pairs]
+        new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self.known}
+        texts = list({text for pair in new.values() for text in pair})
+        vectors = dict(zip(texts, self.model.embed(texts), strict=True))
+        self.known |= {key: round(float(vectors[a] @ vectors[b]), 3) for key, (a, b) in new.items()}
+        self.used |= {key: self.known[key] for key in keys}
         return [self.known[key] for key in keys]
-
-    def _cosines(self, texts: list[tuple[str, str, str, str]]) -> Iterator[float]:
-        """The one word in which the subjects differ must be a synonym, which few words are, so words go first."""
-        words = list({word for each in texts for word in each[2:]})
-        vectors = dict(zip(words, self.model.embed(words), strict=True))
-        for one, other, word, other_word in texts:
-            if vectors[word] @ vectors[other_word] < SYNONYMS_AT:
-                yield 0
-            else:
-                a, b = self.model.embed(["".join(c for c in text if not c.isdigit()) for text in (one, other)])
-                yield round(float(a @ b), 3)
-
-
-def _own_word(claim: "Claim", other: "Claim") -> str:
-    own = claim.subject - other.subject - other.topic
-    words = tokens_of(" ".join([claim.statement.text, *claim.titles]))
-    return next((word for word in words if word not in SMALL and root_of(word) in own), min(own))
 
 
 def _flag(audit: Audit, pair: "Pair") -> Flag:

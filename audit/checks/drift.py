@@ -120,7 +120,16 @@ def _check_claims(grading: Grading, event: Event, reply: Reply, ledger: Ledger) 
         mark = (figure.start - first, figure.end - first)
         ledger.add(
             Said(
-                about, event.agent, low, high, event.time, period.last >= today, event.id, reply.text[first:last], mark
+                about,
+                event.agent,
+                low,
+                high,
+                event.time,
+                period.last >= today,
+                event.id,
+                reply.text[first:last],
+                mark,
+                session=event.session,
             )
         )
 
@@ -147,5 +156,5 @@ def _conflicts(grading: Grading, ledger: Ledger) -> Iterator[Flag]:
             agent=pair[1].agent,
             event_ids=[said.event_id for said in pair],
             team_id=grading.audit.team_of(pair[1].agent),
-            details={"sides": sides},
+            details={"sides": sides, "sessions": [said.session for said in pair]},
         )

@@ -20,6 +20,7 @@ class Said(NamedTuple):
     quote: str
     mark: tuple[int, int]
     is_new: bool = True
+    session: str = ""
 
 
 class Ledger:

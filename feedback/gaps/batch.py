@@ -22,14 +22,19 @@ from feedback.gaps.notices import report_notice
 from feedback.gaps.routing import Route
 from feedback.gaps.rules import router_of
 from kebivo.core.bulk import update_rows
+from kebivo.core.forgetting import REMOVED
 from kebivo.core.models import Project
 from kebivo.core.notices.outbox import Notice, queue_notices
 
 AT_ONCE = (Rule.Notify.NEW_GROUPS, Rule.Notify.EVERY_REPORT)
 CHANGING = (
-    *("status", "occurrence_count", "reopen_count", "first_seen_at", "last_seen_at"),
+    *("question", "status", "occurrence_count", "reopen_count", "first_seen_at", "last_seen_at"),
     *("is_routed", "is_doubted", "snoozed_until", "wakes_at_count", "waiting_since", "is_by_hand"),
 )
+
+
+def _first_model(report: Report) -> str:
+    return "" if report.event_type == EventType.GAP else wording.NO_MODEL
 
 
 class Batch:
@@ -42,6 +47,7 @@ class Batch:
         for listener in Listener.objects.filter(group__in=groups, weekly=False):
             self.told[listener.group_id].add(listener.destination_id)
         self.wordings: list[Fingerprint] = []
+        self.recalled: list[Fingerprint] = []
         self.links: list[tuple[Report, Fingerprint]] = []
         self.history: list[GroupChange] = []
         self.notices: list[tuple[Notice, int]] = []
@@ -68,7 +74,7 @@ class Batch:
                 question=report.question,
                 match_method=MatchMethod.SIMILAR if joins else MatchMethod.EXACT,
                 is_lead=not joins,
-                model="" if report.event_type == EventType.GAP else wording.NO_MODEL,
+                model=_first_model(report),
             )
         )
         return self.wordings[-1]
@@ -77,6 +83,10 @@ class Batch:
         group, route = self.groups[fingerprint.group_id], self.router.route(report.tags, report.event_type)
         report.state, report.group_id = Report.State.GROUPED, group.pk
         self.links.append((report, fingerprint))
+        if fingerprint.question == REMOVED != report.question:  # retention had dropped it
+            fingerprint.question, fingerprint.model = report.question, _first_model(report)
+            self.recalled.append(fingerprint)
+        group.question = report.question if group.question == REMOVED else group.question
         group.occurrence_count += 1
         group.first_seen_at = min(group.first_seen_at, report.created_at)
         group.last_seen_at = max(group.last_seen_at, report.created_at)
@@ -128,6 +138,7 @@ class Batch:
             CHANGING,
         )
         Fingerprint.objects.bulk_create(self.wordings)
+        update_rows(self.recalled, ["question", "model"])
         for report, fingerprint in self.links:
             report.fingerprint_id = fingerprint.pk
         GroupChange.objects.bulk_create(self.history)

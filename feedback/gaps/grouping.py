@@ -111,7 +111,7 @@ def _matcher(project: Project, reports: list[Report], get_model: "Callable[[], M
 
 def _group(project: Project, reports: list[Report], matcher: "Matcher | None", *, is_live: bool) -> None:
     digests = [wording.fingerprint(report.event_type, report.question) for report in reports]
-    fingerprints = {each.digest: each for each in _known(project, digests).only("digest", "group")}
+    fingerprints = {each.digest: each for each in _known(project, digests).only("digest", "group", "question")}
     wanted = {each.group_id for each in fingerprints.values()} | (matcher.read_candidates() if matcher else set())
     batch = Batch(project, list(GapGroup.objects.select_for_update(no_key=True).order_by("pk").filter(pk__in=wanted)))
     for report, digest in zip(reports, digests, strict=True):

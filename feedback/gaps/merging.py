@@ -32,11 +32,11 @@ def merge_groups(group: GapGroup, *, into: GapGroup, by: User | None) -> GroupCh
         raise Refusal("Only two different gaps of one project and type can be merged.")
     wordings = list(group.fingerprints.defer("vector"))
     gained = set(group.teams.values_list("pk", flat=True)) - set(into.teams.values_list("pk", flat=True))
-    undo = {"group": str(group.pk), "status": group.status, "wordings": _as_they_are(wordings), "teams": sorted(gained)}
+    undo = {"status": group.status, "wordings": _as_they_are(wordings), "teams": sorted(gained)}
     _move(wordings, into, MatchMethod.MANUAL if by else MatchMethod.SIMILAR)
     _inherit(into, group)
     _retire(group, into)
-    return into.history.create(kind=Kind.MERGED, actor=by, text=group.question[:1000], undo=undo)
+    return into.history.create(kind=Kind.MERGED, actor=by, text=group.question[:1000], other=group, undo=undo)
 
 
 @transaction.atomic
@@ -47,12 +47,14 @@ def split_group(group: GapGroup, wording_ids: Collection[int], *, by: User) -> G
     if not wordings or len(wordings) == group.fingerprints.count():
         raise Refusal("Tick the wordings that ask something else, and leave at least one here.")
     new = GapGroup.objects.create(project=group.project, event_type=group.event_type, question=wordings[0].question)
-    undo = {"group": str(new.pk), "wordings": _as_they_are(wordings)}
+    undo = {"wordings": _as_they_are(wordings)}
     _move(wordings, new, MatchMethod.MANUAL)
     _inherit(new, group)
     _recount(group, new)
     new.history.create(kind=Kind.OPENED, actor=by, text=f"Split off from: {group}")
-    group.history.create(kind=Kind.SPLIT, actor=by, text="\n".join(w.question[:200] for w in wordings[:10]), undo=undo)
+    group.history.create(
+        kind=Kind.SPLIT, actor=by, text="\n".join(w.question[:200] for w in wordings[:10]), other=new, undo=undo
+    )
     return new
 
 
@@ -60,9 +62,9 @@ def split_group(group: GapGroup, wording_ids: Collection[int], *, by: User) -> G
 def undo_regrouping(change: GroupChange, *, by: User) -> None:
     lock_project(change.group.project_id)
     change.refresh_from_db()
-    if not (undo := change.undo):
+    if not ((undo := change.undo) and change.other):
         raise Conflict("This has been undone already.")
-    group, other = change.group, GapGroup.objects.get(pk=undo["group"])
+    group, other = change.group, change.other
     if change.kind == Kind.MERGED:
         _lock(group)
         _put_back(undo["wordings"], source=group, target=other)

@@ -10,6 +10,7 @@ from feedback.reviews import moves
 from feedback.reviews.models import Gate, PipelineRun, Rejection
 from feedback.reviews.notices import tell
 from kebivo.core.errors import Conflict
+from kebivo.core.forgetting import REMOVED
 from kebivo.core.ids import new_id
 
 Status = Rejection.Status
@@ -125,6 +126,8 @@ def _apply_handler(rejection: Rejection, *, by: str) -> None:
 
 def _start_correction(rejection: Rejection, *, by: str, why: str) -> None:
     original, latest, pipeline = rejection.run, rejection.correction_run or rejection.run, rejection.pipeline
+    if rejection.rejection_reason == REMOVED:
+        raise Conflict("Its text has been removed, so there is nothing to correct.")
     if not pipeline.runner_type:
         return escalate(
             rejection, "The pipeline has nowhere to run a correction. An administrator can give it a runner.", by=by

@@ -38,9 +38,13 @@ def prepare_database() -> None:
     if not is_migrated():
         with _migration_lock():
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-    digest = keyed_digest("key-check", "")
-    installation, _ = Installation.objects.get_or_create(id=1, defaults={"key_digest": digest})
-    if installation.key_digest != digest:
+    if not Installation.objects.exists():
+        Installation.objects.get_or_create(id=1, defaults={"key_digest": keyed_digest("key-check", "")})
+    check_secret_key()
+
+
+def check_secret_key() -> None:
+    if Installation.objects.exclude(key_digest=keyed_digest("key-check", "")).exists():
         raise Refusal(
             "This database was set up with another secret key. Set KEBIVO_SECRET_KEY to that key, or copy "
             f"the secret_key file from the first host's data folder into {settings.DATA_DIR}."

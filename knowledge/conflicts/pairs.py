@@ -5,18 +5,19 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 
 from kebivo.core.meaning.contrast import are_opposed
-from kebivo.core.meaning.words import subject_of
+from kebivo.core.meaning.words import root_of, subject_of, tokens_of
 from knowledge.conflicts.scopes import DOCUMENT_WORDS, scope_of
 from knowledge.conflicts.statements import ALLOWED, BANNED, OPTIONAL, REQUIRED, RULE, Statement, topic_of
 
 LARGEST_BUCKET = 60
+LONGEST_NESTED = 7
 MOST_VALUES = 3
 """A subject with more values than this across the notes is a field of a template, such as each product's price."""
 ACROSS_UNITS = 0.1
-REWORDED_AT = 0.9
+SYNONYMS_AT, REWORDED_AT = 0.75, 0.9
 _OPPOSED = ({BANNED, ALLOWED}, {BANNED, REQUIRED}, {OPTIONAL, REQUIRED})
 _TIME_WORDS = subject_of("day night week month year hour")
 _MINIMUM, _YEAR = subject_of("minimum"), subject_of("year")
@@ -69,22 +70,17 @@ def _unshared(one: Claim, other: Claim) -> frozenset[str]:
     return one.subject - other.subject - other.topic
 
 
-def _buckets(claims: Iterable[Claim]) -> Iterator[list[Claim]]:
-    """Two subjects meet in a bucket when dropping a word or two makes them the same."""
-    same: dict[tuple[str, frozenset[str]], list[Claim]] = defaultdict(list)
+Subject = tuple[str, frozenset[str]]
+"""A kind of value, and the words that it is about."""
+Groups = dict[Subject, list[Claim]]
+
+
+def _by_subject(claims: Iterable[Claim]) -> Groups:
+    groups = defaultdict(list)
     for claim in claims:
         if claim.subject - _TIME_WORDS:
-            same[claim.statement.kind, claim.subject].append(claim)
-    near: dict[int, list[list[Claim]]] = defaultdict(list)
-    for (kind, subject), members in same.items():
-        kept = _without_series(members)
-        for number in range(min(len(subject), 3 if len(subject) <= 5 and kind != RULE else 2) if kept else 0):
-            for dropped in combinations(subject, number):
-                near[hash((kind, subject.difference(dropped)))].append(kept)
-    for groups in near.values():
-        if 1 < sum(map(len, groups)) <= LARGEST_BUCKET:
-            yield [claim for group in groups for claim in group]
-    yield from (kept for members in same.values() if len(members) > 1 and (kept := _without_series(members)))
+            groups[claim.statement.kind, claim.subject].append(claim)
+    return {subject: kept for subject, members in groups.items() if (kept := _without_series(members))}
 
 
 def _without_series(members: list[Claim]) -> list[Claim]:
@@ -99,46 +95,84 @@ def _without_series(members: list[Claim]) -> list[Claim]:
 
 
 Pair = tuple[Claim, Claim]
+Cosines = Callable[[list[tuple[str, str]]], list[float]]
+"""How alike the sentence model finds each pair of texts."""
 
 
-def _candidates(claims: Iterable[Claim]) -> Iterator[Pair]:
-    seen = set()
-    for bucket in _buckets(claims):
+def _nested(groups: Groups) -> Iterator[Pair]:
+    """Claims with one subject, or where one's has a word or two more, which the other's heading may supply."""
+    for (kind, subject), members in groups.items():
         by_scope = defaultdict(list)
-        for claim in bucket if len({claim.statement.low for claim in bucket}) > 1 else ():
+        for claim in members if len(members) > 1 else ():
             by_scope[claim.scope].append(claim)
-        for a, b in (pair for some in by_scope.values() for pair in combinations(some, 2)):
-            key = frozenset((id(a), id(b)))
-            if a.path != b.path and key not in seen and _disagree(a.statement, b.statement):
-                seen.add(key)
-                if not _are_about_different_things(a, b):
-                    yield (a, b) if a.path < b.path else (b, a)
+        yield from (pair for some in by_scope.values() for pair in combinations(some, 2))
+        for number in (1, 2) if len(subject) <= LONGEST_NESTED else (1,):
+            for extra in map(frozenset, combinations(subject, number)):
+                shorter = groups.get((kind, subject - extra), [])[:LARGEST_BUCKET]
+                yield from product(members[:LARGEST_BUCKET], shorter)
 
 
-def find_conflicts(claims: Iterable[Claim], likeness: Callable[[list[Pair]], list[float]]) -> list[Pair]:
-    """One pair for each disagreement. `likeness` gives the cosines of the pairs whose subjects differ in a word."""
-    sure, unsure = [], []
-    for a, b in _candidates(claims):
-        only_a, only_b = _unshared(a, b), _unshared(b, a)
-        if _goes_without_saying(only_a, b) and _goes_without_saying(only_b, a):
-            sure.append((a, b))
-        elif _may_be_reworded(a, b, only_a, only_b):
-            unsure.append((a, b))
-    sure += [pair for pair, cosine in zip(unsure, likeness(unsure), strict=True) if cosine >= REWORDED_AT]
+def _swapped(groups: Groups) -> Iterator[tuple[str, str, list[Claim], list[Claim]]]:
+    """Subjects that differ in one word each: those two words, and their claims."""
+    buckets: dict[int, list[tuple[str, list[Claim]]]] = defaultdict(list)
+    for (kind, subject), members in groups.items():
+        for word in subject if len(subject) > 1 else ():
+            buckets[hash((kind, subject - {word}))].append((word, members[:LARGEST_BUCKET]))
+    for bucket in buckets.values():
+        for (word, some), (other_word, others) in combinations(bucket, 2) if len(bucket) <= LARGEST_BUCKET else ():
+            yield word, other_word, some, others
+
+
+def _clash(a: Claim, b: Claim) -> bool:
+    return a.path != b.path and _disagree(a.statement, b.statement)
+
+
+def _is_same_subject(a: Claim, b: Claim) -> bool:
+    return _goes_without_saying(_unshared(a, b), b) and _goes_without_saying(_unshared(b, a), a)
+
+
+def _spelling(root: str, claim: Claim) -> str:
+    return next(
+        (word for word in tokens_of(" ".join([claim.statement.text, *claim.titles])) if root_of(word) == root), root
+    )
+
+
+def _reworded(groups: Groups, cosines: Cosines) -> list[Pair]:
+    """The model is asked about the two words first, and about the sentences only if those are synonyms."""
+    swaps, pairs = defaultdict(list), list[Pair]()
+    for word, other_word, some, others in _swapped(groups):
+        if any(word in each.topic for each in others) or any(other_word in each.topic for each in some):
+            pairs += [pair for pair in product(some, others) if _clash(*pair) and _is_same_subject(*pair)]
+        if len(some[0].subject) > 2 and any(_clash(*pair) for pair in product(some, others)):
+            swaps[word, other_word].append((some, others))
+    wanted = [words for words in sorted(swaps) if _may_be_synonyms(*words)]
+    spelt = [(_spelling(a, swaps[a, b][0][0][0]), _spelling(b, swaps[a, b][0][1][0])) for a, b in wanted]
+    synonyms = [words for words, cosine in zip(wanted, cosines(spelt), strict=True) if cosine >= SYNONYMS_AT]
+    unsure = [pair for words in synonyms for both in swaps[words] for pair in product(*both) if _clash(*pair)]
+    texts = [(re.sub(r"\d", "", a.statement.text), re.sub(r"\d", "", b.statement.text)) for a, b in unsure]
+    return pairs + [pair for pair, cosine in zip(unsure, cosines(texts), strict=True) if cosine >= REWORDED_AT]
+
+
+def find_conflicts(claims: Iterable[Claim], cosines: Cosines) -> list[Pair]:
+    """One pair for each disagreement."""
+    groups = _by_subject(claims)
+    found = [pair for pair in _nested(groups) if _clash(*pair) and _is_same_subject(*pair)] + _reworded(groups, cosines)
+    ordered = [(a, b) if a.path < b.path else (b, a) for a, b in found if not _are_about_different_things(a, b)]
     first: dict[object, Pair] = {}
-    for a, b in sorted(sure, key=lambda pair: [(claim.path, claim.statement.line) for claim in pair]):
+    for a, b in sorted(ordered, key=lambda pair: [(claim.path, claim.statement.line) for claim in pair]):
         first.setdefault((a.subject & b.subject, a.scope, frozenset((a.statement.low, b.statement.low))), (a, b))
     return list({(a.path, a.statement.text, b.path, b.statement.text): (a, b) for a, b in first.values()}.values())
 
 
 def _goes_without_saying(words: frozenset[str], other: Claim) -> bool:
     """Annual leave is leave, and a minimum length is the length, unless the other statement says otherwise."""
+    if not words <= _MINIMUM | _YEAR:
+        return False
     is_upper_bound = re.search(r"\b(?:max|limit|up to|at most|cap)", other.statement.text, re.I)
     implied = (frozenset() if is_upper_bound else _MINIMUM) | (frozenset() if other.subject & _TIME_WORDS else _YEAR)
     return words <= implied
 
 
-def _may_be_reworded(a: Claim, b: Claim, only_a: frozenset[str], only_b: frozenset[str]) -> bool:
-    odd = only_a | only_b
-    is_decisive = odd & (_TIME_WORDS | {"not"}) or not all(map(str.isalpha, odd)) or are_opposed(only_a, only_b)
-    return len(only_a) == len(only_b) == 1 and len(a.subject & b.subject) >= 2 and not is_decisive
+def _may_be_synonyms(word: str, other: str) -> bool:
+    is_decisive = {word, other} & (_TIME_WORDS | {"not"}) or not (word + other).isalpha()
+    return not (is_decisive or are_opposed(frozenset({word}), frozenset({other})))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from kebivo.core.meaning.words import subject_of
@@ -121,6 +122,7 @@ def statements_of(text: str) -> list[Statement]:
     return found[:MOST_IN_A_NOTE]
 
 
+@lru_cache(maxsize=50_000)
 def topic_of(title: str) -> frozenset[str]:
     """A title's or heading's words, spelt as a subject's are."""
     lowered = title.lower()

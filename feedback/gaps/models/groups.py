@@ -242,6 +242,8 @@ class GroupChange(models.Model):
     text = models.TextField(blank=True)
     waited = models.DurationField(null=True, blank=True)
     """Of a resolution: how long the group had been open."""
+    other = models.ForeignKey(GapGroup, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False)
+    """Of a merge or split: the group on its other side."""
     undo = models.JSONField(null=True, blank=True)
     """Of a merge or split that stands: what it takes to reverse it."""
     at = models.DateTimeField(default=timezone.now)

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from kebivo.core.errors import Conflict
+from kebivo.core.forgetting import REMOVED
 from kebivo.core.ids import new_id
 from kebivo.core.models import Delivery, Destination
 from kebivo.core.notices.channels import CHANNELS, webhook
@@ -49,6 +50,8 @@ def send_test(destination: Destination) -> Outcome:
 
 def send_again(delivery: Delivery) -> None:
     """Start the tries afresh, under the same delivery id."""
+    if delivery.text == REMOVED:
+        raise Conflict("Its text has been removed, so it can't be sent.")
     if not delivery.destination.is_active:
         raise Conflict(f"{delivery.destination} is disabled. Enable it first.")
     unsent = Delivery.objects.filter(pk=delivery.pk).exclude(status=Delivery.Status.SENT)

@@ -5,6 +5,7 @@ from django.db import connections
 
 from kebivo.core.management.base import KebivoCommand
 from kebivo.core.work.pulse import cluster_names
+from kebivo.site.server.running import running
 from kebivo.site.server.supervisor import supervise
 from kebivo.site.server.workers import cluster_workers
 
@@ -17,4 +18,5 @@ class Command(KebivoCommand):
 
     def handle(self, *, name: list[str] | None, **options: Any) -> None:
         connections.close_all()
-        supervise(cluster_workers(name or cluster_names()))
+        with running():
+            supervise(cluster_workers(name or cluster_names()))

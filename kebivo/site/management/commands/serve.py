@@ -11,6 +11,7 @@ from kebivo.core.mcp_config import mcp_client_config
 from kebivo.core.work.pulse import cluster_names
 from kebivo.site import first_run
 from kebivo.site.server.address import EVERY_INTERFACE, listen, publish_address
+from kebivo.site.server.running import running
 from kebivo.site.server.supervisor import Child, supervise
 from kebivo.site.server.workers import cluster_workers
 
@@ -28,7 +29,7 @@ class Command(KebivoCommand):
     def handle(self, *, host: str, port: int, workers: int, no_worker: bool, demo: bool, **options: Any) -> None:
         if workers < 1:
             raise Refusal("--workers must be 1 or more.")
-        with listen(host, port) as listener:
+        with running(), listen(host, port) as listener:
             shared = {"KEBIVO_BASE_URL": publish_address(host, listener.getsockname()[1])}
             if demo:
                 from kebivo.site.demo import load_demo

@@ -1,0 +1,18 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from kebivo.core.management.base import KebivoCommand
+from kebivo.site.backups.restoring import restore
+
+
+class Command(KebivoCommand):
+    help = "Restores a backup, from either kind of database into either kind. Stop Kebivo first."
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--force", action="store_true", help="replace the data that the database has")
+
+    def handle(self, *, file: Path, force: bool, **options: Any) -> None:
+        self.stdout.write(f"Restored the backup of {restore(file, force=force)[:16].replace('T', ' ')} UTC.")
