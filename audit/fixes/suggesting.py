@@ -43,7 +43,7 @@ def places_for(group: GapGroup, knowledge_base: KnowledgeBase) -> list[Place]:
 def likely_cause(places: list[Place]) -> str:
     if not (places and places[0].match.is_on_topic):
         return "uncovered"
-    (_, passage, note, seems_to_answer), findings = places[0]
+    (_, passage, note, _, seems_to_answer), findings = places[0]
     quotes = [quote for finding in findings for quote in finding.details.get("quotes", ())]
     # A conflict elsewhere in a long note is no cause. A table's row is quoted in other words, so its line counts too.
     lines = range(passage.line, passage.line + passage.text.count("\n") + 1)

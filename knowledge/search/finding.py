@@ -16,7 +16,8 @@ SHORTLIST = 30
 MOST_TERMS = 12
 MEANINGS_SHARE = 0.7
 RELATED_AT = 0.25
-ON_TOPIC_AT = 0.42
+ON_TOPIC_AT = 0.45
+"""A cosine, where there are vectors: shared words alone often tie a question to a note on another subject."""
 ANSWERS_AT = 0.6
 """A note on the right topic scores well without the answer, so this takes more, or most of the keywords."""
 
@@ -25,11 +26,8 @@ class Match(NamedTuple):
     score: float
     passage: Passage
     note: Note
+    is_on_topic: bool
     seems_to_answer: bool
-
-    @property
-    def is_on_topic(self) -> bool:
-        return self.score >= ON_TOPIC_AT
 
 
 class _Vectors:
@@ -81,11 +79,11 @@ def closest_passages(
     by_digest = {note.content_id: note for note in notes.select_related("team") if note.facts.is_live}
     best: dict[int, Match] = {}
     for passage in shortlist:
-        score = keywords = sum(weight for term, weight in weights.items() if term in passage.terms)
+        score = cosine = keywords = sum(weight for term, weight in weights.items() if term in passage.terms)
         if vector and passage.cutting.model == model:
             one, other = unpacked([vector, passage.vector])
-            score = MEANINGS_SHARE * float(one @ other) + (1 - MEANINGS_SHARE) * keywords
+            score = MEANINGS_SHARE * (cosine := float(one @ other)) + (1 - MEANINGS_SHARE) * keywords
         note = by_digest.get(passage.cutting.digest)
         if note and score >= (best[note.pk].score if note.pk in best else RELATED_AT):
-            best[note.pk] = Match(score, passage, note, max(score, keywords) >= ANSWERS_AT)
+            best[note.pk] = Match(score, passage, note, cosine >= ON_TOPIC_AT, max(score, keywords) >= ANSWERS_AT)
     return sorted(best.values(), key=lambda match: -match.score)[:most]

@@ -69,6 +69,13 @@ def test_the_likely_cause(model, notes, report, files, cause):
     assert likely_cause(places_for(report(QUESTION), notes.row)) == cause
 
 
+def test_shared_words_on_another_subject_blame_no_stale_note(model, notes, report):
+    tonight(notes.write({"r.md": note("# Refunds\n\nAsk for one within 14 days of paying. Prices are in plans.", 400)}))
+    cut_notes(model)
+
+    assert likely_cause(places_for(report("I was charged a fee for paying with my card"), notes.row)) == "uncovered"
+
+
 def test_meaning_finds_a_note_in_other_words_and_keywords_work_alone(model, notes, report, settings):
     tonight(notes.write({"pay.md": note("# Payroll\n\nSalaries reach your bank on the 25th."), "x.md": note("ZX-81")}))
     cut_notes(model)

@@ -3,7 +3,7 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminSelectWidget
 
 from kebivo.core.models import User
 
@@ -11,8 +11,8 @@ from kebivo.core.models import User
 class OwnSettingsForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = User
-        fields = ["name", "mail"]
-        widgets = {"name": UnfoldAdminTextInputWidget, "mail": UnfoldAdminSelectWidget}
+        fields = ["mail"]  # not the name: a note's `owner` field can name a person, and so decides who sees it
+        widgets = {"mail": UnfoldAdminSelectWidget}
 
 
 def own_settings(request: HttpRequest) -> HttpResponse:
