@@ -1,6 +1,5 @@
 """What an owner decides about a finding."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
@@ -9,17 +8,12 @@ from django.utils import timezone
 from audit.kinds import KINDS
 from audit.models import Finding
 from kebivo.core.errors import Conflict
-from kebivo.core.items.working import snooze_item
 from kebivo.core.models import User
 
 
 def mark_noise(finding: Finding, *, by: User, note: str = "") -> None:
     """Mute it for good. It counts against its detector."""
     _change(finding, {"is_noise": False}, {"is_noise": True}, "Marked as noise", by, note)
-
-
-def snooze_finding(finding: Finding, *, by: User, days: int, note: str = "") -> None:
-    snooze_item(finding, timezone.now() + timedelta(days=days), by=by, note=note)
 
 
 def unmute_finding(finding: Finding, *, by: User, note: str = "") -> None:

@@ -28,6 +28,7 @@ with tempfile.TemporaryDirectory() as folder, Site(folder) as site, open_page() 
     page.reload()
     page.click("text=Keep it fixed")
     save(page, "gap")
-    page.get_by_role("button", name="Resolve", exact=True).click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Resolve", exact=True).click()
     page.goto(f"{site.url}/admin/progress/")
     save(page, "progress")

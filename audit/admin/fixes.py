@@ -27,6 +27,7 @@ def _where(request: HttpRequest, group: GapGroup) -> dict[str, Any] | None:
     best = places[0].match if places and places[0].match.is_on_topic else None
     own = None if user.is_superuser else user.team_ids()
     team = best and not (group.is_routed or group.handed_to_id) and best.note.team
+    # Left on the request for the resolve form, which offers these first, so that the page searches once.
     vars(request)["closest_notes"] = [
         each.match.note.path for each in places if own is None or each.match.note.team_id in own
     ]

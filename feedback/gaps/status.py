@@ -78,6 +78,8 @@ def _move(
     lock(group)
     if group.status not in allowed_from:
         raise Conflict(f"This gap is {group.get_status_display().lower()} now, so nothing was changed.")
+    if group.is_snoozed:
+        group.waiting_since = timezone.now()
     group.status, group.snoozed_until, group.is_doubted = to, None, False
     if kind == Kind.REOPENED:
         group.waiting_since, group.is_by_hand = timezone.now(), False

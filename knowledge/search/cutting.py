@@ -1,5 +1,6 @@
 """Cuts notes into passages and gives them vectors. A text that has been cut is never embedded again."""
 
+import json
 import textwrap
 import time
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from kebivo.core.meaning.words import subject_of
 from knowledge.models import Cutting, KnowledgeBase, Note, NoteText, Passage
 from knowledge.parsing.blocks import blocks_of
+from knowledge.parsing.note import ParsedNote
 
 if TYPE_CHECKING:
     from kebivo.core.meaning.model import Model
@@ -31,14 +33,23 @@ def uncut(model: str) -> QuerySet[Note]:
 
 def cut_notes(model: "Model | None", *, seconds: float = 30) -> None:
     deadline, name = time.monotonic() + seconds, model.name if model else ""
-    while time.monotonic() < deadline and (notes := list(uncut(name).only("knowledge_base", "content")[:BATCH])):
-        for knowledge_base_id, digest in {(note.knowledge_base_id, note.content_id or "") for note in notes}:
-            text = NoteText.objects.filter(pk=digest).values_list("text", flat=True).first() or ""
-            _store(Cutting(knowledge_base_id=knowledge_base_id, digest=digest, model=name), text, model)
+    while time.monotonic() < deadline and (
+        notes := list(uncut(name).only("knowledge_base", "content", "parsed")[:BATCH])
+    ):
+        for note in {(each.knowledge_base_id, each.content_id): each for each in notes}.values():
+            cutting = Cutting(knowledge_base_id=note.knowledge_base_id, digest=note.content_id or "", model=name)
+            _store(cutting, _text_of(note), model)
     used = Note.objects.filter(knowledge_base=OuterRef("knowledge_base"), content=OuterRef("digest"))
     Cutting.objects.filter(
         pk__in=list(Cutting.objects.filter(~Exists(used)).values_list("pk", flat=True)[:500])
     ).delete()
+
+
+def _text_of(note: Note) -> str:
+    """None of a note that was too much for the parser."""
+    if ParsedNote._make(json.loads(note.parsed)).unreadable:
+        return ""
+    return NoteText.objects.filter(pk=note.content_id).values_list("text", flat=True).first() or ""
 
 
 def _store(cutting: Cutting, text: str, model: "Model | None") -> None:

@@ -6,8 +6,9 @@ from django.utils import timezone
 
 from audit.models import Finding
 from audit.team_notices import tell_teams
-from audit.triage import mark_noise, snooze_finding
+from audit.triage import mark_noise
 from kebivo.core.errors import Refusal
+from kebivo.core.items.working import snooze_item
 from kebivo.core.links import console_path
 from kebivo.core.models import Delivery
 from kebivo.core.work.leases import claim
@@ -59,7 +60,7 @@ def test_noise_and_snoozes_leave_the_digest(handbook, owner):
     handbook.write({"a.md": "", "b.md": ""}).audit()
     noise, snoozed = Finding.objects.all()
     mark_noise(noise, by=owner)
-    snooze_finding(snoozed, by=owner, days=7)
+    snooze_item(snoozed, timezone.now() + timedelta(days=7), by=owner)
 
     assert handbook.audit().lines[0]["light"] == "green"
     Finding.objects.update(snoozed_until=timezone.now())

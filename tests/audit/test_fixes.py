@@ -10,7 +10,7 @@ from feedback.gaps.models import GapGroup, Report
 from kebivo.core.links import console_path
 from kebivo.core.models import Agent, Delivery
 from knowledge.models import Passage, ProjectLink
-from knowledge.search.cutting import cut_notes
+from knowledge.search.cutting import cut_notes, uncut
 from tests.support.audits import NOW, message
 
 QUESTION = "How many days of leave can I carry over?"
@@ -73,7 +73,17 @@ def test_shared_words_on_another_subject_blame_no_stale_note(model, notes, repor
     tonight(notes.write({"r.md": note("# Refunds\n\nAsk for one within 14 days of paying. Prices are in plans.", 400)}))
     cut_notes(model)
 
-    assert likely_cause(places_for(report("I was charged a fee for paying with my card"), notes.row)) == "uncovered"
+    assert (
+        likely_cause(places_for(report("What is the price if I pay for parking by the day?"), notes.row)) == "uncovered"
+    )
+
+
+def test_unreadable_notes_get_no_passages_and_are_not_tried_again(notes):
+    tonight(notes.write({"brackets.md": "[a" * 6000, "binary.md": b"\x00\x01\x00\x00\x01" * 9}), "notes")
+
+    cut_notes(None)
+
+    assert (Passage.objects.count(), uncut("").count()) == (1, 0)
 
 
 def test_meaning_finds_a_note_in_other_words_and_keywords_work_alone(model, notes, report, settings):

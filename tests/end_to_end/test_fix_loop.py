@@ -73,7 +73,8 @@ def test_a_gap_is_fixed_proved_and_reopened_when_the_fix_is_reverted(site, model
     page.fill("[name=fix_note]", "leave.md")
     page.fill("[name=must_contain]", "5 days")
     page.check("[name=nightly]")
-    page.get_by_role("button", name="Resolve", exact=True).click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Resolve", exact=True).click()
     shows(page, "Yes, by asking helper")
     assert "🟢 Behaviour tests: 1 of 1 passing" in site.run("audit_kb").stdout
 
