@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Any
 
 from django.contrib import admin
@@ -13,7 +12,7 @@ from audit.kinds import KINDS
 from audit.models import Finding, is_pressing
 from audit.noise import noise_rates
 from kebivo.core.console.access import person
-from kebivo.core.console.buttons import Button, with_note
+from kebivo.core.console.buttons import and_open_the_next, decision, with_note
 from kebivo.core.console.filters import DefaultedFilter, TeamFilter, by_period, by_value
 from kebivo.core.console.menu import MenuEntry
 from kebivo.core.console.panels import Panel, register_panel
@@ -49,15 +48,11 @@ def open_by_kind(findings: Any) -> list[tuple[str, str, int]]:
     return [(code, kind.label, counted[code]) for code, kind in KINDS.items() if code in counted]
 
 
-def _decision(name: str, label: str, done: str, change: Any, is_offered: Any) -> Button:
-    return Button(name, label, done, with_note(change), is_offered, label, can_undo=True)
-
-
-ACKNOWLEDGE = _decision(
+ACKNOWLEDGE = decision(
     "acknowledge",
     "Acknowledge",
     "Acknowledged.",
-    triage.acknowledge_finding,
+    with_note(triage.acknowledge_finding),
     lambda finding: finding.status == Finding.Status.OPEN and KINDS[finding.code].is_event,
 )
 
@@ -83,9 +78,11 @@ class FindingAdmin(WorkAdmin):
     item_template = "audit/finding.html"
     buttons = [
         ACKNOWLEDGE,
-        replace(ACKNOWLEDGE, name="next", label="Acknowledge and open the next", bulk_label="", opens_next=True),
-        _decision("noise", "Mark as noise", "It won't be raised again.", triage.mark_noise, lambda f: f.is_waiting),
-        _decision("unmute", "Bring back", "Brought back.", triage.unmute_finding, lambda f: f.is_noise),
+        and_open_the_next(ACKNOWLEDGE),
+        decision(
+            "noise", "Mark as noise", "It won't be raised again.", with_note(triage.mark_noise), lambda f: f.is_waiting
+        ),
+        decision("unmute", "Bring back", "Brought back.", with_note(triage.unmute_finding), lambda f: f.is_noise),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:

@@ -14,7 +14,7 @@ from audit.context import Audit
 from audit.fixes.watching import nightly_fixes
 from audit.models import Fix
 from audit.results import Flag, Result
-from kebivo.core.agents.asking import ask_agent
+from kebivo.core.agents.asking import as_kept, ask_agent
 from kebivo.core.agents.endpoints.base import NoAnswer
 from kebivo.core.agents.probes import probing
 from kebivo.core.errors import Refusal
@@ -23,8 +23,6 @@ from kebivo.core.phrases import one_line
 from kebivo.core.replies.personal_data import masked
 from kebivo.core.specs import nearest
 from knowledge.files import is_under
-
-KEPT_OF_A_REPLY = 10_000
 
 
 @dataclass
@@ -104,7 +102,7 @@ def _one_run(audit: Audit, test: Test) -> dict[str, Any]:
             failed += [] if is_met else [f"judge: {reason}"]
         except CannotJudge as error:
             cause = str(error)
-    shown = masked(reply[: KEPT_OF_A_REPLY + 100])[:KEPT_OF_A_REPLY]
+    shown = as_kept(reply)
     return {"passed": not (failed or cause), "reply": shown, "failures": list(map(masked, failed)), "error": cause}
 
 

@@ -10,17 +10,15 @@ from django.db.models import QuerySet
 
 from audit.models import Asking
 from feedback.gaps.models import GapGroup
-from kebivo.core.agents.asking import ask_agent
+from kebivo.core.agents.asking import as_kept, ask_agent
 from kebivo.core.agents.endpoints.base import NoAnswer
 from kebivo.core.agents.probes import probing
 from kebivo.core.errors import Conflict
 from kebivo.core.models import Agent, User
-from kebivo.core.replies.personal_data import masked
 from kebivo.core.work import leases
 
 WORDINGS = 3
 TIMEOUT = 60
-KEPT_OF_A_REPLY = 10_000
 LEASE_PREFIX = "asking:"
 AT_ONCE = 8
 
@@ -28,7 +26,7 @@ AT_ONCE = 8
 def agents_for(group: GapGroup, user: User) -> list[Agent]:
     """Those that can be asked: first the ones that reported it, then the ones that the person's teams own."""
     reporters = set(group.reports.order_by("-created_at").values_list("agent_id", flat=True)[:200])
-    teams = {None, *user.teams.values_list("pk", flat=True)}
+    teams = {None, *user.team_ids()}
     reachable = Agent.objects.exclude(endpoint_type="")
     offered = [agent for agent in reachable if user.is_superuser or agent.name in reporters or agent.team_id in teams]
     return sorted(offered, key=lambda agent: agent.name not in reporters)
@@ -54,13 +52,11 @@ def waiting() -> QuerySet[Asking]:
 
 def unattended() -> list[int]:
     ids = list(waiting().values_list("pk", flat=True)[:AT_ONCE])
-    busy = leases.held_names(LEASE_PREFIX) if ids else set()
-    return [pk for pk in ids if f"{LEASE_PREFIX}{pk}" not in busy]
+    return leases.unheld(LEASE_PREFIX, ids)
 
 
 def attend_askings() -> list[threading.Thread]:
-    started = (leases.in_thread(f"{LEASE_PREFIX}{pk}", partial(_attend, pk)) for pk in unattended())
-    return [thread for thread in started if thread]
+    return leases.in_threads(LEASE_PREFIX, unattended(), _attend)
 
 
 def _attend(pk: int) -> None:
@@ -77,4 +73,4 @@ def _answered(agent: Agent, row: dict[str, str]) -> dict[str, str]:
         reply = ask_agent(agent, row["question"], timeout=TIMEOUT)
     except NoAnswer as error:
         return {**row, "error": str(error)}
-    return {**row, "now": masked(reply[: KEPT_OF_A_REPLY + 100])[:KEPT_OF_A_REPLY]}
+    return {**row, "now": as_kept(reply)}

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from audit.context import Audit
 from audit.models import Fix
-from audit.models.fixes import TEST_PREFIX
+from audit.models.fixes import group_id_of_test
 from feedback.gaps.models import GapGroup
 from feedback.gaps.status import doubt_fix, reopen_failed_fix
 from kebivo.core.phrases import one_line
@@ -26,8 +26,8 @@ def _fixes(audit: Audit) -> QuerySet[Fix]:
 def reopen_failed(audit: Audit, rows: list[dict[str, Any]]) -> None:
     """A test that could not run, as when the agent is down, has not failed."""
     for row in rows:
-        if row["outcome"] == "failed" and "." not in row["path"]:  # a file's name has an ending
-            group = GapGroup.objects.get(pk=row["path"].removeprefix(TEST_PREFIX)).survivor
+        if row["outcome"] == "failed" and (group_id := group_id_of_test(row["path"])):
+            group = GapGroup.objects.get(pk=group_id).survivor
             reopen_failed_fix(group, evidence=_evidence(row), tested_at=audit.now)
 
 

@@ -1,7 +1,7 @@
 from django.db import models
 
 from audit.models.findings import Run
-from audit.models.fixes import TEST_PREFIX
+from audit.models.fixes import group_id_of_test
 from kebivo.core.models.people import Team, TeamOwned
 from knowledge.models import KnowledgeBase
 
@@ -33,7 +33,7 @@ class BehaviourTest(models.Model):
 
     @property
     def group_id(self) -> str:
-        return self.path.removeprefix(TEST_PREFIX) if self.path.startswith(TEST_PREFIX) and "." not in self.path else ""
+        return group_id_of_test(self.path)
 
 
 class TestResult(models.Model):

@@ -9,6 +9,11 @@ TEST_PREFIX = "gap:"
 """With a group's id, it stands where a behaviour test from a file has its path."""
 
 
+def group_id_of_test(path: str) -> str:
+    """Empty for a test from a file, whose name may start the same way but has an ending."""
+    return path.removeprefix(TEST_PREFIX) if path.startswith(TEST_PREFIX) and "." not in path else ""
+
+
 class Fix(models.Model):
     """What the owner said on resolving a gap: where the answer is now, and how a right one is known."""
 

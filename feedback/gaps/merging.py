@@ -19,6 +19,7 @@ from feedback.gaps.models import (
     Report,
 )
 from kebivo.core.errors import Conflict, Refusal
+from kebivo.core.items.working import lock
 from kebivo.core.models import User
 
 Kind = GroupChange.Kind
@@ -87,7 +88,7 @@ def undo_regrouping(change: GroupChange, *, by: User) -> None:
 def _lock(*groups: GapGroup) -> None:
     lock_project(groups[0].project_id)
     for group in sorted(groups, key=lambda group: group.pk):
-        group.refresh_from_db(from_queryset=GapGroup.objects.select_for_update(no_key=True))
+        lock(group)
         if group.status == MERGED:
             raise Conflict("One of these gaps has been merged into another meanwhile, so nothing was changed.")
 

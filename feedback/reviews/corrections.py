@@ -2,7 +2,6 @@
 
 import threading
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -32,8 +31,7 @@ def unattended() -> list[int]:
 
 
 def attend_corrections() -> list[threading.Thread]:
-    started = (leases.in_thread(f"{LEASE_PREFIX}{pk}", partial(_attend, pk)) for pk in unattended())
-    return [thread for thread in started if thread]
+    return leases.in_threads(LEASE_PREFIX, unattended(), _attend)
 
 
 def _attend(pk: int) -> None:

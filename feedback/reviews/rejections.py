@@ -12,6 +12,7 @@ from feedback.reviews.notices import tell
 from kebivo.core.errors import Conflict
 from kebivo.core.forgetting import REMOVED
 from kebivo.core.ids import new_id
+from kebivo.core.items import working
 
 Status = Rejection.Status
 CONTEXT_KEY = "_feedback_correction"
@@ -19,7 +20,7 @@ OWN_THREAD = ("thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map", "
 
 
 def lock(rejection: Rejection, version: int | None = None) -> None:
-    rejection.refresh_from_db(from_queryset=Rejection.objects.select_for_update(no_key=True))
+    working.lock(rejection)
     if version not in (None, rejection.version):
         raise Conflict("This has changed since you opened it, so nothing was done. Have another look.")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest
@@ -10,7 +9,7 @@ from django.http import HttpRequest
 from feedback.gaps import merging, status
 from feedback.gaps.models import UNFINISHED, GapGroup
 from kebivo.core.console.access import person
-from kebivo.core.console.buttons import Button, chosen, typed, with_note
+from kebivo.core.console.buttons import Button, and_open_the_next, chosen, decision, typed, with_note
 from kebivo.core.console.working import typed_day
 from kebivo.core.errors import Refusal
 
@@ -60,21 +59,17 @@ def _undo(request: HttpRequest, group: GapGroup) -> None:
     merging.undo_regrouping(chosen(request, "change", group.history.all()), by=person(request))
 
 
-def _move(name: str, label: str, done: str, press: Any, is_offered: Callable[[GapGroup], bool]) -> Button:
-    return Button(name, label, done, press, is_offered, label, can_undo=True)
-
-
-RESOLVE = _move("resolve", "Resolve", "Resolved. If it is asked again, it reopens.", _resolve, is_unfinished)
+RESOLVE = decision("resolve", "Resolve", "Resolved. If it is asked again, it reopens.", _resolve, is_unfinished)
 BUTTONS = [
     RESOLVE,
-    replace(RESOLVE, name="next", label="Resolve and open the next", bulk_label="", opens_next=True),
-    _move("start", "Mark in progress", "In progress.", with_note(status.start_group), lambda g: g.status == "open"),
-    _move(
+    and_open_the_next(RESOLVE),
+    decision("start", "Mark in progress", "In progress.", with_note(status.start_group), lambda g: g.status == "open"),
+    decision(
         "dismiss", "Dismiss", "Dismissed. Repeats are still counted.", with_note(status.dismiss_group), is_unfinished
     ),
-    _move("reopen", "Reopen", "Reopened.", with_note(status.reopen_group), lambda group: not is_unfinished(group)),
+    decision("reopen", "Reopen", "Reopened.", with_note(status.reopen_group), lambda group: not is_unfinished(group)),
     replace(
-        _move("snooze", "Snooze", "Snoozed.", _snooze, lambda group: group.is_waiting),
+        decision("snooze", "Snooze", "Snoozed.", _snooze, lambda group: group.is_waiting),
         is_main=False,
         inputs="feedback/snooze.html",
     ),

@@ -1,7 +1,5 @@
 """Every report of a project, a line at a time."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +7,7 @@ from typing import Any
 from feedback.gaps.serializers import REPORT_FIELDS
 from kebivo.core.models import Project
 from kebivo.core.phrases import iso
-from kebivo.core.spreadsheets import as_text_cell
+from kebivo.core.spreadsheets import csv_line
 
 GROUP_FIELDS = ("id", "status", "match_method")
 # JSON allows these raw, but many readers take them for the end of a line.
@@ -40,9 +38,7 @@ def as_csv(project: Project) -> Iterator[str]:
         record["tags"] = ", ".join(record["tags"])
         record["metadata"] = json.dumps(record["metadata"], ensure_ascii=False) if record["metadata"] else ""
         cells = [*record.values(), *(group.get(name) for name in GROUP_FIELDS)]
-        # All quoted, so that a spreadsheet that splits at semicolons can't start a cell inside a text.
-        csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(as_text_cell(cell or "") for cell in cells)
-        yield line.getvalue()
+        yield csv_line(cell or "" for cell in cells)
 
 
 FORMATS = {"jsonl": as_json_lines, "csv": as_csv}

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Any
 
 from django.contrib import admin
@@ -12,7 +11,7 @@ from feedback.reviews.differences import differences
 from feedback.reviews.models import Pipeline, Rejection
 from feedback.reviews.models.rejections import HEAVY
 from kebivo.core.console.access import person
-from kebivo.core.console.buttons import Button, typed
+from kebivo.core.console.buttons import Button, and_open_the_next, decision, typed
 from kebivo.core.console.filters import DefaultedFilter, by_period, by_value
 from kebivo.core.console.menu import MenuEntry
 from kebivo.core.console.working import WhoseFilter, WorkAdmin
@@ -89,11 +88,7 @@ def state_of(rejection: Rejection) -> str:
     return badge(rejection.get_status_display(), rejection.status)
 
 
-def _move(name: str, label: str, done: str, status: str, is_offered: Any) -> Button:
-    return Button(name, label, done, _moving_to(status), is_offered, label, can_undo=True)
-
-
-REVIEWED = _move("reviewed", "Mark reviewed", "Marked as reviewed.", "resolved", _may("resolved"))
+REVIEWED = decision("reviewed", "Mark reviewed", "Marked as reviewed.", _moving_to("resolved"), _may("resolved"))
 
 
 @admin.register(Rejection)
@@ -131,7 +126,7 @@ class RejectionAdmin(WorkAdmin):
             lambda r: r.needs_human_review,
         ),
         REVIEWED,
-        replace(REVIEWED, name="next", label="Mark reviewed and open the next", bulk_label="", opens_next=True),
+        and_open_the_next(REVIEWED),
         Button(
             "correct",
             "Start a correction",
@@ -139,8 +134,10 @@ class RejectionAdmin(WorkAdmin):
             _moving_to("correcting"),
             _may("correcting"),
         ),
-        _move("dismiss", "Dismiss", "Dismissed.", "dismissed", _may("dismissed")),
-        _move("reopen", "Reopen", "Reopened.", "pending", lambda r: r.status in ("resolved", "dismissed")),
+        decision("dismiss", "Dismiss", "Dismissed.", _moving_to("dismissed"), _may("dismissed")),
+        decision(
+            "reopen", "Reopen", "Reopened.", _moving_to("pending"), lambda r: r.status in ("resolved", "dismissed")
+        ),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Rejection]:

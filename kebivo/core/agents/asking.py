@@ -10,6 +10,8 @@ from kebivo.core.models import Agent
 from kebivo.core.outgoing.addresses import is_web_address
 from kebivo.core.outgoing.http import OutgoingError
 
+KEPT_OF_A_REPLY = 10_000
+
 
 def ask_agent(agent: Agent, text: str, *, timeout: float) -> str:
     """Raises NoAnswer with the cause. It doesn't use the database, so any thread may call it."""
@@ -36,3 +38,10 @@ def check_endpoint(agent: Agent) -> None:
             raise Refusal("The endpoint's url must start with https:// or http://.")
     if agent.endpoint_type == Agent.Endpoint.HTTP and agent.body and "{question}" not in str(agent.body):
         raise Refusal("The endpoint's body must have {question} in it somewhere.")
+
+
+def as_kept(reply: str) -> str:
+    """What is stored of a reply. It is masked before the cut, which could leave half an address unrecognised."""
+    from kebivo.core.replies.personal_data import masked  # slow to import, and `apply` needs only `check_endpoint`
+
+    return masked(reply[: KEPT_OF_A_REPLY + 100])[:KEPT_OF_A_REPLY]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from django.contrib import messages
@@ -33,6 +33,17 @@ class Button:
     inputs: str = ""
     """The template of what it needs to know, which is asked for on a page of its own when it is used in bulk."""
     opens_next: bool = False
+
+
+def decision(
+    name: str, label: str, done: str, press: Callable[[HttpRequest, Any], object], is_offered: Callable[[Any], bool]
+) -> Button:
+    """A button that is also offered in bulk, and can be undone."""
+    return Button(name, label, done, press, is_offered, label, can_undo=True)
+
+
+def and_open_the_next(button: Button) -> Button:
+    return replace(button, name="next", label=f"{button.label} and open the next", bulk_label="", opens_next=True)
 
 
 added_buttons: dict[object, list[Button]] = defaultdict(list)

@@ -1,7 +1,5 @@
 """A list as CSV, with the filters, search and order that are on screen."""
 
-import csv
-import io
 from collections.abc import Iterator
 from datetime import datetime
 from html import unescape
@@ -14,15 +12,15 @@ from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
 from kebivo.core.links import console_url
-from kebivo.core.spreadsheets import as_text_cell
+from kebivo.core.spreadsheets import csv_line
 
 
 def csv_lines(page: Any, rows: QuerySet[Any]) -> Iterator[str]:
     columns = page.export_columns or page.list_display
     # The mark tells Excel that the file is UTF-8.
-    yield "\ufeff" + _line([*(capfirst(str(label_for_field(name, page.model, page))) for name in columns), "Link"])
+    yield "\ufeff" + csv_line([*(capfirst(str(label_for_field(name, page.model, page))) for name in columns), "Link"])
     for row in rows.iterator(chunk_size=500):
-        yield _line([*(_text(*lookup_field(name, row, page)) for name in columns), console_url(row)])
+        yield csv_line([*(_text(*lookup_field(name, row, page)) for name in columns), console_url(row)])
 
 
 def _text(field: Any, attribute: Any, value: Any) -> str:
@@ -33,8 +31,3 @@ def _text(field: Any, attribute: Any, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return str(dict(field.flatchoices).get(value, value) if field and field.choices else "" if value is None else value)
-
-
-def _line(cells: list[str]) -> str:
-    csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(map(as_text_cell, cells))
-    return line.getvalue()

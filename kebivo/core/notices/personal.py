@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Max, Min, Q
 from django.utils import timezone
 
-from kebivo.core.items.pressing import need_of
+from kebivo.core.items.pressing import ranked
 from kebivo.core.links import console_url
 from kebivo.core.models import Destination, User
 from kebivo.core.models.work_items import WorkQuerySet, work_queues
@@ -80,8 +80,7 @@ def _send(user: User, queues: Queues, *, key: str, words: tuple[str, str], **mar
     User.objects.filter(pk=user.pk).update(**marks)
     if not (total := sum(queue.count() for queue in queues)):
         return
-    items = dict.fromkeys(item for queue in queues for item in queue.most_pressing(LISTED))
-    needs = sorted((need_of(item, user) for item in items), key=lambda need: -need.score)[:LISTED]
+    needs = ranked((item for queue in queues for item in queue.most_pressing(LISTED)), user, LISTED)
     entries = [f"{need.kind.capitalize()}: {need.item}\n{need.why}\n{console_url(need.item)}" for need in needs]
     url, news = f"{settings.BASE_URL}/admin/", count(total, words[1])
     ending = f"All that needs you: {url}\nChoose how often you get mail: {url}me/"

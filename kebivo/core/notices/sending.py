@@ -4,7 +4,6 @@ import logging
 import random
 import threading
 import time
-from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -34,13 +33,11 @@ def waiting_destinations() -> list[int]:
     waiting = list(
         Destination.objects.filter(Exists(_due(OuterRef("pk"))), is_active=True).values_list("pk", flat=True)
     )
-    busy = leases.held_names(LEASE_PREFIX) if waiting else set()
-    return [pk for pk in waiting if f"{LEASE_PREFIX}{pk}" not in busy]
+    return leases.unheld(LEASE_PREFIX, waiting)
 
 
 def start_senders() -> list[threading.Thread]:
-    started = (leases.in_thread(f"{LEASE_PREFIX}{pk}", partial(_drain, pk)) for pk in waiting_destinations())
-    return [thread for thread in started if thread]
+    return leases.in_threads(LEASE_PREFIX, waiting_destinations(), _drain)
 
 
 def _drain(destination_id: int) -> None:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 
 from django.db import Error, connection
 from django.utils import timezone
@@ -95,3 +96,15 @@ def in_thread(name: str, work: Callable[[], None]) -> threading.Thread | None:
     thread = threading.Thread(target=hold, args=(holder,), name=name, daemon=False)
     thread.start()
     return thread
+
+
+def unheld(prefix: str, ids: list[int]) -> list[int]:
+    """Of these rows, each leased under the prefix and its id, the ones that nobody is working on."""
+    busy = held_names(prefix) if ids else set()
+    return [pk for pk in ids if f"{prefix}{pk}" not in busy]
+
+
+def in_threads(prefix: str, ids: list[int], work: Callable[[int], None]) -> list[threading.Thread]:
+    """`in_thread` for each row. Returns the threads of those whose lease was won."""
+    started = (in_thread(f"{prefix}{pk}", partial(work, pk)) for pk in ids)
+    return [thread for thread in started if thread]
