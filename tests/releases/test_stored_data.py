@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.samples.make import KEY
+from tests.releases.make import KEY
 from tests.support.site import Site
 
 SAMPLES = sorted(Path(__file__).parent.glob("*.backup"))

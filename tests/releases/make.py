@@ -1,0 +1,123 @@
+"""Writes this release's sample databases and backup: python -m tests.releases.make
+
+Run it once for a release that changes what is stored. Earlier samples are never changed.
+"""
+
+import gzip
+import sqlite3
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from tests.support.site import Site
+
+KEY = "the sample's key, which protects nothing real"
+WORK = """
+from datetime import timedelta
+from django.utils import timezone
+from audit.fixes.asking import ask_again
+from audit.fixes.recording import record_fix
+from audit.posted import record_activity
+from feedback.gaps import grouping, intake, merging, status
+from kebivo.core.items import undoing, working
+from kebivo.core.meaning.loading import load_model
+from kebivo.core.tokens import create_token
+from knowledge.search.cutting import cut_notes
+
+owner, project = User.objects.get(email="hr-lead@example.com"), Project.objects.get(name="demo")
+hook = Destination.objects.create(name="hook", type="webhook", url="https://example.com/hook", secret="whsec_c2FtcGxl")
+project.fallback_to.add(hook)
+token, _ = create_token(project, scopes=["feedback:gap"])
+gap = {"event_type": "knowledge_gap", "question": "Où est le café? 🙂", "metadata": {"a": [1.5, None]}}
+intake.submit_report(token, fields=gap, source="rest", idempotency_key="once")
+grouping.group_pending()
+hook.deliveries.get().attempts.create(succeeded=False, detail="The server answered 500.")
+first, second, third, fourth = GapGroup.objects.unfinished().filter(event_type="knowledge_gap").order_by("pk")[:4]
+agent, recorder = Agent.objects.get(name="support-agent"), undoing.Recorder()
+ask_again(first, agent)
+with recorder.changing(first):
+    status.resolve_group(first, by=owner, note="Added.")
+recorder.save("Resolve", by=owner)
+record_fix(first, by=owner, note="policies/leave.md", must_contain=["5 days"], agent=agent, is_nightly=True)
+merging.merge_groups(second, into=third, by=owner)
+status.snooze_group(fourth, until=None, times=3, by=owner)
+working.claim_item(Finding.objects.first(), by=owner)
+Exemption.objects.create(code="personal_data", value="@example.com")
+record_activity(KnowledgeBase.objects.get(), [{"id": "1", "agent": "a", "time": 1e9, "type": "message", "text": "Hi"}])
+cut_notes(load_model())
+"""
+QUEUE_WORK = """
+from datetime import timedelta
+from django.utils import timezone
+from audit.digest import post_digest
+from audit.team_notices import tell_teams
+from feedback.gaps import grouping, intake, weekly_digest
+from feedback.reviews import rejections, runs
+from kebivo.core.tokens import create_token
+from kebivo.core.work.broker import JobBroker
+
+project, notes, now = Project.objects.get(), KnowledgeBase.objects.get(), timezone.now()
+token, _ = create_token(project, scopes=["feedback:gap"])
+def report(question, user):
+    gap = {"event_type": "knowledge_gap", "question": question, "user_reference": user}
+    intake.submit_report(token, fields=gap, source="rest")
+report("Is my zebra insured?", "zebra-1"), report("Can I carry leave over?", "other"), grouping.group_pending()
+run = runs.record_run(Pipeline.objects.get(), input={}, output={"text": "Guaranteed."})
+rejections.record_rejection(
+    run, by="a reviewer", gate_id="legal", producing_node_id="draft", rejection_reason="Too sure.", rejected_output={}
+)
+weekly_digest.queue_weekly_digests(now + timedelta(days=7, hours=8))
+post_digest(notes, now=now, key="digest:sample", may_repeat=False), tell_teams(now.date())
+report("Who is still waiting?", "other")
+JobBroker("grouping").queue_due_jobs(), JobBroker("kebivo").queue_due_jobs()
+# These leases never lapse, so only the tasks that are queued now can do their jobs.
+Lease.objects.filter(name__startswith="job:").update(expires_at=now + timedelta(days=100_000))
+"""
+
+
+def keep_database(site, name):
+    """Rebuilt from a dump, so that no page holds the scratch folder's name."""
+    file = site.data / "kebivo.sqlite3"
+    with sqlite3.connect(file) as database:
+        dump = "\n".join(database.iterdump())
+    database.close()
+    file.unlink()
+    with sqlite3.connect(file) as database:
+        database.executescript(dump.replace(str(site.data), "/var/lib/kebivo").replace(str(site.folder), "/srv"))
+    database.close()
+    Path(f"{name}.sqlite3.gz").write_bytes(gzip.compress(file.read_bytes(), mtime=0))
+
+
+def make_used(stem):
+    """An installation with something in every table."""
+    with tempfile.TemporaryDirectory() as folder, Site(folder, on_postgres=False) as site:
+        site.serve("--demo", "--no-worker", KEBIVO_SECRET_KEY=KEY, KEBIVO_BASE_URL="http://localhost:8000").stop()
+        site.python(f"exec({WORK!r}, dict(locals()))")
+        keep_database(site, stem)
+        site.run("backup", f"{stem}.backup")
+
+
+def make_queued(stem):
+    """One that was stopped with reports, deliveries and tasks still waiting."""
+    with tempfile.TemporaryDirectory() as folder, Site(folder, on_postgres=False) as site:
+        site.env |= {"KEBIVO_SECRET_KEY": KEY, "KEBIVO_EMBEDDING_MODEL": "off", "EMAIL_URL": "smtp://localhost:25"}
+        site.write("notes/a.md", "[[gone]]")
+        rules = [
+            {"name": "weekly", "to": "hook", "notify": "weekly_digest", "continue": True},
+            {"name": "all", "team": "hr", "to": "hook"},
+        ]
+        site.apply(
+            teams=[{"name": "hr", "members": "hr-lead@example.com"}],
+            destinations=[{"name": "hook", "type": "webhook", "url": "https://example.com/hook"}],
+            knowledge_bases=[{"name": "notes", "path": "notes", "team": "hr", "digest": {"to": "hook"}}],
+            projects=[{"name": "p", "rules": rules}],
+            pipelines=[{"name": "refunds", "project": "p", "team": "hr"}],
+        )
+        site.run("audit_kb", status=1)
+        site.python(f"exec({QUEUE_WORK!r}, dict(locals()))")
+        keep_database(site, f"{stem}-queued")
+
+
+if __name__ == "__main__":
+    for make in (make_used, make_queued):
+        make(Path(__file__).with_name(version("kebivo")))
