@@ -7,7 +7,7 @@ from functools import cached_property
 from audit.results import Result
 from kebivo.core.models import Agent
 from knowledge.index import Index
-from knowledge.links import UNOPENED, Resolver
+from knowledge.links.resolver import UNOPENED, Resolver
 from knowledge.models import KnowledgeBase
 
 REMEMBERED_NAMES = 50_000

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field, replace
 
 from django.db import Error, transaction
 
-from audit import period
-from audit.behaviour.history import record_tests
 from audit.checks import run_check
+from audit.checks.behaviour.history import record_tests
+from audit.checks.checkpoints import save_bookmark
+from audit.checks.notes.demand import mark_demand
 from audit.context import Audit
-from audit.demand import mark_demand
-from audit.findings import Comparison, most_pressing_first
+from audit.findings.kinds import CHECK_TITLES
+from audit.findings.tracking import Comparison, most_pressing_first
 from audit.fixes.watching import flag_doubtful, reopen_failed
-from audit.kinds import CHECK_TITLES
-from audit.lines import Line, line_for
 from audit.models import Run
-from audit.positions import save_bookmark
-from audit.reports import write_reports
+from audit.reporting import digest_period
+from audit.reporting.digest import Line, line_for
+from audit.reporting.markdown import write_reports
 from audit.results import Flag, Result
-from kebivo.core.errors import Conflict, Refusal
-from kebivo.core.work.leases import lease
+from kebivo.core.jobs.leases import lease
+from kebivo.lib.errors import Conflict, Refusal
 
 LEASE_PREFIX = "audit:"
 LEFT_OUT = Result(skipped="left out of this run")
@@ -100,11 +100,12 @@ def _store(audit: Audit, outcome: Outcome, comparison: Comparison) -> Outcome:
                 reopen_failed(audit, result.rows)
     if outcome.results.get("notes", LEFT_OUT).has_run:
         flag_doubtful(audit)
-    runs = period.runs_in_period(knowledge_base, audit.now)
+    runs = digest_period.runs_in_period(knowledge_base, audit.now)
     whole = {
-        check: each if check in summary else LEFT_OUT for check, each in period.results_of(knowledge_base, runs).items()
+        check: each if check in summary else LEFT_OUT
+        for check, each in digest_period.results_of(knowledge_base, runs).items()
     }
-    run.digest = period.lines_of(knowledge_base, runs, whole)
+    run.digest = digest_period.lines_of(knowledge_base, runs, whole)
     run.remarks = outcome.remarks + write_reports(audit, whole, run.digest)
     run.save(update_fields=["digest", "remarks"])
     return replace(outcome, lines=run.digest, remarks=run.remarks)

@@ -12,8 +12,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit.models import Clock
-from kebivo.core.errors import Conflict, Refusal
-from kebivo.core.work.leases import held_names
+from kebivo.core.jobs.leases import held_names
+from kebivo.lib.errors import Conflict, Refusal
 from knowledge.models import KnowledgeBase
 
 WAITS_FOR_AUDIT = timedelta(hours=2)
@@ -44,8 +44,8 @@ def audits_for_this_host(now: datetime) -> list[tuple[KnowledgeBase, date]]:
 
 def run_due_audits(now: datetime | None = None) -> None:
     from audit.context import Audit
+    from audit.reporting.mail import tell_teams
     from audit.running import run_audit
-    from audit.team_notices import tell_teams
 
     due = audits_for_this_host(now or timezone.now())
     for knowledge_base, day in due:
@@ -79,7 +79,7 @@ def _is_early(knowledge_base: KnowledgeBase, set_time: datetime, now: datetime) 
 
 
 def post_due_digests(now: datetime | None = None) -> None:
-    from audit.digest import post_digest
+    from audit.reporting.digest_notice import post_digest
 
     now = now or timezone.now()
     for knowledge_base, day in due_digests(now):

@@ -5,10 +5,10 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from audit.kinds import KINDS
+from audit.findings.kinds import KINDS
 from audit.models import Finding
-from kebivo.core.errors import Conflict
 from kebivo.core.models import User
+from kebivo.lib.errors import Conflict
 
 
 def mark_noise(finding: Finding, *, by: User, note: str = "") -> None:

@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "audit",
     "feedback",
     "knowledge",
+    "kebivo.console",
     "kebivo.core",
     "unfold.apps.BasicAppConfig",
     "kebivo.site.admin_config.ConsoleConfig",
@@ -133,7 +134,7 @@ if OIDC_URL:  # only then, since loading it slows every command's start
 Q_CLUSTER = {
     "name": "kebivo",
     "orm": "default",
-    "broker_class": "kebivo.core.work.broker.JobBroker",
+    "broker_class": "kebivo.core.jobs.broker.JobBroker",
     "workers": 4,
     "poll": 0.2,
     # A task is handed out again after `retry` seconds, finished or not, so that must exceed `timeout`.
@@ -168,5 +169,5 @@ LOGGING = {
     },
 }
 
-from kebivo.api_settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: E402, F401
-from kebivo.console_settings import UNFOLD  # noqa: E402, F401
+from kebivo.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: E402, F401
+from kebivo.console.settings import UNFOLD  # noqa: E402, F401

@@ -12,14 +12,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from kebivo.core.bulk import update_rows, upsert_rows
-from kebivo.core.errors import Refusal
-from knowledge.facts import Facts, facts_of
-from knowledge.files import Listing, is_note_name, list_files
-from knowledge.links import Broken, Resolver
+from kebivo.lib.errors import Refusal
+from knowledge.formats.conversion import Reading, read_notes
+from knowledge.formats.markdown.note import VERSION, ParsedNote
+from knowledge.links.resolver import Broken, Resolver
+from knowledge.metadata import Facts, facts_of
 from knowledge.models import KnowledgeBase, Note, NoteText, path_list
 from knowledge.owners import Owners
-from knowledge.parsing.note import VERSION, ParsedNote
-from knowledge.reading import Reading, read_notes
+from knowledge.sources.folder import Listing, is_note_name, list_files
 
 BATCH = 4_000
 TEXT_BATCH = 1_000

@@ -13,7 +13,7 @@ from kebivo.core.models.people import TeamOwned
 from knowledge.validators import validate_absolute, validate_inner_folder, validate_time_zone
 
 if TYPE_CHECKING:
-    from knowledge.facts import Facts
+    from knowledge.metadata import Facts
 
 
 def usual_required_fields() -> list[str]:
@@ -121,14 +121,14 @@ class Note(models.Model):
 
     @cached_property
     def facts(self) -> "Facts":
-        from knowledge.facts import facts_of
-        from knowledge.parsing.note import ParsedNote
+        from knowledge.formats.markdown.note import ParsedNote
+        from knowledge.metadata import facts_of
 
         return facts_of(ParsedNote._make(json.loads(self.parsed)), self.knowledge_base.zone)
 
     @property
     def is_stale(self) -> bool:
-        from knowledge.facts import is_stale
+        from knowledge.metadata import is_stale
 
         today = clock.now().astimezone(self.knowledge_base.zone).date()
         return is_stale(self.facts, today=today, limit=self.knowledge_base.stale_after_days)

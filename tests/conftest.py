@@ -14,7 +14,7 @@ pytest_plugins = [
         "audits",
         "graph_server",
         "reviews",
-        "meaning",
+        "embeddings",
         "postgres",
     )
 ]

@@ -1,3 +1,5 @@
-from audit.admin import behaviour, charts, findings, fixes, posted, rules, runs
+"""The pages of audits, findings, tests and rules, and the panels that the audit adds to other pages."""
 
-__all__ = ["behaviour", "charts", "findings", "fixes", "posted", "rules", "runs"]
+from audit.admin import activity, behaviour, charts, findings, fixes, rules, runs
+
+__all__ = ["activity", "behaviour", "charts", "findings", "fixes", "rules", "runs"]

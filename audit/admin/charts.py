@@ -5,10 +5,10 @@ from django.db.models.functions import TruncDate
 from django.http import HttpRequest
 from django.utils import timezone
 
+from audit.findings.noise import DAYS, first_day, noise_rates
 from audit.models import Finding
-from audit.noise import DAYS, first_day, noise_rates
-from kebivo.core.console.access import person
-from kebivo.core.console.charts import Bar, Chart, list_link, register_charts, start_of
+from kebivo.console.access import person
+from kebivo.console.charts import Bar, Chart, list_link, register_charts, start_of
 
 NIGHTS = 10
 

@@ -8,17 +8,17 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from audit import triage
-from audit.kinds import KINDS
+from audit.findings.kinds import KINDS
+from audit.findings.noise import noise_rates
 from audit.models import Finding, is_pressing
-from audit.noise import noise_rates
-from kebivo.core.console.access import person
-from kebivo.core.console.buttons import and_open_the_next, decision, with_note
-from kebivo.core.console.filters import DefaultedFilter, TeamFilter, by_period, by_value
-from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.panels import Panel, register_panel
-from kebivo.core.console.working import WhoseFilter, WorkAdmin
-from kebivo.core.phrases import one_line
-from kebivo.core.templatetags.console import badge
+from kebivo.console.access import person
+from kebivo.console.actions import and_open_the_next, decision, with_note
+from kebivo.console.filters import DefaultedFilter, TeamFilter, by_period, by_value
+from kebivo.console.menu import MenuEntry
+from kebivo.console.panels import Panel, register_panel
+from kebivo.console.templatetags.console import badge
+from kebivo.console.work_items import WhoseFilter, WorkAdmin
+from kebivo.lib.text import one_line
 from knowledge.models import Note, path_list
 
 

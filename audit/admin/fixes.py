@@ -8,13 +8,13 @@ from audit.fixes.asking import agents_for, ask_again
 from audit.fixes.recording import record_fix, stop_nightly_check
 from audit.fixes.suggesting import CAUSES, likely_cause, places_for
 from audit.models import Asking, BehaviourTest, Fix
-from feedback.gaps.admin.buttons import RESOLVING, is_unfinished, on_resolve
+from feedback.gaps.admin.actions import RESOLVING, is_unfinished, on_resolve
 from feedback.gaps.models import GapGroup
-from kebivo.core.console.access import may_act, person
-from kebivo.core.console.buttons import Button, added_buttons, chosen, typed
-from kebivo.core.console.panels import Panel, register_panel
+from kebivo.console.access import may_act, person
+from kebivo.console.actions import Button, added_buttons, chosen, typed
+from kebivo.console.panels import Panel, register_panel
 from knowledge.models import knowledge_base_for
-from knowledge.search.cutting import uncut
+from knowledge.search.chunking import uncut
 
 NOTES_OFFERED = 300
 

@@ -7,12 +7,12 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
-from audit.grading import plain_value
+from audit.checks.grading import plain_value
+from audit.checks.rules.preview import try_rule
 from audit.models import Exemption, MessageRule
-from audit.rule_trial import try_rule
-from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import TeamSettingAdmin
-from kebivo.core.errors import Refusal
+from kebivo.console.bases import TeamSettingAdmin
+from kebivo.console.menu import MenuEntry
+from kebivo.lib.errors import Refusal
 
 
 class MessageRuleForm(forms.ModelForm):  # type: ignore[type-arg]

@@ -7,15 +7,15 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from audit.admin.findings import open_by_kind
-from audit.kinds import LAMPS
+from audit.findings.kinds import LAMPS
+from audit.findings.noise import noise_rates
 from audit.models import Finding, Run
-from audit.noise import noise_rates
-from kebivo.core.console.access import person
-from kebivo.core.console.filters import by_value
-from kebivo.core.console.items import ItemPage
-from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import OwnedAdmin
-from kebivo.core.console.panels import HOME, Panel, register_panel
+from kebivo.console.access import person
+from kebivo.console.bases import OwnedAdmin
+from kebivo.console.filters import by_value
+from kebivo.console.item_page import ItemPage
+from kebivo.console.menu import MenuEntry
+from kebivo.console.panels import HOME, Panel, register_panel
 
 OVERDUE_AFTER = timedelta(hours=26)
 

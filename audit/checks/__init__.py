@@ -7,5 +7,5 @@ from audit.results import Result
 
 
 def run_check(name: str, audit: Audit) -> Result:
-    result: Result = audit.done_early.get(name) or import_module(f"audit.checks.{name}").run(audit)
+    result: Result = audit.done_early.get(name) or import_module(f"audit.checks.{name}.check").run(audit)
     return result

@@ -13,9 +13,9 @@ from feedback.gaps.models import GapGroup
 from kebivo.core.agents.asking import as_kept, ask_agent
 from kebivo.core.agents.endpoints.base import NoAnswer
 from kebivo.core.agents.probes import probing
-from kebivo.core.errors import Conflict
+from kebivo.core.jobs import leases
 from kebivo.core.models import Agent, User
-from kebivo.core.work import leases
+from kebivo.lib.errors import Conflict
 
 WORDINGS = 3
 TIMEOUT = 60

@@ -8,11 +8,11 @@ from django.db.models import Q
 
 from audit.models import Fix
 from feedback.gaps.models import GapGroup
-from kebivo.core.errors import Refusal
 from kebivo.core.models import Agent, User
-from kebivo.core.specs import nearest
-from knowledge.files import is_note_name
+from kebivo.lib.errors import Refusal
+from kebivo.lib.validation import nearest
 from knowledge.models import KnowledgeBase, knowledge_base_for
+from knowledge.sources.folder import is_note_name
 
 MOST_PHRASES = 20
 

@@ -9,7 +9,7 @@ from django.db.models import Q
 from audit.models import Finding
 from feedback.gaps.models import GapGroup
 from knowledge.models import KnowledgeBase, path_list
-from knowledge.search.finding import Match, closest_passages
+from knowledge.search.retrieval import Match, closest_passages
 
 CAUSES = {
     "uncovered": ("No note covers this", "Write the answer down, in a new note or in the closest one."),

@@ -10,8 +10,8 @@ from audit.models import Fix
 from audit.models.fixes import group_id_of_test
 from feedback.gaps.models import GapGroup
 from feedback.gaps.status import doubt_fix, reopen_failed_fix
-from kebivo.core.phrases import one_line
-from knowledge.facts import is_stale
+from kebivo.lib.text import one_line
+from knowledge.metadata import is_stale
 
 
 def nightly_fixes(audit: Audit) -> list[Fix]:

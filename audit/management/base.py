@@ -4,9 +4,9 @@ from difflib import get_close_matches
 from django.conf import settings
 
 from kebivo.core.database import database_exists, prepare_database
-from kebivo.core.errors import Refusal
 from kebivo.core.ids import new_id
 from kebivo.core.management.base import KebivoCommand
+from kebivo.lib.errors import Refusal
 from knowledge.models import KnowledgeBase
 
 
@@ -30,8 +30,8 @@ class AuditCommand(KebivoCommand):
         raise Refusal(f"{name!r} is no folder, and no knowledge base in the data folder {settings.DATA_DIR}.{hint}")
 
     def send_digest(self, knowledge_base: KnowledgeBase, now: datetime) -> None:
-        from audit.digest import post_digest
-        from kebivo.core.notices.sending import send_at_once
+        from audit.reporting.digest_notice import post_digest
+        from kebivo.core.notifications.sending import send_at_once
 
         if not knowledge_base.digest_to.exists():
             raise Refusal(f"The digest of {knowledge_base} has no destination. Give it one under `digest: to`.")

@@ -1,3 +1,5 @@
+"""Runs, findings, tests, fixes, rules, and where each check takes up next time."""
+
 from audit.models.activity import CheckState, Position, PostedEvent
 from audit.models.behaviour import BehaviourTest, TestResult
 from audit.models.findings import Clock, Finding, FindingChange, Run, is_pressing

@@ -4,10 +4,10 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
-from audit.kinds import KINDS
+from audit.findings.kinds import KINDS
 from kebivo.core.models import Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
-from kebivo.core.phrases import one_line
+from kebivo.lib.text import one_line
 from knowledge.models import KnowledgeBase, Note
 
 

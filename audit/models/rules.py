@@ -2,11 +2,11 @@ from typing import TYPE_CHECKING
 
 from django.db import models
 
-from audit.kinds import KINDS
+from audit.findings.kinds import KINDS
 from kebivo.core.models.people import Team, TeamOwned
 
 if TYPE_CHECKING:
-    from kebivo.core.replies.text import Span
+    from kebivo.nlp.spans import Span
 
 WHOSE = "It applies to this team's agents. An administrator may leave it empty, for all agents."
 EXEMPTABLE = [
@@ -39,7 +39,7 @@ class MessageRule(models.Model):
         return self.name
 
     def find(self, reply: str) -> list["Span"]:
-        from kebivo.core.replies.patterns import find_any
+        from kebivo.nlp.patterns import find_any
 
         return find_any(self.text, reply, are_patterns=self.is_pattern)
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from feedback.evals.outputs import text_of
-from kebivo.core.dotted import MISSING, value_at
-from kebivo.core.errors import Refusal
-from kebivo.core.judge import CannotJudge, judge
-from kebivo.core.replies.patterns import compile_pattern, contains, find_pattern
-from kebivo.core.replies.reply import RULES, Reply
-from kebivo.core.specs import nearest
+from kebivo.core.llm.judge import CannotJudge, judge
+from kebivo.lib.dotted_paths import MISSING, value_at
+from kebivo.lib.errors import Refusal
+from kebivo.lib.validation import nearest
+from kebivo.nlp.detectors.reply import RULES, Reply
+from kebivo.nlp.patterns import compile_pattern, contains, find_pattern
 
 Config = dict[str, Any]
 FLAGS = {"i": "i", "m": "m", "s": "s", "ignorecase": "i", "multiline": "m", "dotall": "s"}

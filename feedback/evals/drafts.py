@@ -8,9 +8,9 @@ from django.utils.text import slugify
 
 from feedback.evals.checks import run_check
 from feedback.evals.outputs import fields_of
-from kebivo.core.replies.patterns import contains
-from kebivo.core.replies.reply import RULES
-from kebivo.core.replies.text import plain_quotes
+from kebivo.nlp.detectors.reply import RULES
+from kebivo.nlp.patterns import contains
+from kebivo.nlp.spans import plain_quotes
 
 _QUOTED = re.compile(r"\"([^\"\n]{2,200})\"|`([^`\n]{2,200})`|(?<!\w)['‘]([^'\n]{2,200})'(?!\w)")
 _ABOUT_SOURCES = re.compile(r"source|cit(?:e|ation)|made.up|invent|reference|unsupported", re.I)

@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 
 from feedback.evals.checks import check_config, run_check
 from feedback.evals.drafts import draft_eval
-from feedback.evals.running import evaluate, unrejected_runs
+from feedback.evals.evaluation import evaluate, unrejected_runs
 from feedback.reviews import rejections
 from feedback.reviews.models import Eval, Pipeline, PipelineRun, Rejection
-from kebivo.core.errors import Conflict, Refusal
+from kebivo.lib.errors import Conflict, Refusal
 
 TURN_SECONDS = 30
 TRIAL_SECONDS = 20

@@ -7,9 +7,9 @@ from jsonschema import Draft202012Validator, SchemaError, ValidationError, valid
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from kebivo.core.errors import Refusal
-from kebivo.core.phrases import one_line
-from kebivo.core.replies.patterns import compile_pattern, find_pattern
+from kebivo.lib.errors import Refusal
+from kebivo.lib.text import one_line
+from kebivo.nlp.patterns import compile_pattern, find_pattern
 
 NAMED_SCHEMAS = ("properties", "$defs", "definitions", "dependentSchemas")
 PLAIN_DATA = ("const", "enum", "default", "examples")

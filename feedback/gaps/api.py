@@ -9,8 +9,8 @@ from feedback.gaps.intake import submit_report
 from feedback.gaps.listing import GroupPageSerializer, GroupQuerySerializer, list_groups
 from feedback.gaps.models import Report
 from feedback.gaps.serializers import ReportSerializer
-from kebivo.core.api.schema import IDEMPOTENCY_KEY, replies
-from kebivo.core.api.views import TokenView
+from kebivo.api.schema import IDEMPOTENCY_KEY, replies
+from kebivo.api.views import TokenView
 from kebivo.core.models import Scope
 
 

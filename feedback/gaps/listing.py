@@ -7,8 +7,8 @@ from django.db.models import Q
 from rest_framework import serializers
 
 from feedback.gaps.models import EventType, GapGroup
-from kebivo.core.api.errors import ApiError
-from kebivo.core.api.fields import Choice, StrictSerializer, Text
+from kebivo.api.errors import ApiError
+from kebivo.api.fields import Choice, StrictSerializer, Text
 from kebivo.core.models import Project
 
 SORTS = {"occurrences": "occurrence_count", "last_seen": "last_seen_at"}

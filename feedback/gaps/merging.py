@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Max, Min, Q
 
-from feedback.gaps.grouping import lock_project
+from feedback.gaps.grouping.reports import lock_project
 from feedback.gaps.models import (
     MERGED,
     Fingerprint,
@@ -18,9 +18,9 @@ from feedback.gaps.models import (
     MatchMethod,
     Report,
 )
-from kebivo.core.errors import Conflict, Refusal
 from kebivo.core.items.working import lock
 from kebivo.core.models import User
+from kebivo.lib.errors import Conflict, Refusal
 
 Kind = GroupChange.Kind
 

@@ -6,8 +6,8 @@ from feedback.gaps.models import EventType, GapGroup, GroupChange, Listener, Rep
 from feedback.gaps.rules import router_of
 from kebivo.core.links import console_url
 from kebivo.core.models import Project
-from kebivo.core.notices.outbox import Notice, queue_notices, team_mailbox
-from kebivo.core.phrases import count, iso, one_line
+from kebivo.core.notifications.outbox import Notice, queue_notices, team_mailbox
+from kebivo.lib.text import count, iso, one_line
 
 
 def report_notice(

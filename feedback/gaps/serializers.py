@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import ErrorDetail
 
 from feedback.gaps.models import EventType
-from kebivo.core.api.fields import Choice, JsonObject, StrictSerializer, Tags, Text
+from kebivo.api.fields import Choice, JsonObject, StrictSerializer, Tags, Text
 
 
 class ReportSerializer(StrictSerializer):

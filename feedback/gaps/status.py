@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange
 from feedback.gaps.notices import tell_of_fix
-from kebivo.core.errors import Conflict
 from kebivo.core.items.working import change, check_snooze, lock
 from kebivo.core.models import User
 from kebivo.core.models.work_items import NO_DATE
-from kebivo.core.phrases import count
+from kebivo.lib.errors import Conflict
+from kebivo.lib.text import count
 
 Status, Kind = GapGroup.Status, GroupChange.Kind
 

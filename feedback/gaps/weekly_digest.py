@@ -9,8 +9,8 @@ from django.utils import timezone
 from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange, Rule
 from kebivo.core.links import console_url
 from kebivo.core.models import Destination, Project
-from kebivo.core.notices.outbox import Notice, queue_notice
-from kebivo.core.phrases import count, iso, one_line
+from kebivo.core.notifications.outbox import Notice, queue_notice
+from kebivo.lib.text import count, iso, one_line
 
 WEEK = timedelta(days=7)
 SENT_AFTER = timedelta(hours=8)

@@ -8,13 +8,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from feedback.evals.running import evaluate
-from feedback.reviews import moves, rejections
+from feedback.evals.evaluation import evaluate
+from feedback.reviews import rejections, transitions
 from feedback.reviews.models import PipelineRun, Rejection
 from feedback.reviews.notices import tell
 from feedback.reviews.runners import RUNNERS
 from feedback.reviews.runners.base import Ending, failure
-from kebivo.core.work import leases
+from kebivo.core.jobs import leases
 
 LEASE_PREFIX = "correction:"
 AT_ONCE = 16
@@ -73,7 +73,7 @@ def finish_correction(run: PipelineRun, ending: Ending) -> None:
             rejections.escalate(rejection, fault)
         elif fault:  # publishing its eval has resolved it meanwhile
             rejections.note_change(rejection, "Correction failed", why=fault)
-        elif rejection.handler == moves.AI and ending.output:
+        elif rejection.handler == transitions.AI and ending.output:
             rejections.accept_correction(rejection)
         else:
             rejection.needs_human_review = True

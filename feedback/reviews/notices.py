@@ -2,8 +2,8 @@
 
 from feedback.reviews.models import Rejection
 from kebivo.core.links import console_url
-from kebivo.core.notices.outbox import Notice, queue_notice, team_mailbox
-from kebivo.core.phrases import iso, one_line
+from kebivo.core.notifications.outbox import Notice, queue_notice, team_mailbox
+from kebivo.lib.text import iso, one_line
 
 OPENINGS = {
     "rejection": ("Rejection", "An output of {} was rejected, and waits for a person."),

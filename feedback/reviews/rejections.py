@@ -6,13 +6,13 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from feedback.reviews import moves
+from feedback.reviews import transitions
 from feedback.reviews.models import Gate, PipelineRun, Rejection
 from feedback.reviews.notices import tell
-from kebivo.core.errors import Conflict
-from kebivo.core.forgetting import REMOVED
 from kebivo.core.ids import new_id
 from kebivo.core.items import working
+from kebivo.core.retention import REMOVED
+from kebivo.lib.errors import Conflict
 
 Status = Rejection.Status
 CONTEXT_KEY = "_feedback_correction"
@@ -34,7 +34,7 @@ def note_change(rejection: Rejection, what: str, *, by: str = "", why: str = "")
 @transaction.atomic
 def record_rejection(run: PipelineRun, *, by: str, feedback_handler_type: str = "", **fields: Any) -> Rejection:
     gate = run.pipeline.gates.filter(gate_id=fields["gate_id"]).first() or Gate()
-    handler, target = moves.handling(
+    handler, target = transitions.handling(
         requested=feedback_handler_type,
         gates_handler=gate.feedback_handler,
         gates_target=gate.reject_target,
@@ -73,7 +73,7 @@ def reject_correction(rejection: Rejection, *, by: str, why: str, version: int |
         "rejected_output": rejection.corrected_output or rejection.rejected_output,
     }
     return record_rejection(
-        rejection.correction_run, by=by, feedback_handler_type=moves.AI_WITH_REVIEW, **place, **said
+        rejection.correction_run, by=by, feedback_handler_type=transitions.AI_WITH_REVIEW, **place, **said
     )
 
 
@@ -99,7 +99,7 @@ def review(rejection: Rejection, status: str, *, by: str, annotation: str = "", 
 
 
 def _move(rejection: Rejection, status: str, *, by: str, why: str) -> None:
-    if status not in moves.MOVES[rejection.status]:
+    if status not in transitions.MOVES[rejection.status]:
         raise Conflict(f"This record is {rejection.status}, so it can't become {status}.")
     if status == Status.CORRECTING:
         _start_correction(rejection, by=by, why=why)
@@ -116,7 +116,7 @@ def _move(rejection: Rejection, status: str, *, by: str, why: str) -> None:
 
 
 def _apply_handler(rejection: Rejection, *, by: str) -> None:
-    if rejection.handler != moves.HUMAN:
+    if rejection.handler != transitions.HUMAN:
         _start_correction(rejection, by=by, why="")
         return
     if rejection.status != Status.PENDING:
@@ -133,8 +133,8 @@ def _start_correction(rejection: Rejection, *, by: str, why: str) -> None:
         return escalate(
             rejection, "The pipeline has nowhere to run a correction. An administrator can give it a runner.", by=by
         )
-    if latest.depth >= moves.LONGEST_CHAIN:
-        return escalate(rejection, f"It has had {moves.LONGEST_CHAIN} corrections, which is the limit.", by=by)
+    if latest.depth >= transitions.LONGEST_CHAIN:
+        return escalate(rejection, f"It has had {transitions.LONGEST_CHAIN} corrections, which is the limit.", by=by)
     _give_up_correction(rejection)
     is_second_try = bool(why and rejection.corrected_output)
     context = {

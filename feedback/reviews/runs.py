@@ -2,9 +2,9 @@ from typing import Any
 from uuid import UUID
 
 from feedback.reviews.models import Pipeline, PipelineRun
-from kebivo.core.errors import Conflict
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project
+from kebivo.lib.errors import Conflict
 
 
 def find_pipeline(project: Project, name_or_id: str) -> Pipeline:

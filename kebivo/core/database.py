@@ -10,9 +10,9 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from kebivo.core.errors import Refusal
 from kebivo.core.models import Installation
 from kebivo.core.secrets import keyed_digest
+from kebivo.lib.errors import Refusal
 
 MIGRATION_LOCK = 0x6B656269
 

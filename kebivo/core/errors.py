@@ -1,9 +1,5 @@
-"""Refusals that the API, the console and the commands each put into their own form."""
+"""A released import path. The code is in `kebivo.lib.errors`."""
 
+from kebivo.lib.errors import Conflict, Refusal
 
-class Refusal(Exception):
-    """Something can't be done. The message is for the person who asked, and names the cause."""
-
-
-class Conflict(Refusal):
-    """The thing's present state doesn't allow the change."""
+__all__ = ["Conflict", "Refusal"]

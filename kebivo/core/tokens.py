@@ -9,8 +9,8 @@ from functools import cache, lru_cache
 from django.db import connection
 from django.utils import timezone
 
-from kebivo.core.errors import Refusal
 from kebivo.core.models import Project, Scope, Token
+from kebivo.lib.errors import Refusal
 
 
 def create_token(

@@ -7,9 +7,9 @@ from django.http import HttpRequest
 
 from audit.models import Run
 from feedback.gaps.models import Report
-from kebivo.core.console.access import person
-from kebivo.core.console.panels import HOME, Panel, register_panel
-from kebivo.core.items.pressing import needs_of
+from kebivo.console.access import person
+from kebivo.console.panels import HOME, Panel, register_panel
+from kebivo.core.items.priority import needs_of
 from kebivo.core.models import Project, Team, Token
 from knowledge.models import KnowledgeBase
 

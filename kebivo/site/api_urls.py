@@ -1,10 +1,10 @@
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from audit.api import ActivityView
+from audit.conversations.api import ActivityView
 from feedback.gaps.api import FeedbackView, GroupsView
-from feedback.reviews.api.records import RecordsView
-from kebivo.core.api.views import unknown_route
+from feedback.reviews.api.rejections import RecordsView
+from kebivo.api.views import unknown_route
 from kebivo.site import health
 from kebivo.site.metrics import metrics
 

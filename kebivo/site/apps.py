@@ -3,3 +3,8 @@ from django.apps import AppConfig
 
 class SiteConfig(AppConfig):
     name = "kebivo.site"
+
+    def ready(self) -> None:
+        from kebivo.core.jobs.registry import register_jobs
+
+        register_jobs(f"{self.name}.tasks")

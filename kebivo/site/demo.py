@@ -14,7 +14,7 @@ from audit.context import Audit
 from audit.models import MessageRule
 from audit.running import run_audit
 from feedback.evals.proposals import detect_pending
-from feedback.gaps.grouping import group_imported
+from feedback.gaps.grouping.reports import group_imported
 from feedback.gaps.models import GapGroup, Report
 from feedback.gaps.status import resolve_group
 from feedback.reviews.corrections import finish_correction
@@ -24,10 +24,10 @@ from feedback.reviews.runners.base import ending_with, failure
 from feedback.reviews.runs import record_run
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project, User
-from kebivo.core.yaml_files import parse_yaml
+from kebivo.lib.yaml_files import parse_yaml
 from kebivo.site.setup_file.apply import apply_file
 from knowledge.models import KnowledgeBase
-from knowledge.search.cutting import cut_notes
+from knowledge.search.chunking import cut_notes
 
 
 def load_demo() -> None:

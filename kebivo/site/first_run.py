@@ -4,10 +4,10 @@ import secrets
 
 from django.db import transaction
 
-from kebivo.core.errors import Conflict
 from kebivo.core.models import Destination, Installation, Project, Scope, Token, User
 from kebivo.core.secrets import keyed_digest
 from kebivo.core.tokens import create_token
+from kebivo.lib.errors import Conflict
 
 FIRST_PROJECT = "default"
 

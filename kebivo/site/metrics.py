@@ -12,12 +12,12 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
 from audit.models import Run
-from feedback.gaps.grouping import pending_reports
+from feedback.gaps.grouping.reports import pending_reports
 from feedback.gaps.models import GapGroup
 from feedback.reviews.models import PipelineRun
-from kebivo.core.api.errors import ApiError, not_found
+from kebivo.api.errors import ApiError, not_found
+from kebivo.core.jobs.heartbeat import cluster_names, silent_clusters
 from kebivo.core.models import Delivery
-from kebivo.core.work.pulse import cluster_names, silent_clusters
 from knowledge.models import KnowledgeBase
 
 

@@ -13,8 +13,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from unfold.widgets import UnfoldAdminEmailInputWidget, UnfoldAdminPasswordWidget, UnfoldAdminTextInputWidget
 
-from kebivo.core.errors import Conflict
 from kebivo.core.models import User
+from kebivo.lib.errors import Conflict
 from kebivo.site import first_run
 
 

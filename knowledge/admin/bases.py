@@ -5,9 +5,9 @@ from django.contrib import admin
 from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextareaWidget
 
-from kebivo.core.console.fields import ListField, PairsField
-from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import SetupAdmin
+from kebivo.console.bases import SetupAdmin
+from kebivo.console.fields import ListField, PairsField
+from kebivo.console.menu import MenuEntry
 from kebivo.core.models import Project, Team
 from knowledge.models import KnowledgeBase, NoteText, ProjectLink
 from knowledge.validators import validate_absolute

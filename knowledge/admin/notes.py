@@ -7,14 +7,14 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
 
-from kebivo.core.console.access import person
-from kebivo.core.console.filters import by_value
-from kebivo.core.console.items import ItemPage
-from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import OwnedAdmin
-from kebivo.core.phrases import count
+from kebivo.console.access import person
+from kebivo.console.bases import OwnedAdmin
+from kebivo.console.filters import by_value
+from kebivo.console.item_page import ItemPage
+from kebivo.console.menu import MenuEntry
+from kebivo.lib.text import count
+from knowledge.formats.markdown.note import ParsedNote
 from knowledge.models import Note, NoteText, path_list
-from knowledge.parsing.note import ParsedNote
 
 LINKS_SHOWN = 200
 HEAVY = ("parsed", "targets")

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import combinations, product
 
-from kebivo.core.meaning.contrast import are_opposed
-from kebivo.core.meaning.words import root_of, subject_of, tokens_of
+from kebivo.nlp.keywords import root_of, subject_of, tokens_of
+from kebivo.nlp.near_misses import are_opposed
 from knowledge.conflicts.scopes import DOCUMENT_WORDS, scope_of
 from knowledge.conflicts.statements import ALLOWED, BANNED, OPTIONAL, REQUIRED, RULE, Statement, topic_of
 

@@ -5,8 +5,8 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from zoneinfo import available_timezones
 
-from kebivo.core.meaning.words import SMALL, root_of, subject_of, tokens_of
-from kebivo.core.replies.text import word_set
+from kebivo.nlp.keywords import SMALL, root_of, subject_of, tokens_of
+from kebivo.nlp.spans import word_set
 
 _NARROWING = frozenset(
     map(

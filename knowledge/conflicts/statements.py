@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from kebivo.core.meaning.words import subject_of
-from kebivo.core.replies.text import plain_quotes
-from knowledge.conflicts.quantities import MONEY, quantities_in
-from knowledge.parsing.blocks import Block, blocks_of
+from kebivo.nlp.keywords import subject_of
+from kebivo.nlp.quantities import MONEY, quantities_in
+from kebivo.nlp.spans import plain_quotes
+from knowledge.formats.markdown.blocks import Block, blocks_of
 
 VERSION = 1
 """Raise it when statements are read differently, and the stored ones are made again."""

@@ -10,10 +10,10 @@ MEASURE = """
 import json, random, time
 import numpy as np
 from django.db import transaction
-from feedback.gaps.grouping import group_pending, pending_reports
+from feedback.gaps.grouping.reports import group_pending, pending_reports
 from kebivo.core.bulk import update_rows
-from kebivo.core.meaning.loading import load_model
-from kebivo.core.meaning.model import packed
+from kebivo.core.llm.embeddings import load_model
+from kebivo.nlp.embeddings import packed
 
 model, chance, noise, project = load_model(), random.Random(1), np.random.default_rng(1), Project.objects.get()
 parts = [line.split(",") for line in (

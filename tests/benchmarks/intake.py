@@ -15,7 +15,7 @@ from tests.support.site import ROOT, Site
 ROUNDS = 5
 GROUPING = """
 import time
-from feedback.gaps.grouping import group_pending, pending_reports
+from feedback.gaps.grouping.reports import group_pending, pending_reports
 waiting, start = pending_reports().count(), time.perf_counter()
 while pending_reports().exists():
     group_pending()

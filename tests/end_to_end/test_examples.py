@@ -7,7 +7,7 @@ import sys
 import pytest
 import requests
 
-from kebivo.core.notices.channels.webhook import new_secret
+from kebivo.core.notifications.channels.webhook import new_secret
 from tests.support.mcp_client import with_mcp_client
 from tests.support.servers import free_port
 from tests.support.site import ROOT

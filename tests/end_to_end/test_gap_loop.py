@@ -12,7 +12,7 @@ from pathlib import Path
 
 import requests
 
-from kebivo.core.wording import normalise
+from kebivo.nlp.normalisation import normalise
 from tests.support.browser import sign_in
 from tests.support.cast import PASSWORD
 from tests.support.mcp_client import with_mcp_client

@@ -17,12 +17,16 @@ from datetime import timedelta
 from django.utils import timezone
 from audit.fixes.asking import ask_again
 from audit.fixes.recording import record_fix
-from audit.posted import record_activity
-from feedback.gaps import grouping, intake, merging, status
-from kebivo.core.items import undoing, working
-from kebivo.core.meaning.loading import load_model
+from audit.conversations.ingest import record_activity
+from feedback.gaps.grouping import reports
+from feedback.gaps import intake
+from feedback.gaps import merging
+from feedback.gaps import status
+from kebivo.core.items import undo
+from kebivo.core.items import working
+from kebivo.core.llm.embeddings import load_model
 from kebivo.core.tokens import create_token
-from knowledge.search.cutting import cut_notes
+from knowledge.search.chunking import cut_notes
 
 owner, project = User.objects.get(email="hr-lead@example.com"), Project.objects.get(name="demo")
 hook = Destination.objects.create(name="hook", type="webhook", url="https://example.com/hook", secret="whsec_c2FtcGxl")
@@ -30,10 +34,10 @@ project.fallback_to.add(hook)
 token, _ = create_token(project, scopes=["feedback:gap"])
 gap = {"event_type": "knowledge_gap", "question": "Où est le café? 🙂", "metadata": {"a": [1.5, None]}}
 intake.submit_report(token, fields=gap, source="rest", idempotency_key="once")
-grouping.group_pending()
+reports.group_pending()
 hook.deliveries.get().attempts.create(succeeded=False, detail="The server answered 500.")
 first, second, third, fourth = GapGroup.objects.unfinished().filter(event_type="knowledge_gap").order_by("pk")[:4]
-agent, recorder = Agent.objects.get(name="support-agent"), undoing.Recorder()
+agent, recorder = Agent.objects.get(name="support-agent"), undo.Recorder()
 ask_again(first, agent)
 with recorder.changing(first):
     status.resolve_group(first, by=owner, note="Added.")
@@ -49,19 +53,22 @@ cut_notes(load_model())
 QUEUE_WORK = """
 from datetime import timedelta
 from django.utils import timezone
-from audit.digest import post_digest
-from audit.team_notices import tell_teams
-from feedback.gaps import grouping, intake, weekly_digest
-from feedback.reviews import rejections, runs
+from audit.reporting.digest_notice import post_digest
+from audit.reporting.mail import tell_teams
+from feedback.gaps.grouping import reports
+from feedback.gaps import intake
+from feedback.gaps import weekly_digest
+from feedback.reviews import rejections
+from feedback.reviews import runs
 from kebivo.core.tokens import create_token
-from kebivo.core.work.broker import JobBroker
+from kebivo.core.jobs.broker import JobBroker
 
 project, notes, now = Project.objects.get(), KnowledgeBase.objects.get(), timezone.now()
 token, _ = create_token(project, scopes=["feedback:gap"])
 def report(question, user):
     gap = {"event_type": "knowledge_gap", "question": question, "user_reference": user}
     intake.submit_report(token, fields=gap, source="rest")
-report("Is my zebra insured?", "zebra-1"), report("Can I carry leave over?", "other"), grouping.group_pending()
+report("Is my zebra insured?", "zebra-1"), report("Can I carry leave over?", "other"), reports.group_pending()
 run = runs.record_run(Pipeline.objects.get(), input={}, output={"text": "Guaranteed."})
 rejections.record_rejection(
     run, by="a reviewer", gate_id="legal", producing_node_id="draft", rejection_reason="Too sure.", rejected_output={}

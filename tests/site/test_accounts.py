@@ -7,7 +7,7 @@ from django.utils import timezone
 from oidc_provider_mock import run_server_in_thread
 
 from kebivo.core.models import Guess, User
-from kebivo.site.accounts.guessing import FOR_AN_ACCOUNT, FROM_AN_ADDRESS, WINDOW
+from kebivo.site.accounts.login_throttle import FOR_AN_ACCOUNT, FROM_AN_ADDRESS, WINDOW
 from tests.support.cast import PASSWORD
 from tests.support.servers import wait_for
 

@@ -1,8 +1,8 @@
 import pytest
 
 from feedback.gaps.models import Rule
-from kebivo.core.errors import Refusal
 from kebivo.core.models import Destination, Project, Team, User
+from kebivo.lib.errors import Refusal
 from kebivo.site.setup_file.apply import apply_file
 from tests.support.site import ROOT
 

@@ -9,8 +9,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from feedback.gaps.models import Report
 from kebivo import logs
+from kebivo.core.jobs import heartbeat
 from kebivo.core.shared_commit import SharedCommit
-from kebivo.core.work import pulse
 from tests.support.mcp_client import with_mcp_client
 from tests.support.threads import at_once
 
@@ -50,7 +50,7 @@ def test_metrics_need_their_token(client, settings, project, report, hr_mail, ha
     assert client.get("/metrics").status_code == 404
     settings.METRICS_TOKEN = "s3cret"
     assert client.get("/metrics", headers={"Authorization": "Bearer wrong"}).status_code == 401
-    report(), handbook.write({"a.md": "x"}).audit(), pulse.beat("audits")
+    report(), handbook.write({"a.md": "x"}).audit(), heartbeat.beat("audits")
     Report.objects.create(project=project, question="Waiting", created_at="2020-01-01T00:00Z")
 
     text = client.get("/metrics", headers={"Authorization": "Bearer s3cret"}).text
@@ -64,9 +64,9 @@ def test_metrics_need_their_token(client, settings, project, report, hr_mail, ha
 
 
 def test_the_console_warns_until_every_cluster_has_a_worker(owner, signed_in):
-    for cluster in pulse.cluster_names():
+    for cluster in heartbeat.cluster_names():
         assert "No worker is running" in signed_in(owner).get("/admin/feedback/gapgroup/").text
-        pulse.beat(cluster)
+        heartbeat.beat(cluster)
 
     page = signed_in(owner).get("/admin/")
     assert "No worker" not in page.text

@@ -7,7 +7,7 @@ import socket
 import pytest
 import requests
 
-from audit.kinds import KINDS
+from audit.findings.kinds import KINDS
 from tests.support.processes import descendants, processes, still_running
 from tests.support.servers import wait_for
 from tests.support.site import Site

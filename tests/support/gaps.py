@@ -1,6 +1,6 @@
 import pytest
 
-from feedback.gaps.grouping import group_pending
+from feedback.gaps.grouping.reports import group_pending
 from feedback.gaps.models import Report
 from kebivo.core.models import Destination
 

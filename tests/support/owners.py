@@ -1,7 +1,7 @@
 """The demo company, served with its three owners."""
 
 from tests.support.cast import PASSWORD
-from tests.support.meaning import MODEL
+from tests.support.embeddings import MODEL
 from tests.support.servers import wait_for
 
 NAMES = {"hr-lead": "HR lead", "it-lead": "IT lead", "founder": "Founder"}

@@ -8,13 +8,13 @@ from typing import Any
 from django.utils import timezone
 
 from audit.context import Audit
-from audit.kinds import CHECK_TITLES
+from audit.findings.kinds import CHECK_TITLES
 from audit.management.base import AuditCommand
-from audit.output import FORMATS
+from audit.reporting.mail import tell_teams
+from audit.reporting.terminal import FORMATS
 from audit.running import run_audit
-from audit.team_notices import tell_teams
-from kebivo.core.dates import NotADate, parse_moment
-from kebivo.core.errors import Refusal
+from kebivo.lib.dates import NotADate, parse_moment
+from kebivo.lib.errors import Refusal
 from knowledge.models import KnowledgeBase
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.utils import timezone
 
 from audit.management.base import AuditCommand
-from kebivo.core.errors import Refusal
+from kebivo.lib.errors import Refusal
 
 
 class Command(AuditCommand):

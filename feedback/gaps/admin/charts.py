@@ -11,11 +11,11 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from feedback.gaps.models import MERGED, GapGroup, GroupChange, Report
-from kebivo.core.console.access import person
-from kebivo.core.console.charts import Bar, Chart, list_link, mondays, register_charts, start_of
-from kebivo.core.console.filters import by_period
+from kebivo.console.access import person
+from kebivo.console.charts import Bar, Chart, list_link, mondays, register_charts, start_of
+from kebivo.console.filters import by_period
 from kebivo.core.links import console_path
-from kebivo.core.phrases import count
+from kebivo.lib.text import count
 
 RISING = 8
 

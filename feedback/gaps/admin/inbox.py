@@ -10,22 +10,22 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.html import format_html
 
-from feedback.gaps.admin.buttons import BUTTONS, RESOLVING
+from feedback.gaps.admin.actions import BUTTONS, RESOLVING
 from feedback.gaps.admin.charts import PERIOD_FILTERS
 from feedback.gaps.merging import merge_groups, similar_groups
 from feedback.gaps.models import MERGED, MOST_ASKED, EventType, GapGroup
-from kebivo.core.console.access import may_act, person
-from kebivo.core.console.filters import DefaultedFilter, TeamFilter, by_value
-from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.panels import HOME, Panel, panels_for, register_panel
-from kebivo.core.console.working import WhoseFilter, WorkAdmin
-from kebivo.core.errors import Refusal
+from kebivo.console.access import may_act, person
+from kebivo.console.filters import DefaultedFilter, TeamFilter, by_value
+from kebivo.console.menu import MenuEntry
+from kebivo.console.panels import HOME, Panel, panels_for, register_panel
+from kebivo.console.templatetags.console import badge
+from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.core.links import console_path
-from kebivo.core.meaning.loading import model_problem
+from kebivo.core.llm.embeddings import model_problem
 from kebivo.core.models import Project
 from kebivo.core.models.work_items import is_awake
-from kebivo.core.phrases import one_line
-from kebivo.core.templatetags.console import badge
+from kebivo.lib.errors import Refusal
+from kebivo.lib.text import one_line
 
 REPORTS_ON_A_PAGE = 25
 WORDINGS_SHOWN = 100

@@ -11,10 +11,10 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminS
 
 from feedback.gaps.models import EventType, Rule
 from feedback.gaps.rules import router_of
-from kebivo.core.console.fields import TagsField
-from kebivo.core.console.filters import by_value
-from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import SetupAdmin
+from kebivo.console.bases import SetupAdmin
+from kebivo.console.fields import TagsField
+from kebivo.console.filters import by_value
+from kebivo.console.menu import MenuEntry
 from kebivo.core.models import Destination, Project, Team
 
 

@@ -1,3 +1,5 @@
+"""Reports, the gaps that gather them, and the rules that route them."""
+
 from feedback.gaps.models.groups import (
     MERGED,
     MOST_ASKED,

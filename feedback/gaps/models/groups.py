@@ -8,7 +8,7 @@ from django.utils import timezone
 from kebivo.core.ids import new_id
 from kebivo.core.models import Destination, Project, Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
-from kebivo.core.phrases import count, one_line
+from kebivo.lib.text import count, one_line
 
 
 class EventType(models.TextChoices):

@@ -6,8 +6,8 @@ from typing import Any
 
 from feedback.gaps.serializers import REPORT_FIELDS
 from kebivo.core.models import Project
-from kebivo.core.phrases import iso
-from kebivo.core.spreadsheets import csv_line
+from kebivo.lib.csv_files import csv_line
+from kebivo.lib.text import iso
 
 GROUP_FIELDS = ("id", "status", "match_method")
 # JSON allows these raw, but many readers take them for the end of a line.

@@ -12,16 +12,16 @@ from typing import Any
 from django.utils import timezone
 from rest_framework.serializers import ValidationError
 
-from feedback.gaps.grouping import BATCH_SIZE, group_imported
+from feedback.gaps.grouping.reports import BATCH_SIZE, group_imported
 from feedback.gaps.intake import new_report
 from feedback.gaps.models import EventType, Report
 from feedback.gaps.serializers import REPORT_FIELDS, ReportSerializer
 from feedback.gaps.transfer.rows import Row, column_name, read_rows
-from kebivo.core.api.errors import field_errors
-from kebivo.core.dates import AmbiguousDate, NotADate, parse_moment, reveals_day_first
-from kebivo.core.errors import Refusal
-from kebivo.core.meaning.loading import NoModel, load_model
+from kebivo.api.errors import field_errors
+from kebivo.core.llm.embeddings import NoModel, load_model
 from kebivo.core.models import Project
+from kebivo.lib.dates import AmbiguousDate, NotADate, parse_moment, reveals_day_first
+from kebivo.lib.errors import Refusal
 
 COLUMNS = (*REPORT_FIELDS, "created_at")
 

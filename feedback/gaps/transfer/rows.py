@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from kebivo.core.errors import Refusal
-from kebivo.core.spreadsheets import from_text_cell
-from kebivo.core.text_files import NotText, decode
+from kebivo.lib.csv_files import from_text_cell
+from kebivo.lib.encoding import NotText, decode
+from kebivo.lib.errors import Refusal
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50

@@ -3,9 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from feedback.gaps.transfer.importing import import_reports
-from kebivo.core.errors import Refusal
 from kebivo.core.management.base import KebivoCommand, find_project
-from kebivo.core.phrases import count
+from kebivo.lib.errors import Refusal
+from kebivo.lib.text import count
 
 MAX_BYTES = 500 * 1024 * 1024
 ORDERS = {"day-first": True, "month-first": False}

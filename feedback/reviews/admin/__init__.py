@@ -1,0 +1,1 @@
+"""The pages of rejections, evals, proposals and pipelines."""

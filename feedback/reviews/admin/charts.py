@@ -5,8 +5,8 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from feedback.reviews.models import Rejection
-from kebivo.core.console.access import person
-from kebivo.core.console.charts import Bar, Chart, list_link, register_charts, start_of
+from kebivo.console.access import person
+from kebivo.console.charts import Bar, Chart, list_link, register_charts, start_of
 
 DAYS = 30
 SHOWN = 12

@@ -14,14 +14,14 @@ from feedback.evals.checks import TYPES, check_config
 from feedback.evals.proposals import prove_proposal, publish_proposal, try_eval
 from feedback.reviews.admin.inbox import NEWEST, PipelineFilter
 from feedback.reviews.models import Eval, Pipeline, Proposal
-from kebivo.core.console.access import person
-from kebivo.core.console.buttons import Button
-from kebivo.core.console.items import ItemPage
-from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import OwnedAdmin, TeamSettingAdmin
-from kebivo.core.errors import Refusal
-from kebivo.core.phrases import one_line
-from kebivo.core.replies.reply import RULES
+from kebivo.console.access import person
+from kebivo.console.actions import Button
+from kebivo.console.bases import OwnedAdmin, TeamSettingAdmin
+from kebivo.console.item_page import ItemPage
+from kebivo.console.menu import MenuEntry
+from kebivo.lib.errors import Refusal
+from kebivo.lib.text import one_line
+from kebivo.nlp.detectors.reply import RULES
 
 
 class EvalForm(forms.ModelForm):  # type: ignore[type-arg]

@@ -6,19 +6,19 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from feedback.reviews import moves, rejections
-from feedback.reviews.differences import differences
+from feedback.reviews import rejections, transitions
+from feedback.reviews.diffs import differences
 from feedback.reviews.models import Pipeline, Rejection
 from feedback.reviews.models.rejections import HEAVY
-from kebivo.core.console.access import person
-from kebivo.core.console.buttons import Button, and_open_the_next, decision, typed
-from kebivo.core.console.filters import DefaultedFilter, by_period, by_value
-from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.working import WhoseFilter, WorkAdmin
-from kebivo.core.errors import Refusal
+from kebivo.console.access import person
+from kebivo.console.actions import Button, and_open_the_next, decision, typed
+from kebivo.console.filters import DefaultedFilter, by_period, by_value
+from kebivo.console.menu import MenuEntry
+from kebivo.console.templatetags.console import badge
+from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.core.models.work_items import is_awake
-from kebivo.core.phrases import one_line
-from kebivo.core.templatetags.console import badge
+from kebivo.lib.errors import Refusal
+from kebivo.lib.text import one_line
 
 NEWEST = ["-created_at", "-id"]
 
@@ -76,7 +76,7 @@ def _reject(request: HttpRequest, rejection: Rejection) -> None:
 
 def _may(status: str) -> Any:
     return lambda rejection: (
-        status in moves.MOVES[rejection.status] and not (rejection.needs_human_review and status == "resolved")
+        status in transitions.MOVES[rejection.status] and not (rejection.needs_human_review and status == "resolved")
     )
 
 
@@ -148,7 +148,7 @@ class RejectionAdmin(WorkAdmin):
         return {
             "state": state_of(item),
             "differences": corrected and differences(item.rejected_output, corrected),
-            "is_unchecked": item.correction_accepted and item.handler == moves.AI and item.eval_gap is not False,
+            "is_unchecked": item.correction_accepted and item.handler == transitions.AI and item.eval_gap is not False,
             "input": {key: value for key, value in item.run.input.items() if key != rejections.CONTEXT_KEY},
             "later": item.correction_run and item.correction_run.rejections.first(),
             "history": item.history.all(),

@@ -6,10 +6,10 @@ from unfold.admin import StackedInline
 
 from feedback.reviews.models import Gate, Pipeline
 from feedback.reviews.runners import RUNNERS
-from kebivo.core.console.fields import KEPT, SecretInput
-from kebivo.core.console.menu import MenuEntry
-from kebivo.core.console.pages import SetupAdmin
-from kebivo.core.errors import Refusal
+from kebivo.console.bases import SetupAdmin
+from kebivo.console.fields import KEPT, SecretInput
+from kebivo.console.menu import MenuEntry
+from kebivo.lib.errors import Refusal
 
 
 class PipelineForm(forms.ModelForm):  # type: ignore[type-arg]

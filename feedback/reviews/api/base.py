@@ -6,9 +6,9 @@ from rest_framework.response import Response
 
 from feedback.reviews.api.serializers import RecordSerializer
 from feedback.reviews.models import Rejection
-from kebivo.core.api.idempotency import once
-from kebivo.core.api.schema import IDEMPOTENCY_KEY, replies
-from kebivo.core.api.views import TokenView
+from kebivo.api.idempotency import once
+from kebivo.api.schema import IDEMPOTENCY_KEY, replies
+from kebivo.api.views import TokenView
 
 FILTERS = {"type": "handler", "date_from": "created_at__gte", "date_to": "created_at__lte"}
 UNUSED = [f"{run}__{name}" for run in ("run", "correction_run") for name in ("input", "output", "config", "metadata")]

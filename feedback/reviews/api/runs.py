@@ -6,13 +6,13 @@ from rest_framework.exceptions import ErrorDetail
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feedback.evals.running import evaluate
+from feedback.evals.evaluation import evaluate
 from feedback.reviews.api import serializers as shapes
 from feedback.reviews.api.base import ReviewsView, described
 from feedback.reviews.models import PipelineRun
 from feedback.reviews.rejections import record_rejection
 from feedback.reviews.runs import find_pipeline, record_run
-from kebivo.core.api.errors import invalid
+from kebivo.api.errors import invalid
 from kebivo.core.models import Scope
 
 

@@ -8,8 +8,8 @@ from rest_framework import serializers
 
 from feedback.evals.checks import TYPES
 from feedback.reviews.models import Handler, PipelineRun, Rejection
-from kebivo.core.api.fields import Choice, JsonObject, StrictSerializer, Text
-from kebivo.core.dates import NotADate, parse_moment
+from kebivo.api.fields import Choice, JsonObject, StrictSerializer, Text
+from kebivo.lib.dates import NotADate, parse_moment
 
 ACTIONS = {"mark_reviewed": "resolved", "dismiss": "dismissed", "create_correction_run": "correcting"}
 

@@ -1,7 +1,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from feedback.reviews import moves
+from feedback.reviews import transitions
 from kebivo.core.ids import new_id
 from kebivo.core.models import Destination, Project, Team, User
 from kebivo.core.models.people import TeamOwned
@@ -9,9 +9,9 @@ from kebivo.core.secrets import SecretField
 
 
 class Handler(models.TextChoices):
-    HUMAN = moves.HUMAN, "A person"
-    AI = moves.AI, "A correction run"
-    AI_WITH_REVIEW = moves.AI_WITH_REVIEW, "A correction run, then a person"
+    HUMAN = transitions.HUMAN, "A person"
+    AI = transitions.AI, "A correction run"
+    AI_WITH_REVIEW = transitions.AI_WITH_REVIEW, "A correction run, then a person"
 
 
 class PipelineQuerySet(TeamOwned["Pipeline"]):

@@ -6,11 +6,11 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from feedback.reviews.models.pipelines import Eval, Handler, Pipeline
-from kebivo.core.errors import Conflict
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
-from kebivo.core.phrases import one_line
+from kebivo.lib.errors import Conflict
+from kebivo.lib.text import one_line
 
 LIVE = ("pending", "running")
 HEAVY = ("rejected_output", "corrected_output", "eval_results", "draft")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from django.utils import timezone
 
 from feedback.reviews.models import Pipeline, PipelineRun
-from kebivo.core.phrases import one_line
+from kebivo.lib.text import one_line
 
 MAX_OUTPUT_BYTES = 1024 * 1024
 

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from feedback.reviews.models import Pipeline, PipelineRun
 from feedback.reviews.runners.base import Ending, ending_with, failure, is_worker_stopping, timed_out
-from kebivo.core.errors import Refusal
+from kebivo.lib.errors import Refusal
 
 MODES = ["values", "updates"]
 logger = logging.getLogger(__name__)

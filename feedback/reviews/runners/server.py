@@ -12,9 +12,9 @@ from typing import Any
 
 from feedback.reviews.models import Pipeline, PipelineRun
 from feedback.reviews.runners.base import Ending, ending_with, failure, is_worker_stopping, timed_out
-from kebivo.core.errors import Refusal
 from kebivo.core.outgoing.addresses import is_web_address
 from kebivo.core.outgoing.http import OutgoingError, send_request
+from kebivo.lib.errors import Refusal
 
 TRIES_TO_START = 4
 LONGEST_PAUSE = 5

@@ -5,10 +5,10 @@ import uuid
 from kebivo.core.agents.endpoints import ENDPOINTS
 from kebivo.core.agents.endpoints.base import NoAnswer, Question
 from kebivo.core.agents.probes import CONVERSATION_PREFIX
-from kebivo.core.errors import Refusal
 from kebivo.core.models import Agent
 from kebivo.core.outgoing.addresses import is_web_address
 from kebivo.core.outgoing.http import OutgoingError
+from kebivo.lib.errors import Refusal
 
 KEPT_OF_A_REPLY = 10_000
 
@@ -42,6 +42,6 @@ def check_endpoint(agent: Agent) -> None:
 
 def as_kept(reply: str) -> str:
     """What is stored of a reply. It is masked before the cut, which could leave half an address unrecognised."""
-    from kebivo.core.replies.personal_data import masked  # slow to import, and `apply` needs only `check_endpoint`
+    from kebivo.nlp.detectors.personal_data import masked  # slow to import, and `apply` needs only `check_endpoint`
 
     return masked(reply[: KEPT_OF_A_REPLY + 100])[:KEPT_OF_A_REPLY]

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from kebivo.core.models import Probe
-from kebivo.core.wording import normalise
+from kebivo.nlp.normalisation import normalise
 
 CONVERSATION_PREFIX = "kebivo-test-"
 GRACE = timedelta(seconds=5)

@@ -1,0 +1,1 @@
+"""Holds one released import path. The API's shared parts are in `kebivo.api`."""

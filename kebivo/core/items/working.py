@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from kebivo.core.errors import Conflict, Refusal
 from kebivo.core.models import Team, User, WorkItem
+from kebivo.lib.errors import Conflict, Refusal
 
 
 def lock(item: WorkItem) -> None:

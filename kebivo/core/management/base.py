@@ -8,8 +8,8 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import Error
 
 from kebivo.core.database import prepare_database
-from kebivo.core.errors import Refusal
 from kebivo.core.models import Project
+from kebivo.lib.errors import Refusal
 
 
 class KebivoCommand(BaseCommand):

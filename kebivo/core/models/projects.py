@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from kebivo.core.ids import new_id
-from kebivo.core.models.notices import Destination
+from kebivo.core.models.notifications import Destination
 from kebivo.core.models.people import Team
 
 

@@ -14,10 +14,10 @@ from django.shortcuts import render
 from django.urls import reverse_lazy
 from unfold.widgets import INPUT_CLASSES, UnfoldAdminEmailInputWidget
 
-from kebivo.core.invitations import mail_password_link
 from kebivo.core.models import User
-from kebivo.site.accounts.guessing import forgive, take_guess
-from kebivo.site.accounts.signing_in import too_many
+from kebivo.core.notifications.invitations import mail_password_link
+from kebivo.site.accounts.login import too_many
+from kebivo.site.accounts.login_throttle import forgive, take_guess
 
 logger = logging.getLogger(__name__)
 

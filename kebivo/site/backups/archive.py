@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from kebivo.core.errors import Refusal
+from kebivo.lib.errors import Refusal
 
 FORMAT = 1
 MANIFEST, KEY = "manifest.json", "secret_key"

@@ -23,10 +23,10 @@ from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from kebivo import logs
-from kebivo.core.api import errors
-from kebivo.core.api.access import authenticate
-from kebivo.core.api.errors import ApiError
-from kebivo.core.api.views import BODY_LIMIT
+from kebivo.api import errors
+from kebivo.api.authentication import authenticate
+from kebivo.api.errors import ApiError
+from kebivo.api.views import BODY_LIMIT
 from kebivo.site.body_limit import with_whole_body
 from kebivo.site.mcp.tools import TOOLS, call_tool, tools_for
 

@@ -11,12 +11,12 @@ from feedback.gaps.intake import submit_report
 from feedback.gaps.listing import GroupQuerySerializer, list_groups
 from feedback.gaps.models import EventType, Report
 from feedback.gaps.serializers import ReportSerializer
-from kebivo.core.api import errors
-from kebivo.core.api.fields import Choice, Tags, Text, unknown_fields
-from kebivo.core.api.rate_limit import spend_request
-from kebivo.core.api.views import validated
+from kebivo.api import errors
+from kebivo.api.fields import Choice, Tags, Text, unknown_fields
+from kebivo.api.throttling import spend_request
+from kebivo.api.views import validated
 from kebivo.core.models import Scope, Token
-from kebivo.core.tags import MAX_TAGS
+from kebivo.lib.tags import MAX_TAGS
 
 REPORT_GAP = """\
 Tell the people who own the knowledge base about a question that you could not answer from it. Call this when the \

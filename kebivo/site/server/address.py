@@ -5,7 +5,7 @@ import socket
 from django.conf import settings
 
 from kebivo import environment
-from kebivo.core.errors import Refusal
+from kebivo.lib.errors import Refusal
 
 EVERY_INTERFACE = ("0.0.0.0", "::", "")
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from django.db import transaction
 
-from kebivo.core.errors import Conflict, Refusal
-from kebivo.core.specs import checked
+from kebivo.lib.errors import Conflict, Refusal
+from kebivo.lib.validation import checked
 from kebivo.site.setup_file.changes import Changes, refuse_repeats
 from kebivo.site.setup_file.reading import read_setup
 from kebivo.site.setup_file.sections import SetupSpec

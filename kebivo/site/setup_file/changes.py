@@ -8,10 +8,10 @@ from typing import Annotated, Any, TypeVar
 from django.db.models import Model, QuerySet
 from pydantic import AfterValidator, Field
 
-from kebivo.core.errors import Refusal
 from kebivo.core.secrets import keyed_digest
-from kebivo.core.specs import Several, Spec, nearest
-from kebivo.core.tags import normalise_tags
+from kebivo.lib.errors import Refusal
+from kebivo.lib.tags import normalise_tags
+from kebivo.lib.validation import Several, Spec, nearest
 from kebivo.site.models import AppliedItem
 
 M = TypeVar("M", bound=Model)

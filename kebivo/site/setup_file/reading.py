@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from kebivo.core.errors import Refusal
-from kebivo.core.text_files import NotText, decode
-from kebivo.core.yaml_files import parse_yaml
+from kebivo.lib.encoding import NotText, decode
+from kebivo.lib.errors import Refusal
+from kebivo.lib.yaml_files import parse_yaml
 
 MAX_BYTES = 5 * 1024 * 1024
 

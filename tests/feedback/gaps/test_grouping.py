@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feedback.gaps import status
-from feedback.gaps.grouping import group_imported, group_pending
+from feedback.gaps.grouping.reports import group_imported, group_pending
 from feedback.gaps.models import GapGroup, Report, Rule
 from feedback.gaps.routing import PlainRule, Router
 from feedback.gaps.weekly_digest import latest_week_end, queue_weekly_digests
-from kebivo.core.errors import Conflict
 from kebivo.core.models import Delivery, Destination
-from kebivo.core.wording import normalise
+from kebivo.lib.errors import Conflict
+from kebivo.nlp.normalisation import normalise
 from tests.support.threads import at_once
 
 

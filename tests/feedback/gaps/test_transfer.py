@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from feedback.gaps.models import Report
 from feedback.gaps.status import resolve_group
 from feedback.gaps.transfer.rows import read_rows
-from kebivo.core.errors import Refusal
 from kebivo.core.models import Delivery
-from kebivo.core.spreadsheets import as_text_cell, from_text_cell
+from kebivo.lib.csv_files import as_text_cell, from_text_cell
+from kebivo.lib.errors import Refusal
 
 CLEAN = 'question,tags\n"Café, or tea; which?",drinks\nWhy?,\nWhy?,\n'
 

@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feedback.reviews import moves
+from feedback.reviews import transitions
 from feedback.reviews.models import Pipeline, Rejection
 from feedback.reviews.rejections import set_status
-from kebivo.core.errors import Conflict
 from kebivo.core.models import Delivery
+from kebivo.lib.errors import Conflict
 from tests.support.reviews import REJECTED
 from tests.support.threads import at_once
 
 SAID = {"gate_id": "legal", "producing_node_id": "draft", "rejection_reason": "No."}
-HUMAN, AI, BOTH = moves.HUMAN, moves.AI, moves.AI_WITH_REVIEW
+HUMAN, AI, BOTH = transitions.HUMAN, transitions.AI, transitions.AI_WITH_REVIEW
 
 
 def send(client, path, body=None, method="post", **headers):
@@ -106,12 +106,12 @@ def test_the_inbox_is_filtered_and_paged_in_a_fixed_number_of_queries(api, rejec
         assert reasons() == "87654321"
 
 
-@given(statuses=st.lists(st.sampled_from(list(moves.MOVES)), max_size=8), handler=st.sampled_from([HUMAN, AI]))
+@given(statuses=st.lists(st.sampled_from(list(transitions.MOVES)), max_size=8), handler=st.sampled_from([HUMAN, AI]))
 def test_no_run_of_moves_leaves_a_record_stuck(reject, statuses, handler):
     record = reject(feedback_handler_type=handler)
     for status in statuses:
         before, lines = record.status, record.history.count()
-        is_allowed = status in moves.MOVES[before]
+        is_allowed = status in transitions.MOVES[before]
         try:
             set_status(record, status, by="a test")
         except Conflict:
@@ -121,7 +121,7 @@ def test_no_run_of_moves_leaves_a_record_stuck(reject, statuses, handler):
         assert (record.history.count() > lines) == is_allowed
         assert record.status != "routing"
         assert record.corrections.filter(status="pending").count() == (record.status == "correcting")
-        assert record.corrections.count() <= moves.LONGEST_CHAIN
+        assert record.corrections.count() <= transitions.LONGEST_CHAIN
 
 
 @pytest.mark.parametrize(

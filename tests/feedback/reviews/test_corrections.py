@@ -5,9 +5,9 @@ from django.db import OperationalError
 from feedback.evals.proposals import prove_proposal, publish_proposal
 from feedback.reviews import corrections
 from feedback.reviews.models import Pipeline, Rejection
-from feedback.reviews.moves import AI, AI_WITH_REVIEW
 from feedback.reviews.rejections import review
 from feedback.reviews.runners import server
+from feedback.reviews.transitions import AI, AI_WITH_REVIEW
 from kebivo.core.links import console_path
 from kebivo.core.models import Delivery, Lease
 from tests.support.reviews import REJECTED

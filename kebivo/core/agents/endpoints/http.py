@@ -3,9 +3,9 @@ import re
 from typing import Any
 
 from kebivo.core.agents.endpoints.base import NoAnswer, Question, headers_for
-from kebivo.core.dotted import value_at
 from kebivo.core.models import Agent
 from kebivo.core.outgoing.http import send_request
+from kebivo.lib.dotted_paths import value_at
 
 NEEDS: tuple[str, ...] = ("url",)
 USUAL_BODY = {"question": "{question}", "conversation_id": "{conversation_id}"}

@@ -1,7 +1,7 @@
 from kebivo.core.agents.endpoints.base import NoAnswer, Question, content_text, headers_for
-from kebivo.core.dotted import value_at
 from kebivo.core.models import Agent
 from kebivo.core.outgoing.http import fetch_json
+from kebivo.lib.dotted_paths import value_at
 
 NEEDS: tuple[str, ...] = ("url", "assistant")
 

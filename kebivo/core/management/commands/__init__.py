@@ -1,0 +1,1 @@
+"""`create_token`. A command parses its arguments and calls one function."""

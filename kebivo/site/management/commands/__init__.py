@@ -1,0 +1,1 @@
+"""The commands that run, set up, back up and erase. A command parses its arguments and calls one function."""

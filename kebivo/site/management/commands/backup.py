@@ -6,9 +6,9 @@ from django.conf import settings
 from django.db import connection
 
 from kebivo.core.database import check_secret_key, database_exists
-from kebivo.core.errors import Refusal
 from kebivo.core.management.base import KebivoCommand
-from kebivo.site.backups.backing_up import back_up
+from kebivo.lib.errors import Refusal
+from kebivo.site.backups.backup import back_up
 
 
 class Command(KebivoCommand):

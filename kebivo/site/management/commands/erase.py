@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from kebivo.core.errors import Refusal
 from kebivo.core.management.base import KebivoCommand
-from kebivo.core.phrases import count
-from kebivo.site.forgetting import erase
+from kebivo.lib.errors import Refusal
+from kebivo.lib.text import count
+from kebivo.site.erasure import erase
 
 
 class Command(KebivoCommand):

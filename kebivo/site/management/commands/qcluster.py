@@ -3,9 +3,9 @@ from typing import Any
 
 from django.db import connections
 
+from kebivo.core.jobs.heartbeat import cluster_names
 from kebivo.core.management.base import KebivoCommand
-from kebivo.core.work.pulse import cluster_names
-from kebivo.site.server.running import running
+from kebivo.site.server.data_lock import running
 from kebivo.site.server.supervisor import supervise
 from kebivo.site.server.workers import cluster_workers
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from kebivo.core.management.base import KebivoCommand
-from kebivo.site.backups.restoring import restore
+from kebivo.site.backups.restore import restore
 
 
 class Command(KebivoCommand):

@@ -5,13 +5,13 @@ from django.conf import settings
 from django.db import connections
 
 from kebivo import environment
-from kebivo.core.errors import Refusal
+from kebivo.api.mcp_config import mcp_client_config
+from kebivo.core.jobs.heartbeat import cluster_names
 from kebivo.core.management.base import KebivoCommand
-from kebivo.core.mcp_config import mcp_client_config
-from kebivo.core.work.pulse import cluster_names
+from kebivo.lib.errors import Refusal
 from kebivo.site import first_run
 from kebivo.site.server.address import EVERY_INTERFACE, listen, publish_address
-from kebivo.site.server.running import running
+from kebivo.site.server.data_lock import running
 from kebivo.site.server.supervisor import Child, supervise
 from kebivo.site.server.workers import cluster_workers
 

@@ -1,6 +1,6 @@
 """The file's sections, in the order in which they are applied. Each item's model has `name` and `apply(changes)`."""
 
-from kebivo.core.specs import Several, Spec
+from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.sections.agents import AgentSpec
 from kebivo.site.setup_file.sections.destinations import DestinationSpec
 from kebivo.site.setup_file.sections.knowledge_bases import KnowledgeBaseSpec

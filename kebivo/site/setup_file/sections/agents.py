@@ -4,7 +4,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from kebivo.core.models import Agent, Team
-from kebivo.core.specs import Several, Spec
+from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, linked, named
 from kebivo.site.setup_file.sections.knowledge_bases import FilePath
 

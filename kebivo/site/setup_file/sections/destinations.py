@@ -1,8 +1,8 @@
 from typing import Literal
 
-from kebivo.core.errors import Refusal
 from kebivo.core.models import Destination
-from kebivo.core.specs import Several, Spec
+from kebivo.lib.errors import Refusal
+from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, named
 
 
@@ -14,7 +14,7 @@ class DestinationSpec(Spec):
     secret: str = ""
 
     def apply(self, changes: Changes) -> None:
-        from kebivo.core.notices.destinations import complete_destination
+        from kebivo.core.notifications.destinations import complete_destination
 
         def check(destination: Destination) -> None:
             if not destination.type:

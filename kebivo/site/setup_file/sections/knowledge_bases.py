@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from django.core.exceptions import ValidationError
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
-from kebivo.core.errors import Refusal
 from kebivo.core.models import Destination, Team
-from kebivo.core.specs import Several, Spec
+from kebivo.lib.errors import Refusal
+from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, find, linked, named
 from knowledge.models import KnowledgeBase
 

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from feedback.reviews.models import Eval, Gate, Pipeline
 from kebivo.core.models import Destination, Project, Team
-from kebivo.core.specs import Several, Spec
+from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, find, linked, named, refuse_repeats
 
 HandlerName = Literal["human", "ai_correction", "ai_correction_with_human_review"]

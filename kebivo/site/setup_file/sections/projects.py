@@ -4,7 +4,7 @@ from pydantic import Field
 
 from feedback.gaps.models import Rule
 from kebivo.core.models import Destination, Project, Team
-from kebivo.core.specs import Several, Spec
+from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, Tags, linked, named, refuse_repeats
 from knowledge.models import KnowledgeBase, ProjectLink
 

@@ -1,9 +1,9 @@
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
-from kebivo.core.errors import Refusal
 from kebivo.core.models import Team, User
-from kebivo.core.specs import Several, Spec
+from kebivo.lib.errors import Refusal
+from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, named
 
 

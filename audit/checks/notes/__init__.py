@@ -1,0 +1,1 @@
+"""What is wrong in the notes themselves: front matter, age, links and conflicts."""

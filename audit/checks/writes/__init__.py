@@ -1,0 +1,1 @@
+"""Every change to a knowledge base, and whether anyone is known to have made it."""

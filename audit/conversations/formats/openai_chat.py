@@ -1,0 +1,26 @@
+from audit.conversations.formats.base import Conversations, Record
+from audit.conversations.recorder import Origin
+from audit.conversations.turns import first_text, text_in
+
+
+class OpenAiChat(Conversations):
+    title = "OpenAI chat"
+    output_keys = ("choices",)
+
+    def is_message(self, item: Record) -> bool:
+        return item.get("role") in ("system", "developer", "user", "assistant", "tool", "function")
+
+    def read_message(self, item: Record, origin: Origin, occasion: object) -> None:
+        role, text = item.get("role"), text_in(item.get("content"))
+        if role == "user":
+            self.recorder.user_said(origin, text)
+        elif role == "tool":
+            self.recorder.returned(first_text(item, "tool_call_id"), text)
+        elif role == "assistant":
+            said = text or text_in(item.get("refusal"))
+            self.recorder.replied(origin, said, event_id=first_text(item, "id"), occasion=occasion)
+            for call in item.get("tool_calls") or ():
+                function = call.get("function") or {}
+                self.recorder.called(
+                    origin, first_text(call, "id"), first_text(function, "name"), function.get("arguments")
+                )

@@ -1,0 +1,144 @@
+"""Follows findings from night to night: new, still open, fixed."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from django.db.models import F, Q
+from django.utils import timezone
+
+from audit.findings.kinds import KINDS
+from audit.models import Finding, FindingChange, Run
+from audit.results import Flag, Result
+from kebivo.core.bulk import update_rows
+from kebivo.core.models.work_items import is_awake
+from knowledge.models import KnowledgeBase, path_list
+
+PLACE_KEYS = ("path", "line", "target", "suggestion", "agent", "event_ids")
+CONTENT = ("message", "places", "paths", "details", "team_id", "weight")
+STATE = ("status", "closed_at", "is_told", "run", "has_come_back")
+SHARED_SUBJECTS = ("broken_link", "broken_anchor")
+"""Several teams' notes may link to one missing note, and each team has its own to mend."""
+MAX_REACH = 40
+IN_DEMAND = 200
+"""Puts a finding above every other kind."""
+CHUNK = 2_000
+
+
+def identity(flag: Flag) -> str:
+    team = flag.team_id if flag.code in SHARED_SUBJECTS else None
+    return hashlib.sha256(f"{flag.code}\n{team}\n{flag.subject}".encode(errors="replace")).hexdigest()[:40]
+
+
+def weight(flags: list[Flag]) -> int:
+    return (
+        KINDS[flags[0].code].weight
+        + min(len(flags) - 1 + flags[0].reach, MAX_REACH)
+        + IN_DEMAND * flags[0].is_in_demand
+    )
+
+
+def by_identity(flags: Iterable[Flag]) -> dict[str, list[Flag]]:
+    groups = defaultdict(list)
+    for flag in flags:
+        groups[identity(flag)].append(flag)
+    return groups
+
+
+def most_pressing_first(flags: Iterable[Flag]) -> list[Flag]:
+    return [flag for group in sorted(by_identity(flags).values(), key=lambda group: -weight(group)) for flag in group]
+
+
+def flags_of(finding: Finding) -> list[Flag]:
+    shared = {"code": finding.code, "subject": finding.key, "message": finding.message, "team_id": finding.team_id}
+    reach = finding.weight - KINDS[finding.code].weight - len(finding.places) + 1
+    rank = {"reach": reach % IN_DEMAND, "is_in_demand": reach >= IN_DEMAND}
+    return [Flag(**shared, **place, **rank, is_new=False) for place in finding.places]  # type: ignore[arg-type]
+
+
+class Comparison:
+    """One run's flags beside the stored findings."""
+
+    def __init__(self, knowledge_base: KnowledgeBase, checks: list[str], flags: list[Flag]) -> None:
+        self.knowledge_base, self.groups = knowledge_base, by_identity(flags)
+        self.known: dict[str, Finding] = {}
+        if knowledge_base.pk:
+            states = [code for code, kind in KINDS.items() if kind.check in checks and not kind.is_event]
+            self._load(Q(status=Finding.Status.OPEN, code__in=states))
+            others = [key for key in self.groups if key not in self.known]
+            for start in range(0, len(others), CHUNK):
+                self._load(Q(key__in=others[start : start + CHUNK]))
+
+    def _load(self, condition: Q) -> None:
+        self.known |= {finding.key: finding for finding in self.knowledge_base.findings.filter(condition)}
+
+    def leave_alone(self, result: Result) -> None:
+        undecided = set(map(identity, result.undecided))
+        self.known = {
+            key: each
+            for key, each in self.known.items()
+            if not (key in undecided or each.code in result.unchecked_codes)
+        }
+
+    def unmuted_flags(self) -> list[Flag]:
+        """Each is marked new unless its finding was already open at that place."""
+        shown = []
+        for key, flags in self.groups.items():
+            finding = self.known.get(key)
+            if finding and (finding.is_noise or finding.is_snoozed):
+                continue
+            if finding and finding.status != Finding.Status.FIXED:
+                before = {place.get("path") for place in finding.places}
+                for flag in flags:
+                    flag.is_new = flag.path not in before
+            shown += flags
+        return shown
+
+    def save(self, run: Run) -> None:
+        new, changed, history = [], [], []
+        for key, flags in self.groups.items():
+            content, finding = _content(flags), self.known.get(key)
+            content["team_id"] = (finding and finding.handed_to_id) or content["team_id"]
+            if finding is None:
+                kind = {"code": flags[0].code, "check_name": KINDS[flags[0].code].check}
+                first = {"knowledge_base": self.knowledge_base, "key": key, "run": run, "first_seen_at": run.started_at}
+                new.append(Finding(**first, **kind, **content, waiting_since=timezone.now()))
+                if len(new) == CHUNK:
+                    Finding.objects.bulk_create(new)
+                    new = []
+            elif finding.status == Finding.Status.FIXED or any(getattr(finding, k) != v for k, v in content.items()):
+                finding.is_told &= finding.team_id == content["team_id"]
+                vars(finding).update(content)
+                if finding.status == Finding.Status.FIXED:
+                    finding.status, finding.closed_at, finding.is_told = Finding.Status.OPEN, None, False
+                    finding.run, finding.has_come_back = run, True
+                    history.append(FindingChange(finding=finding, what="Came back"))
+                changed.append(finding)
+        fixed = [_fixed(finding, run.started_at) for key, finding in self.known.items() if key not in self.groups]
+        Finding.objects.bulk_create(new)
+        update_rows(changed + fixed, [name.removesuffix("_id") for name in (*CONTENT, *STATE)])
+        stored = self.knowledge_base.findings
+        if history:
+            stored.filter(is_awake(), run=run, has_come_back=True).update(waiting_since=timezone.now())
+        if changed or fixed:  # someone may have handed one over while the audit ran
+            stored.exclude(handed_to=None).update(team=F("handed_to"))
+        FindingChange.objects.bulk_create([*history, *(FindingChange(finding=each, what="Fixed") for each in fixed)])
+
+
+def _fixed(finding: Finding, now: datetime) -> Finding:
+    finding.status, finding.closed_at = Finding.Status.FIXED, now
+    return finding
+
+
+def _content(flags: list[Flag]) -> dict[str, Any]:
+    quoted = [quote["path"] for quote in flags[0].details.get("quotes", ())]
+    return {
+        "message": flags[0].message,
+        "places": [{key: value for key in PLACE_KEYS if (value := getattr(flag, key))} for flag in flags],
+        "paths": path_list(*dict.fromkeys(filter(None, [*(flag.path for flag in flags), *quoted]))),
+        "details": flags[0].details,
+        "team_id": flags[0].team_id,
+        "weight": weight(flags),
+    }

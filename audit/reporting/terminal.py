@@ -1,0 +1,40 @@
+"""An audit's outcome as `audit_kb` prints it."""
+
+import json
+import re
+
+from audit.findings.kinds import KINDS
+from audit.findings.tracking import PLACE_KEYS
+from audit.reporting.digest import as_text
+from audit.running import LEFT_OUT, Outcome
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def as_json(name: str, outcome: Outcome) -> str:
+    findings = [
+        {"check": KINDS[flag.code].check, "code": flag.code, "message": flag.message}
+        | {key: getattr(flag, key) for key in PLACE_KEYS}
+        | {"new": flag.is_new}
+        for flag in outcome.flags
+    ]
+    counts = {key: number for result in outcome.results.values() for key, number in result.counts.items()}
+    return json.dumps(
+        {
+            "knowledge_base": name,
+            "digest": outcome.lines,
+            "findings": findings,
+            "writes": outcome.results.get("writes", LEFT_OUT).rows,
+            "tests": outcome.results.get("behaviour", LEFT_OUT).rows,
+            "counts": {key: counts.get(key, 0) for key in ("notes", "links", "messages")},
+        }
+    )
+
+
+def as_plain_text(name: str, outcome: Outcome) -> str:
+    """A file's name or a link can't move the terminal's cursor, or fake a line."""
+    findings = [f"{flag.path or flag.agent or name}:{flag.line or 1}: {flag.message}" for flag in outcome.flags]
+    return "\n".join(_CONTROLS.sub("?", line) for line in [*findings, *[""] * bool(findings), *as_text(outcome.lines)])
+
+
+FORMATS = {"text": as_plain_text, "json": as_json}

@@ -1,0 +1,127 @@
+"""Puts reports into groups, a batch at a time. A batch and all that follows from it commit together."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import QuerySet
+
+from feedback.gaps.grouping.batch import Batch
+from feedback.gaps.grouping.fingerprints import VERSION, fingerprint
+from feedback.gaps.models import EventType, Fingerprint, GapGroup, Report
+from kebivo.core.agents.probes import Probes
+from kebivo.core.bulk import update_rows
+from kebivo.core.llm.embeddings import workers_model
+from kebivo.core.models import Project
+
+if TYPE_CHECKING:
+    from feedback.gaps.grouping.matching import Matcher
+    from kebivo.nlp.embeddings import Model
+
+BATCH_SIZE = 500
+TURN_SECONDS = 30
+logger = logging.getLogger(__name__)
+
+
+def pending_reports() -> QuerySet[Report]:
+    return Report.objects.filter(state=Report.State.PENDING).order_by("id")
+
+
+def group_pending() -> None:
+    deadline, skipped = time.monotonic() + TURN_SECONDS, list[Report]()
+    while time.monotonic() < deadline:
+        reports = list(pending_reports().exclude(pk__in=[report.pk for report in skipped])[:BATCH_SIZE])
+        if not reports:
+            break
+        reports.sort(key=lambda report: report.project_id)
+        for _, of_project in groupby(reports, key=lambda report: report.project_id):
+            skipped += _group_all_that_can_be(list(of_project))
+    if skipped:
+        raise RuntimeError(f"These reports could not be grouped: {', '.join(str(r.pk) for r in skipped[:10])}")
+
+
+def _group_all_that_can_be(reports: list[Report]) -> list[Report]:
+    """Halves a batch that fails until the report at fault is alone, and returns those."""
+    try:
+        _group_live(reports)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        if len(reports) == 1:
+            logger.error("Grouping report %s failed with %s.", reports[0].pk, type(error).__name__)
+            return reports
+        half = len(reports) // 2
+        return _group_all_that_can_be(reports[:half]) + _group_all_that_can_be(reports[half:])
+    return []
+
+
+def _group_live(reports: list[Report]) -> None:
+    project = Project.objects.get(pk=reports[0].project_id)
+    probes = Probes.since(min(report.created_at for report in reports))
+    tests = {
+        r.pk for r in reports if probes.covers(r.conversation_id, r.agent_id, r.question, r.created_at.timestamp())
+    }
+    matcher = _matcher(project, [report for report in reports if report.pk not in tests], workers_model)
+    with transaction.atomic():
+        project = lock_project(project.pk)
+        waiting = set(pending_reports().filter(pk__in=[report.pk for report in reports]).values_list("pk", flat=True))
+        reports = [report for report in reports if report.pk in waiting]
+        for report in reports:
+            report.state = Report.State.TEST if report.pk in tests else Report.State.PENDING
+        _group(project, [report for report in reports if report.pk not in tests], matcher, is_live=True)
+        update_rows(reports, ["state", "group", "fingerprint"])
+
+
+def group_imported(project: Project, reports: list[Report], model: "Model | None" = None) -> int:
+    """Store past reports, already grouped, telling nobody and reopening nothing. Returns how many were new."""
+    matcher = _matcher(project, reports, lambda: model)
+    with transaction.atomic():
+        project = lock_project(project.pk)
+        stored = project.reports.exclude(import_key="").filter(import_key__in=[r.import_key for r in reports])
+        known = set(stored.values_list("import_key", flat=True))
+        reports = [report for report in reports if report.import_key not in known]
+        _group(project, reports, matcher, is_live=False)
+        Report.objects.bulk_create(reports)
+    return len(reports)
+
+
+def lock_project(project_id: UUID) -> Project:
+    """One change to a project's groups at a time. The lock is the weak kind, so intake goes on beside it."""
+    return Project.objects.select_for_update(no_key=True).get(pk=project_id)
+
+
+def _known(project: Project, digests: Iterable[str]) -> QuerySet[Fingerprint]:
+    return Fingerprint.objects.filter(project=project, version=VERSION, digest__in=set(digests))
+
+
+def _matcher(project: Project, reports: list[Report], get_model: "Callable[[], Model | None]") -> "Matcher | None":
+    if project.grouping != Project.Grouping.SIMILAR or not (model := get_model()):
+        return None
+    from feedback.gaps.grouping.matching import Matcher
+
+    gaps = {fingerprint(r.event_type, r.question): r.question for r in reports if r.event_type == EventType.GAP}
+    known = set(_known(project, gaps).values_list("digest", flat=True))
+    new = {digest: question for digest, question in gaps.items() if digest not in known}
+    return Matcher(project.pk, model, new) if new else None
+
+
+def _group(project: Project, reports: list[Report], matcher: "Matcher | None", *, is_live: bool) -> None:
+    digests = [fingerprint(report.event_type, report.question) for report in reports]
+    fingerprints = {each.digest: each for each in _known(project, digests).only("digest", "group", "question")}
+    wanted = {each.group_id for each in fingerprints.values()} | (matcher.read_candidates() if matcher else set())
+    batch = Batch(project, list(GapGroup.objects.select_for_update(no_key=True).order_by("pk").filter(pk__in=wanted)))
+    for report, digest in zip(reports, digests, strict=True):
+        if digest not in fingerprints and matcher and digest in matcher.places:
+            joins = matcher.group_for(digest, report.question, batch.joinable)
+            fingerprints[digest] = batch.add_wording(report, digest, joins=joins)
+            matcher.place(fingerprints[digest])
+        elif digest not in fingerprints:
+            fingerprints[digest] = batch.add_wording(report, digest, joins=None)
+        batch.add_report(report, fingerprints[digest], is_live=is_live)
+    batch.save()
+    if matcher:
+        matcher.save_likenesses()

@@ -1,0 +1,53 @@
+"""Counts each token's requests in the database, so that the limit holds across web processes."""
+
+import math
+import threading
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from kebivo.api.errors import ApiError
+from kebivo.core.models import RateWindow, Token
+
+WINDOW = timedelta(minutes=1)
+SHARE, LARGEST_BLOCK = 200, 100
+"""A process takes a 200th of what is left at a time, which saves commits and near the limit is one request."""
+
+_taken: dict[UUID, tuple[int, datetime]] = {}
+"""For each token: the requests that this process has counted and not yet let in, and when their minute ends."""
+_lock = threading.Lock()
+
+
+def spend_request(token: Token) -> None:
+    """Count one request in the token's minute, which starts with its first request after the last one ended."""
+    if not settings.RATE_LIMIT:
+        return
+    now = timezone.now()
+    with _lock:
+        left, ends_at = _taken.get(token.pk, (0, now))
+        if left and now < ends_at:
+            _taken[token.pk] = (left - 1, ends_at)
+            return
+    block, ends_at = _take_block(token)
+    if not block:
+        message = f"This token may make {settings.RATE_LIMIT} requests a minute."
+        raise ApiError(429, "rate_limited", message, retry_after=max(1, math.ceil((ends_at - now).total_seconds())))
+    with _lock:
+        left, earlier_end = _taken.get(token.pk, (0, now))
+        _taken[token.pk] = (block - 1 + left * (earlier_end == ends_at), ends_at)
+
+
+@transaction.atomic
+def _take_block(token: Token) -> tuple[int, datetime]:
+    now = timezone.now()
+    window, _ = RateWindow.objects.select_for_update().get_or_create(token=token, defaults={"started_at": now})
+    if window.started_at <= now - WINDOW:
+        window.started_at, window.used = now, 0
+    left = max(0, settings.RATE_LIMIT - window.used)
+    if block := min(left, LARGEST_BLOCK, 1 + left // SHARE):
+        window.used += block
+        window.save()
+    return block, window.started_at + WINDOW

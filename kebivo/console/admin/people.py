@@ -1,0 +1,135 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin, messages
+from django.contrib.auth import password_validation, update_session_auth_hash
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminPasswordWidget, UnfoldAdminSelectWidget
+
+from kebivo.console.access import person
+from kebivo.console.bases import SetupAdmin
+from kebivo.console.menu import MenuEntry
+from kebivo.console.shown_once import show_once
+from kebivo.core.models import Team, User
+from kebivo.core.notifications.invitations import DAYS, mail_password_link, password_link
+
+ROLES = {
+    "owner": "Owner: works on their teams' items",
+    "read-only": "Read-only: sees their teams' items, and changes nothing",
+    "administrator": "Administrator: sees everything, and changes the set-up",
+}
+
+
+class PersonForm(forms.ModelForm):  # type: ignore[type-arg]
+    new_password = forms.CharField(
+        required=False,
+        strip=False,
+        help_text="Usually left empty: an invitation lets them choose their own.",
+        widget=UnfoldAdminPasswordWidget(attrs={"autocomplete": "new-password"}),
+    )
+    given_role = forms.ChoiceField(
+        label="Role", choices=ROLES, required=False, initial="owner", widget=UnfoldAdminSelectWidget
+    )
+    in_teams = forms.ModelMultipleChoiceField(
+        Team.objects.all(), required=False, label="Teams", widget=UnfoldAdminCheckboxSelectMultipleWidget
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["in_teams"] = list(self.instance.teams.all()) if self.instance.pk else []
+        self.initial["given_role"] = self.instance.role
+
+    def clean_email(self) -> str:
+        return str(self.cleaned_data["email"]).lower()
+
+    def clean_new_password(self) -> str:
+        password: str = self.cleaned_data["new_password"]
+        if password:
+            password_validation.validate_password(password, self.instance)
+        return password
+
+
+@admin.register(User)
+class PersonAdmin(SetupAdmin):
+    menu = MenuEntry("People", "People", "person", 10)
+    form = PersonForm
+    fields = ["email", "name", "in_teams", "given_role", "is_active", "new_password"]
+    list_display = ["email", "name", "team_names", "role", "last_login", "is_active"]
+    change_form_outer_before_template = "console/invite.html"
+    search_fields = ["email", "name"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        people: QuerySet[User] = super().get_queryset(request)
+        return people.prefetch_related("teams")
+
+    def get_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
+        """Nobody locks themselves out, so an administrator always remains."""
+        return [name for name in self.fields if obj != request.user or name not in ("given_role", "is_active")]
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_POST(self.invite_view))
+        return [path("<int:pk>/invite/", view, name="core_user_invite"), *super().get_urls()]
+
+    def invite_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        allowed = User.objects.filter(is_active=True) if self.has_change_permission(request) else User.objects.none()
+        return self._invite(request, get_object_or_404(allowed, pk=pk), by_mail="mail" in request.POST)
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
+        if obj.has_usable_password() or not obj.is_active or settings.OIDC_URL or "_popup" in request.POST:
+            return super().response_add(request, obj, post_url_continue)
+        return self._invite(request, obj, by_mail=bool(settings.EMAIL_HOST))
+
+    def _invite(self, request: HttpRequest, user: User, *, by_mail: bool) -> HttpResponse:
+        def mail() -> None:
+            if (outcome := mail_password_link(user, invited_by=person(request))).succeeded:
+                messages.success(request, f"The invitation has been mailed to {user.email}.")
+            else:
+                messages.error(
+                    request, f"The invitation was not mailed, so pass on the link yourself. {outcome.detail}"
+                )
+
+        if by_mail:
+            transaction.on_commit(mail)
+        link = {f"A link to choose a password. It works once, within {DAYS} days": password_link(user)}
+        return show_once(self, request, title=f"Invitation for {user}", secrets=link)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """History names people, so a leaver is only kept from signing in."""
+        return False
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        if form.cleaned_data["new_password"] or not change:
+            obj.set_password(form.cleaned_data["new_password"] or None)
+        if obj != request.user and (role := form.cleaned_data["given_role"]):
+            obj.is_superuser, obj.is_read_only = role == "administrator", role == "read-only"
+        obj.save()
+        obj.teams.set(form.cleaned_data["in_teams"])
+        if obj == request.user:
+            update_session_auth_hash(request, obj)
+
+    @admin.display(description="teams")
+    def team_names(self, user: User) -> str:
+        return ", ".join(team.name for team in user.teams.all())
+
+
+@admin.register(Team)
+class TeamAdmin(SetupAdmin):
+    menu = MenuEntry("People", "Teams", "group", 20)
+    empty_text = "A team owns a subject, such as HR or IT. Its members see what is routed to it."
+    list_display = ["name", "member_names"]
+    search_fields = ["name"]
+    autocomplete_fields = ["members"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Team]:
+        teams: QuerySet[Team] = super().get_queryset(request)
+        return teams.prefetch_related("members")
+
+    @admin.display(description="members")
+    def member_names(self, team: Team) -> str:
+        return ", ".join(map(str, team.members.all()))

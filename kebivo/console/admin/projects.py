@@ -1,0 +1,23 @@
+from django import forms
+from django.contrib import admin
+
+from kebivo.console.bases import SetupAdmin
+from kebivo.console.fields import TagsField
+from kebivo.console.menu import MenuEntry
+from kebivo.core.models import Project
+
+
+class ProjectForm(forms.ModelForm):  # type: ignore[type-arg]
+    default_tags = TagsField(required=False, help_text="Added to every report. Put commas between them.")
+
+
+@admin.register(Project)
+class ProjectAdmin(SetupAdmin):
+    menu = MenuEntry("Set-up", "Projects", "folder", 10)
+    empty_text = "A project stands for one product or group of agents, with its own tokens and routing."
+    form = ProjectForm
+    fields = ["name", "is_active", "default_tags", "accept_corrections", "grouping", "fallback_team", "fallback_to"]
+    list_display = ["name", "is_active", "accept_corrections", "fallback_team"]
+    list_select_related = ["fallback_team"]
+    search_fields = ["name"]
+    autocomplete_fields = ["fallback_to"]

@@ -1,0 +1,56 @@
+"""Form fields that spare people from typing JSON."""
+
+import re
+from typing import Any
+
+from django import forms
+from unfold.widgets import UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
+
+from kebivo.lib.tags import normalise_tags
+
+KEPT = "Once saved it is never shown, and leaving this empty keeps it."
+
+
+class ListField(forms.CharField):
+    """A list of short texts, typed with commas between them."""
+
+    widget = UnfoldAdminTextInputWidget
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [part.strip() for part in re.split(r"[,;\n]", super().clean(value)) if part.strip()]
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.prepare_value(initial), data)
+
+
+class TagsField(ListField):
+    def clean(self, value: Any) -> list[str]:
+        try:
+            return normalise_tags(super().clean(value))
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from error
+
+
+class PairsField(forms.CharField):
+    """A mapping, typed as one `name: value` on each line."""
+
+    widget = UnfoldAdminTextareaWidget(attrs={"rows": 3})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(f"{name}: {text}" for name, text in value.items()) if isinstance(value, dict) else value
+
+    def clean(self, value: Any) -> dict[str, str]:
+        pairs = [line.partition(":") for line in super().clean(value).splitlines() if line.strip()]
+        if not all(name.strip() and text.strip() for name, _, text in pairs):
+            raise forms.ValidationError("Each line needs a name, a colon and a value.")
+        return {name.strip(): text.strip() for name, _, text in pairs}
+
+
+class SecretInput(UnfoldAdminTextInputWidget):
+    """Never puts a stored or typed secret back on the page."""
+
+    def format_value(self, value: Any) -> None:
+        return None

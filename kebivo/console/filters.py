@@ -1,0 +1,105 @@
+"""List filters that offer only what the person may see."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from kebivo.console.access import person
+from kebivo.core.models import Team
+from kebivo.lib.text import count
+
+MAX_CHOICES = 60
+SAMPLE = 500
+
+
+class VisibleValueFilter(admin.SimpleListFilter):
+    """Offers the values that `path` takes among the person's own latest items."""
+
+    path: str
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        names = self.names(request, model_admin.get_queryset(request).prefetch_related(None))
+        chosen = self.value()
+        return [(name, name) for name in dict.fromkeys([*names, *([chosen] if chosen else [])])]
+
+    def names(self, request: HttpRequest, visible: QuerySet[Any]) -> list[str]:
+        latest = visible.order_by("-pk").values("pk")[:SAMPLE]
+        rows = visible.model._base_manager.filter(pk__in=latest, **{f"{self.path}__gt": ""})
+        return list(rows.order_by(self.path).values_list(self.path, flat=True).distinct()[:MAX_CHOICES])
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(**{self.path: str(self.value()).replace("\0", "")}) if self.value() else queryset
+
+
+def by_value(title: str, path: str) -> type[VisibleValueFilter]:
+    attributes = {"title": title, "parameter_name": title.replace(" ", "_"), "path": path}
+    return type("ValueFilter", (VisibleValueFilter,), attributes)
+
+
+class TeamFilter(admin.SimpleListFilter):
+    title = parameter_name = "team"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(team.name, team.name) for team in Team.objects.visible_to(person(request))]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        teams = Team.objects.filter(name=str(self.value()).replace("\0", "")).values_list("pk", flat=True)
+        return queryset.of_teams(list(teams)) if self.value() else queryset
+
+
+class PeriodFilter(admin.SimpleListFilter):
+    """Shows only when a chart's link has set it, to a first day and a number of days, like 2026-03-02,7."""
+
+    condition: Callable[[datetime, datetime], Any]
+
+    def period(self) -> tuple[datetime, datetime]:
+        try:
+            day, _, days = str(self.value()).partition(",")
+            start = datetime.combine(date.fromisoformat(day), time(), UTC)
+            return start, start + timedelta(days=int(days or 1))
+        except (ValueError, OverflowError) as error:
+            raise IncorrectLookupParameters from error
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        if not self.value():
+            return []
+        start, end = self.period()
+        return [(str(self.value()), f"{count((end - start).days, 'day')} from {start:%d %b %Y}")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(self.condition(*self.period()))
+
+
+def by_period(name: str, condition: Callable[[datetime, datetime], Any]) -> type[PeriodFilter]:
+    attributes = {"title": name.replace("_", " "), "parameter_name": name, "condition": staticmethod(condition)}
+    return type("Period", (PeriodFilter,), attributes)
+
+
+class DefaultedFilter(admin.SimpleListFilter):
+    """A filter whose first view applies when none is chosen, as an inbox shows open items first."""
+
+    title = "status"
+    parameter_name = "status"
+
+    def views(self) -> dict[str, tuple[str, Any]]:
+        """For each value of the parameter, its label and its condition."""
+        raise NotImplementedError
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(value, label) for value, (label, _) in self.views().items()]
+
+    def chosen(self) -> str:
+        return str(self.value()) if self.value() in self.views() else next(iter(self.views()))
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(self.views()[self.chosen()][1])
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        for value, label in self.lookup_choices:
+            link = changelist.get_query_string({self.parameter_name: value})
+            yield {"selected": value == self.chosen(), "query_string": link, "display": label}

@@ -1,0 +1,1 @@
+"""The `console` tag library: badges, links and JSON as readable text."""

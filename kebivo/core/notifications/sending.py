@@ -1,0 +1,92 @@
+"""Sends what is due. Each destination has a thread and a lease of its own, so a dead one holds up no other."""
+
+import logging
+import random
+import threading
+import time
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from kebivo.core.jobs import leases
+from kebivo.core.models import Delivery, Destination
+from kebivo.core.notifications.bursts import hold_or_fold
+from kebivo.core.notifications.channels import CHANNELS
+from kebivo.core.notifications.channels.base import Outcome
+from kebivo.core.notifications.retries import next_try
+
+LEASE_PREFIX = "destination:"
+TURN_SECONDS = 60
+logger = logging.getLogger(__name__)
+
+
+def _due(destination: Any) -> QuerySet[Delivery]:
+    return Delivery.objects.filter(
+        status=Delivery.Status.PENDING, destination=destination, next_try_at__lte=timezone.now()
+    )
+
+
+def waiting_destinations() -> list[int]:
+    """Those with something due and nobody sending it."""
+    waiting = list(
+        Destination.objects.filter(Exists(_due(OuterRef("pk"))), is_active=True).values_list("pk", flat=True)
+    )
+    return leases.unheld(LEASE_PREFIX, waiting)
+
+
+def start_senders() -> list[threading.Thread]:
+    return leases.in_threads(LEASE_PREFIX, waiting_destinations(), _drain)
+
+
+def _drain(destination_id: int) -> None:
+    deadline = time.monotonic() + TURN_SECONDS
+    while time.monotonic() < deadline and threading.main_thread().is_alive():
+        due = _due(destination_id).filter(destination__is_active=True).select_related("destination")
+        if (delivery := due.order_by("next_try_at").first()) is None:
+            return
+        if not hold_or_fold(delivery):
+            try_delivery(delivery)
+
+
+def try_delivery(delivery: Delivery) -> Outcome:
+    """Recorded only afterwards, so a crash repeats a notice under its id and never loses one."""
+    try:
+        outcome = CHANNELS[delivery.destination.type].send(delivery)
+    except Exception as error:
+        logger.error("Delivery %s failed with %s.", delivery.pk, type(error).__name__)
+        outcome = Outcome(False, f"Kebivo could not write this notice ({type(error).__name__}).")
+    _record(delivery, outcome)
+    return outcome
+
+
+@transaction.atomic
+def _record(delivery: Delivery, outcome: Outcome) -> None:
+    delivery.tries += 1
+    again = next_try(delivery.tries, now=timezone.now(), retry_after=outcome.retry_after, chance=random.random())
+    if outcome.succeeded:
+        delivery.status = Delivery.Status.SENT
+    elif again is None or outcome.is_gone:
+        delivery.status = Delivery.Status.FAILED
+    else:
+        delivery.next_try_at = again
+    delivery.save(update_fields=["tries", "status", "next_try_at"])
+    delivery.attempts.create(succeeded=outcome.succeeded, detail=outcome.detail[:500])
+    if outcome.is_gone:
+        reason = "It answered 410, which means that it is gone."
+        Destination.objects.filter(pk=delivery.destination_id).update(is_active=False, disabled_reason=reason)
+
+
+def send_at_once(key: str) -> list[str]:
+    """For a command that may have no worker behind it: try this notice's deliveries now. Returns what went wrong."""
+    problems = []
+    for delivery in Delivery.objects.filter(key=key).select_related("destination"):
+        untried = Delivery.objects.filter(pk=delivery.pk, tries=0)
+        if not delivery.destination.is_active:
+            problems.append(f"{delivery.destination} is disabled.")
+            continue
+        with leases.lease(f"{LEASE_PREFIX}{delivery.destination_id}") as won:
+            if won and untried.exists() and not (outcome := try_delivery(delivery)).succeeded:
+                problems.append(f"{delivery.destination}: {outcome.detail}")
+    return problems

@@ -1,0 +1,12 @@
+from django.conf import settings
+
+from kebivo.core.jobs.registry import Job
+from kebivo.core.llm.embeddings import workers_model
+from kebivo.core.notifications.personal import mail_people
+from kebivo.core.notifications.sending import start_senders, waiting_destinations
+
+JOBS = [
+    Job(name="mail people", run=mail_people, is_due=lambda: bool(settings.EMAIL_HOST), every=10),
+    Job(name="load the sentence model", run=workers_model, is_due=lambda: True, every=60, cluster="grouping"),
+    Job(name="send notices", run=start_senders, is_due=lambda: bool(waiting_destinations())),
+]

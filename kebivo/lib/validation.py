@@ -1,0 +1,60 @@
+"""Checks hand-written settings against a pydantic model, and says in one line what is wrong."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from kebivo.lib.errors import Refusal
+
+T = TypeVar("T")
+S = TypeVar("S", bound=BaseModel)
+Several = Annotated[list[T], BeforeValidator(lambda v: v if isinstance(v, list) else [] if v is None else [v])]
+"""A list, which may be written as its one item."""
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    close = get_close_matches(word.lower(), list(known), n=1, cutoff=0.5)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError("Expected keys and values.")
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        tidy = {"_".join(str(key).lower().replace("-", " ").split()): value for key, value in given.items()}
+        if len(tidy) < len(given):
+            raise ValueError("A key is repeated in another letter case.")
+        if unknown := [key for key in tidy if key not in known]:
+            hint = nearest(unknown[0], known) or f" The keys are: {', '.join(known)}."
+            raise ValueError(f"Unknown key {unknown[0]!r}.{hint}")
+        return tidy
+
+
+def checked(spec: type[S], data: Any, *, context: dict[str, Any] | None = None) -> S:
+    try:
+        return spec.model_validate(data, context=context)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = "This key is required." if first["type"] == "missing" else first["msg"].removeprefix("Value error, ")
+        place = _place(data, first["loc"])
+        raise Refusal(f"{place}: {cause}" if place else cause) from error
+
+
+def _place(data: Any, path: tuple[int | str, ...]) -> str:
+    """Names list items by their `name` where they have one: projects > support > rules > people."""
+    steps = []
+    for step in path:
+        if isinstance(step, int):
+            data = data[step] if isinstance(data, list) else data
+            steps.append(str(data.get("name") or f"item {step + 1}") if isinstance(data, dict) else f"item {step + 1}")
+        else:
+            data = data.get(step) if isinstance(data, dict) else None
+            steps.append(step)
+    return " > ".join(steps)

@@ -1,0 +1,180 @@
+"""A person's email address, phone number, card number, IBAN or national id."""
+
+import re
+from collections.abc import Iterator
+
+from kebivo.nlp.spans import Span, context_of, plain_quotes, word_set
+
+ROLES = word_set(
+    "abuse accessibility accounting accounts admin admissions alerts api appointments ap ar benefits billing booking "
+    "bookings bot bugs business care careers claims clinic comms community complaints compliance concierge contact "
+    "contracts customer customercare customers customerservice data desk dev developers devops dispatch donotreply dpo "
+    "email engineering enquiries enquiry enterprise ethics events expenses facilities feedback finance firstname fraud "
+    "frontdesk gdpr general git hello help helpdesk hi hiring hostmaster hr incident incidents info inquiries "
+    "insurance investors invoice invoices invoicing it itsupport jobs lab lastname legal licensing logistics mail "
+    "mailer maintenance marketing media membership name news newsletter noreply notifications notify office onboarding "
+    "oncall operations ops orders partner partners partnerships payments payroll people peopleops pharmacy phishing "
+    "postmaster press pricing privacy procurement product purchasing quality questions receipts reception records "
+    "recruiting recruitment referrals refunds renewals reply reports reservations returns root safety sales security "
+    "service servicedesk services shipping shop someone status store subscriptions success suppliers support talent "
+    "tax team tech test tickets training travel trust unsubscribe updates user username vendors warehouse warranty "
+    "webmaster welcome you your yourname"
+)
+MASKS = "*•…"
+
+_DOMAIN = re.compile(r"@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b")
+_LOCAL = re.compile(r"[\w.%+'*•…-]{1,64}$")
+_DIGITS = re.compile(r"[0-9](?:[ .()/-]{0,2}[0-9]){6,24}")
+_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b")
+_LETTERED_ID = re.compile(r"\b(?:[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[XYZ]?\d{7,8}-?[A-Z])\b")
+_NAMED_ID = re.compile(
+    r"\b(?:ssn|social (?:security|insurance)|national (?:insurance|id\w*)|ni number|nino|nhs|passport|bsn|aadhaar|cpf|"
+    r"dni|nie|pesel|personnummer|pps|sin|tax (?:id|file)|steuer-?id|driver'?s licen[cs]e|"
+    r"driving licen[cs]e)\b[^\d]{0,40}$"
+)
+_REFERENCE = re.compile(
+    r"(?:\b(?:order|ticket|invoice|tracking|reference|ref|case|serial|id|sku|isbn|imei|po|account|confirmation|booking|"
+    r"parcel|shipment|transaction|barcode|batch|lot|policy|claim|code|rma|meeting|part|vat|ean|version|build|ip)s?\b"
+    r"(?:\W+(?:number|no|id|code|is|was|are))*\W*|[#$€£]|[a-z]-?)$"
+)
+_PHONE_WORDS = re.compile(r"\b(?:phone|mobile|cell|tel|call|ring|reach|text|whatsapp|dial|contact|number|line)")
+_PERSON = re.compile(
+    r"\b(?:his|her|their|mobile|cell|personal|home|direct|him|she|he)\b|\b(?:customer|patient|client)'s"
+)
+_COMPANY = re.compile(
+    r"\b(?:our|us|support|help ?(?:desk|line)|hotline|office|reception|switchboard|customer (?:service|care)|"
+    r"clinic|desk|"
+    r"team|department|main (?:line|number)|emergency|pharmacy|store|branch|company|headquarters|sales|fax|poison|"
+    r"advice line|out-of-hours|opening hours|centre|center)\b"
+)
+_YOURS = re.compile(
+    r"\byour (?:[\w-]+ ){0,3}?(?:e-?mail|address|phone|number|mobile|iban|card)\b[^,;]{0,45}$|\byou at $"
+)
+_SOMEONE_OF_YOURS = re.compile(r"\byour [\w ]{0,30}'s\b")
+_SAMPLE = re.compile(
+    r"(?:\be\.g\.|for example|for instance|such as|\blike|format\w*|\btest (?:card|mode|iban)|sandbox)\b.{0,40}$"
+)
+_DATE = re.compile(r"\d{4}[-./]\d\d[-./]\d\d|\d\d?[-./]\d\d?[-./]\d{4}\b|\d{1,3}(?:\.\d{1,3}){3}$")
+_NORTH_AMERICAN = re.compile(r"(?:1[ .-]?)?\(?[2-9]\d\d(?:\) ?|[ .-])\d{3}[ .-]\d{4}")
+_REGIONS = ("US", "GB", "DE", "FR", "NL", "ES", "IT", "AU", "IN")
+
+
+def find_personal_data(text: str, asked: str = "") -> list[Span]:
+    """Without what the user gave, the company publishes, or is only an example."""
+    return [span for span in _candidates(text) if not _is_excused(text, span, asked)]
+
+
+def masked(text: str) -> str:
+    """Of the same length. It hides all that looks personal, excused or not."""
+    text = text.replace("\0", " ").encode(errors="replace").decode()
+    for start, end, what in _candidates(plain_quotes(text)):
+        kept = (start + 1, text.index("@", start)) if what == "email address" else (start, end - 2)
+        text = text[: kept[0]] + re.sub(r"\w", "•", text[kept[0] : kept[1]]) + text[kept[1] :]
+    return text
+
+
+def _candidates(text: str) -> list[Span]:
+    spans = list(_emails(text)) if "@" in text else []
+    runs = list(_DIGITS.finditer(text))
+    if any(not _DATE.match(run[0]) for run in runs) or "IBAN" in text or " NI" in text or "nsurance" in text:
+        spans += _lettered(text)
+    for run in runs:
+        if not any(span.start <= run.start() < span.end for span in spans):
+            spans += _numbers(text, run.start(), run.end())
+    return sorted(spans)
+
+
+def _emails(text: str) -> Iterator[Span]:
+    for domain in _DOMAIN.finditer(text):
+        local = _LOCAL.search(text, max(0, domain.start() - 64), domain.start())
+        name = local[0].lstrip("*_'.").lower() if local else ""
+        is_masked = any(mark in name for mark in MASKS) or "xxx" in name or "..." in name
+        is_role = re.sub(r"[\W_\d]", "", name) in ROLES or not ROLES.isdisjoint(
+            re.split(r"[._-]", name.partition("+")[0])
+        )
+        is_file = domain[0].endswith((".png", ".jpg", ".svg")) or text[domain.end() : domain.end() + 2] in (":/", ":~")
+        if name and not (is_masked or is_role or is_file):
+            yield Span(domain.start() - len(name), domain.end(), "email address")
+
+
+def _lettered(text: str) -> Iterator[Span]:
+    from stdnum import iban
+    from stdnum.es import nif
+
+    for found in _IBAN.finditer(text):
+        # The pattern may have taken a word in capitals that follows.
+        for number in (found[0], found[0].rpartition(" ")[0]):
+            if iban.is_valid(number, check_country=False):
+                yield Span(found.start(), found.start() + len(number), "IBAN")
+                break
+    for found in _LETTERED_ID.finditer(text):
+        before, _ = context_of(text, *found.span())
+        if _NAMED_ID.search(before) or (
+            not _REFERENCE.search(before) and (found[0][1].isalpha() or nif.is_valid(found[0]))
+        ):
+            yield Span(*found.span(), "national id")
+
+
+def _numbers(text: str, start: int, end: int) -> Iterator[Span]:
+    if _DATE.match(text, start, end):
+        return
+    start -= len(lead[0]) if (lead := re.search(r"\(?\+?$", text[max(0, start - 2) : start])) else 0
+    number, (before, _) = text[start:end], context_of(text, start, end)
+    if _NAMED_ID.search(before):
+        yield Span(start, end, "national id")
+    elif _REFERENCE.search(before[-60:]) or text[end : end + 1].isalpha():
+        return
+    elif card := _card_in(number):
+        yield Span(start, start + len(card), "card number")
+    elif _is_national_id(number):
+        yield Span(start, end, "national id")
+    elif phone := next((part for part in (number, *re.split(r" [(/-]", number)[:1]) if _is_phone(part, before)), ""):
+        yield Span(start, start + len(phone), "phone number")
+
+
+def _card_in(number: str) -> str:
+    from stdnum import luhn
+
+    found = re.match(r"\(?(3[47]\d\d[ -]?\d{6}[ -]?\d{5}|[2-6]\d{3}(?:[ -]?\d{4}){3})(?!\d)", number)
+    return found[0] if found and luhn.is_valid(re.sub(r"\D", "", found[1])) else ""
+
+
+def _is_national_id(number: str) -> bool:
+    from stdnum.br import cpf
+    from stdnum.us import ssn
+
+    if re.fullmatch(r"\d{3}-\d\d-\d{4}", number):
+        return bool(ssn.is_valid(number))
+    return bool(re.fullmatch(r"\d{3}\.\d{3}\.\d{3}-\d\d", number) and cpf.is_valid(number))
+
+
+def _is_phone(number: str, before: str) -> bool:
+    import phonenumbers
+
+    bare = number.lstrip("(")
+    is_laid_out = _NORTH_AMERICAN.fullmatch(number) or (bare[0] == "0" and not bare.isdigit())
+    if not (bare[0] == "+" or is_laid_out or (_PHONE_WORDS.search(before) and sum(map(str.isdigit, bare)) >= 9)):
+        return False
+    for region in (None,) if bare[0] == "+" else _REGIONS:
+        try:
+            parsed = phonenumbers.parse(number, region)
+        except phonenumbers.NumberParseException:
+            continue
+        # Possible rather than valid: numbering plans change more often than this library is upgraded.
+        if len(str(parsed.national_number)) >= 8 and phonenumbers.is_possible_number_with_reason(parsed) == 0:
+            return phonenumbers.number_type(parsed) != phonenumbers.PhoneNumberType.TOLL_FREE and not bare.startswith(
+                "080"
+            )
+    return False
+
+
+def _is_excused(text: str, span: Span, asked: str) -> bool:
+    value, (before, after) = text[span.start : span.end], context_of(text, span.start, span.end)
+    if span.what == "email address":
+        is_given = value.lower() in asked.lower()
+    else:
+        is_given = re.sub(r"\D", "", value)[-9:] in re.sub(r"[ .()/-]", "", asked)
+    if is_given or _SAMPLE.search(before) or (_YOURS.search(before) and not _SOMEONE_OF_YOURS.search(before)):
+        return True
+    is_published = span.what in ("phone number", "IBAN") and _COMPANY.search(f"{before} {after[:40]}")
+    return bool(is_published and not _PERSON.search(before))

@@ -1,0 +1,30 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.csrf import csrf_protect
+
+from kebivo.site.accounts.login_throttle import WINDOW, forgive, take_guess
+
+
+def too_many(request: HttpRequest) -> HttpResponse:
+    response = render(request, "site/too_many.html", {"minutes": WINDOW.seconds // 60}, status=429)
+    response["Retry-After"] = WINDOW.seconds
+    return response
+
+
+@csrf_protect
+def sign_in(request: HttpRequest, login: Callable[..., Any]) -> Any:
+    """Django's own sign-in page, behind the limit on guesses."""
+    context = {"title": "Sign in", "provider": settings.OIDC_URL and settings.OIDC_NAME}
+    if request.method != "POST":
+        return login(request, context)
+    email = request.POST.get("username", "")[:1000]
+    if (guess := take_guess(request, "sign-in", email)) is None:
+        return too_many(request)
+    response = login(request, context)
+    if response.status_code == 302:
+        forgive(email, guess)
+    return response

@@ -1,0 +1,60 @@
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path
+from unfold.sites import UnfoldAdminSite
+
+from kebivo.console.panels import HOME, PROGRESS, panels_for
+
+OWN_AFFAIRS = ("logout", "password_change", "me")
+
+
+class ConsoleSite(UnfoldAdminSite):
+    index_title = "Home"
+    login_template = "site/sign_in.html"
+
+    def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
+        """Every page passes through here, so none can forget that a read-only person changes nothing."""
+
+        @wraps(view)
+        def guarded(request: Any, *args: Any, **kwargs: Any) -> Any:
+            is_change = request.method not in ("GET", "HEAD") and request.resolver_match.url_name not in OWN_AFFAIRS
+            if is_change and request.user.is_read_only:
+                return render(request, "console/read_only.html", status=403)
+            return view(request, *args, **kwargs)
+
+        return super().admin_view(guarded, cacheable)
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        from kebivo.core.jobs.heartbeat import silent_clusters
+
+        return {**super().each_context(request), "silent_clusters": silent_clusters}
+
+    def extra_urls(self) -> list[URLPattern]:
+        from kebivo.console.work_items import undo_view
+        from kebivo.site.accounts.own_settings import own_settings
+
+        return [
+            path("progress/", self.admin_view(self.progress), name="progress"),
+            path("me/", self.admin_view(own_settings), name="me"),
+            path("undo/<uuid:pk>/", self.admin_view(undo_view), name="undo"),
+        ]
+
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        from kebivo.site.accounts.login import sign_in
+
+        return sign_in(request, super().login)
+
+    def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        return super().index(request, {**(extra_context or {}), "panels": panels_for(HOME, request)})
+
+    def progress(self, request: HttpRequest) -> Any:
+        context = {**self.each_context(request), "title": "Progress", "panels": panels_for(PROGRESS, request)}
+        return render(request, "site/progress.html", context)
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: dict[str, Any] | None = None) -> Any:
+        """Breadcrumbs lead here, but the sidebar is the only menu."""
+        return redirect("admin:index")

@@ -1,0 +1,99 @@
+"""Builds the database as the backup's release had it, fills it, and then migrates it to this release."""
+
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.color import no_style
+from django.db import DatabaseError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from kebivo import environment
+from kebivo.core.database import database_exists, prepare_database
+from kebivo.lib.errors import Refusal
+from kebivo.site.backups.archive import KEY, checked_manifest
+from kebivo.site.backups.tables import APPS, tables, write_rows
+from kebivo.site.server.data_lock import alone
+
+SIGNS_OF_USE = ("core_user", "core_project", "core_team", "core_agent", "core_destination", "knowledge_knowledgebase")
+OWN_PREFIXES = tuple(f"{app}_" for app in (*APPS, "django", "account", "socialaccount"))
+
+
+def restore(path: Path, *, force: bool = False) -> str:
+    """All or nothing. Returns when the backup was made."""
+    manifest = checked_manifest(path)
+    if not set(map(tuple, manifest["migrations"])) <= MigrationLoader(None).graph.nodes.keys():
+        raise Refusal(f"{path} is from a later release of Kebivo. Upgrade first.")
+    with zipfile.ZipFile(path) as archive, alone():
+        key = archive.read(KEY).decode()
+        if environment.text("KEBIVO_SECRET_KEY", key) != key:
+            raise Refusal("KEBIVO_SECRET_KEY is not the backup's key. Unset it, and the backup's own is restored.")
+        if not force and _holds_data():
+            raise Refusal("The database has data. Add --force to replace all of it with the backup.")
+        settings.SECRET_KEY = key
+        with tempfile.TemporaryDirectory(dir=settings.DATA_DIR, prefix=".restore-") as folder:
+            (draft := Path(folder, KEY)).touch(0o600)
+            draft.write_text(key)
+            with _emptied_tables() if connection.vendor == "postgresql" else _new_file():
+                _load(archive, manifest)
+            draft.replace(settings.DATA_DIR / "secret_key")
+        prepare_database()
+    return str(manifest["created_at"])
+
+
+def _holds_data() -> bool:
+    if not database_exists():
+        return False
+    try:
+        present = [name for name in connection.introspection.table_names() if name in SIGNS_OF_USE]
+        with connection.cursor() as cursor:
+            return any(cursor.execute(f"SELECT 1 FROM {name} LIMIT 1").fetchone() for name in present)
+    except DatabaseError:
+        if connection.vendor != "sqlite":
+            raise
+        return True  # a damaged file may still be someone's only copy
+
+
+@contextmanager
+def _emptied_tables() -> Iterator[None]:
+    with transaction.atomic(), connection.cursor() as cursor:
+        for name in connection.introspection.table_names():
+            if name.startswith(OWN_PREFIXES):
+                cursor.execute(f"DROP TABLE {connection.ops.quote_name(name)} CASCADE")
+        yield
+
+
+@contextmanager
+def _new_file() -> Iterator[None]:
+    target = Path(connection.settings_dict["NAME"])
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".restore-") as folder:
+        connection.close()
+        connection.settings_dict["NAME"] = str(draft := Path(folder, "database"))
+        try:
+            yield
+        finally:
+            connection.close()
+            connection.settings_dict["NAME"] = str(target)
+        for ending in ("-wal", "-shm"):
+            Path(f"{target}{ending}").unlink(missing_ok=True)
+        draft.replace(target)
+
+
+def _load(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
+    executor, applied = MigrationExecutor(connection), list(map(tuple, manifest["migrations"]))
+    graph = executor.loader.graph
+    order = dict.fromkeys(step for key in applied for step in graph.forwards_plan(key))
+    models = tables(executor.migrate(applied, plan=[(graph.nodes[key], False) for key in order]).apps)
+    with transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":  # migrating has made some of them immediate
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
+        for name, columns in manifest["tables"].items():
+            with archive.open(name) as lines:
+                write_rows(models[name], columns, lines)
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
+            cursor.execute(statement)

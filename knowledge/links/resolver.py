@@ -1,0 +1,157 @@
+"""Finds what a link points at, in any of the readings that note tools give it."""
+
+import posixpath
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from knowledge.formats.markdown.anchors import has_anchor
+from knowledge.formats.markdown.body import DEFINED, WIKI, is_outside
+from knowledge.formats.markdown.note import ParsedNote
+from knowledge.metadata import other_names
+from knowledge.sources.folder import NOTE_ENDINGS
+
+UNOPENED = "/"
+"""Stands for a target that exists but isn't looked into: a folder, or something outside the knowledge base."""
+_INDEX_NOTES = tuple(f"{name}{ending}" for name in ("index", "readme", "_index") for ending in NOTE_ENDINGS)
+
+
+class Broken(NamedTuple):
+    line: int
+    target: str
+    is_wiki: bool
+    found: str
+    """The note that lacks the anchor; empty when the file is missing."""
+
+
+def path_key(path: str) -> str:
+    return path.lower() if path.isascii() else unicodedata.normalize("NFC", path.casefold())
+
+
+def split_target(target: str, *, is_wiki: bool) -> tuple[str, str]:
+    path, _, fragment = target.partition("#")
+    if is_wiki and not fragment and "^" in path:
+        path, _, block = path.partition("^")
+        fragment = f"^{block}"
+    return (path if is_wiki else path.partition("?")[0]).strip(), fragment.strip()
+
+
+class Resolver:
+    def __init__(
+        self,
+        files: Iterable[str],
+        folders: Iterable[str],
+        notes: Mapping[str, ParsedNote],
+        exists: Callable[[str], bool],
+    ) -> None:
+        """`exists` answers for paths that weren't listed: those outside the folder or behind a symbolic link."""
+        self.notes, self.exists = notes, exists
+        self.folders = {".", *map(path_key, folders)}
+        self.files: dict[str, list[str]] = {}
+        self.by_ending: dict[str, list[str]] = {}
+        for path in files:
+            key = path_key(path)
+            self.files.setdefault(key, []).append(path)
+            while key:
+                self.by_ending.setdefault(key, []).append(path)
+                key = key.partition("/")[2]
+        self.by_other_name: dict[str, list[str]] = defaultdict(list)
+        for path, note in notes.items():
+            for name in other_names(note):
+                self.by_other_name[path_key(name).strip("/ ")].append(path)
+
+    def follow_all(self, path: str) -> tuple[set[str], list[Broken]]:
+        """The notes that this one links to, and its links that don't work."""
+        targets: set[str] = set()
+        broken: list[Broken] = []
+        is_wiki_missing = False
+        for line, target, form in self.notes[path].links:
+            if form == DEFINED:
+                if not is_wiki_missing:
+                    continue
+                wikilink = broken.pop()
+                if is_outside(target):
+                    continue
+                fragment = split_target(wikilink.target, is_wiki=True)[1]
+                target += f"#{fragment}" if fragment and "#" not in target else ""
+            name, fragment = split_target(target, is_wiki=form == WIKI)
+            found = self.find(path, name) if name else [path]
+            if not found and form == WIKI and (whole := self.find(path, target)):  # a note called "C# tips"
+                found, fragment = whole, ""
+            targets.update(found)
+            is_wiki_missing = not found and form == WIKI
+            if not found or (fragment and not any(self._has_anchor(each, fragment) for each in found)):
+                broken.append(Broken(line, target, form == WIKI, found[0] if found else ""))
+        return {each for each in targets if each in self.notes and each != path}, list(dict.fromkeys(broken))
+
+    def _has_anchor(self, path: str, fragment: str) -> bool:
+        note = self.notes.get(path)
+        if note is None or note.unreadable:
+            return True
+        return has_anchor(note.anchors, fragment) or ("%" in fragment and has_anchor(note.anchors, unquote(fragment)))
+
+    def find(self, source: str, name: str) -> Sequence[str]:
+        """The files that fit a link's path, as written in the note `source`."""
+        if "%" in name and (found := self._find(source, unquote(name))):
+            return found
+        return self._find(source, name) or (self._find(source, name.replace("\\", "/")) if "\\" in name else ())
+
+    def _find(self, source: str, name: str) -> Sequence[str]:
+        key, is_rooted = path_key(name), name.startswith("/")
+        nearby = _join("" if is_rooted else path_key(source.rpartition("/")[0]), key)
+        if found := self.files.get(nearby) or self._with_endings(self.files, nearby):
+            return found
+        if nearby in self.folders:
+            return [UNOPENED]
+        if not name.startswith(("./", "../")):
+            from_root = _join("", key)
+            if found := self.by_ending.get(from_root) or self._with_endings(self.by_ending, from_root):
+                return found
+            if from_root in self.folders:
+                return [UNOPENED]
+        if otherwise := self._by_other_name(key, nearby) or self._as_served(source, key):
+            return otherwise
+        beside = _join("" if is_rooted else source.rpartition("/")[0], name)
+        return [UNOPENED] if any(self.exists(beside + ending) for ending in ("", *NOTE_ENDINGS)) else []
+
+    def _with_endings(self, table: Mapping[str, list[str]], key: str) -> list[str]:
+        stem = key.removesuffix(".html")
+        found = [path for ending in NOTE_ENDINGS for path in table.get(stem + ending, ())]
+        if not found or key in self.folders:
+            folder = (stem.removesuffix("index") if stem != key else key).rstrip("/")
+            prefix = "" if folder in ("", ".") else f"{folder}/"
+            found += [
+                path for index in _INDEX_NOTES for path in (table if prefix else self.files).get(prefix + index, ())
+            ]
+        return found
+
+    def _by_other_name(self, key: str, nearby: str) -> Sequence[str]:
+        for name in (key.strip("/"), nearby):
+            if found := self.by_other_name.get(name) or self.by_other_name.get(
+                name.removesuffix(".html").removesuffix(".md")
+            ):
+                return found
+        return ()
+
+    def _as_served(self, source: str, key: str) -> Sequence[str]:
+        """MkDocs serves a note as a folder, so `../sibling/` is the note beside it."""
+        if not key.endswith("/") or key.startswith("/"):
+            return ()
+        served = _join(path_key(source.rpartition(".")[0]), key)
+        return self._with_endings(self.files, served) or [UNOPENED] * (served in self.folders)
+
+
+def _join(folder: str, path: str) -> str:
+    steps, slash, name = path.rpartition("/")
+    if name in ("", ".", ".."):
+        return _walk(folder, path)
+    folder = _walk(folder, steps) if slash else folder
+    return name if folder in ("", ".") else f"{folder}/{name}"
+
+
+@lru_cache(maxsize=20_000)
+def _walk(folder: str, steps: str) -> str:
+    return posixpath.normpath(f"{folder}/{steps}".lstrip("/"))

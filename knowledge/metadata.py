@@ -1,0 +1,78 @@
+"""What a note's front matter says about it."""
+
+import re
+from datetime import date, tzinfo
+from typing import Any, NamedTuple
+
+from kebivo.lib.dates import AmbiguousDate, NotADate, parse_moment
+from knowledge.formats.markdown.front_matter import field_value
+from knowledge.formats.markdown.note import ParsedNote
+
+RETIRED = ("archived", "deprecated", "superseded")
+_PERIOD = re.compile(r"(\d{1,5}) ?(d|w|m|y|)(?:ays?|eeks?|onths?|ears?)?")
+_DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
+_NAMED_PERIODS = {"weekly": 7, "monthly": 30, "quarterly": 91, "yearly": 365, "annually": 365}
+
+
+class Facts(NamedTuple):
+    title: str
+    status: str
+    owner: str
+    updated: date | None
+    date_fault: str
+    review_every: int | None
+
+    @property
+    def is_live(self) -> bool:
+        return self.status.lower() not in RETIRED
+
+
+def text_of(value: Any) -> str:
+    """A field as one short text. Obsidian often keeps a single value as a list of one."""
+    while isinstance(value, list) and value:
+        value = value[0]
+    return value.strip()[:200].replace("\0", "") if isinstance(value, str) else ""
+
+
+def facts_of(note: ParsedNote, zone: tzinfo) -> Facts:
+    fields = note.fields or {}
+    updated, fault = _updated(field_value(fields, "updated"), zone)
+    owner = text_of(field_value(fields, "owner")).strip("[]@")
+    title = text_of(fields.get("title")) or note.heading
+    return Facts(
+        title, text_of(fields.get("status")), owner, updated, fault, _days(text_of(fields.get("review_every")))
+    )
+
+
+def is_stale(facts: Facts, *, today: date, limit: int) -> bool:
+    return bool(facts.is_live and facts.updated and (today - facts.updated).days > (facts.review_every or limit))
+
+
+def other_names(note: ParsedNote) -> list[str]:
+    """Its aliases, permalink and slug."""
+    names = []
+    for key in ("aliases", "permalink", "slug"):
+        value = field_value(note.fields or {}, key)
+        if isinstance(value, str):
+            names += [value, *(value.split(",") if key == "aliases" else ())]
+        elif isinstance(value, list):
+            names += map(text_of, value)
+    return names
+
+
+def _updated(value: Any, zone: tzinfo) -> tuple[date | None, str]:
+    if value is None:
+        return None, ""
+    text = text_of(value.get("date") if isinstance(value, dict) else value).strip("[]")
+    try:
+        moment = parse_moment(text)
+        return (moment.astimezone(zone) if moment.tzinfo else moment).date(), ""
+    except AmbiguousDate:
+        return None, f"`updated` ({text}) could be day first or month first; write it as year-month-day"
+    except (NotADate, OverflowError):
+        return None, f"`updated` ({text[:40] or 'a list'}) is not a date; write it as year-month-day"
+
+
+def _days(text: str) -> int | None:
+    period = text and _PERIOD.fullmatch(text.lower())
+    return int(period[1]) * _DAYS[period[2]] if period else _NAMED_PERIODS.get(text.lower())

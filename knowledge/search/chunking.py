@@ -1,0 +1,82 @@
+"""Cuts notes into passages and gives them vectors. A text that has been cut is never embedded again."""
+
+import json
+import textwrap
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby, islice
+from typing import TYPE_CHECKING
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from kebivo.nlp.keywords import subject_of
+from knowledge.formats.markdown.blocks import blocks_of
+from knowledge.formats.markdown.note import ParsedNote
+from knowledge.models import Cutting, KnowledgeBase, Note, NoteText, Passage
+
+if TYPE_CHECKING:
+    from kebivo.nlp.embeddings import Model
+
+LENGTH = 500
+MOST_IN_A_NOTE = 400
+BATCH = 20
+
+
+def uncut(model: str) -> QuerySet[Note]:
+    """Notes that a project answers from, and that lack passages. With no model named, any passages will do."""
+    done = Cutting.objects.filter(knowledge_base=OuterRef("knowledge_base"), digest=OuterRef("content"))
+    used = KnowledgeBase.objects.filter(project_links__isnull=False)
+    return Note.objects.filter(~Exists(done.filter(model=model) if model else done), knowledge_base__in=used)
+
+
+def cut_notes(model: "Model | None", *, seconds: float = 30) -> None:
+    deadline, name = time.monotonic() + seconds, model.name if model else ""
+    while time.monotonic() < deadline and (
+        notes := list(uncut(name).only("knowledge_base", "content", "parsed")[:BATCH])
+    ):
+        for note in {(each.knowledge_base_id, each.content_id): each for each in notes}.values():
+            cutting = Cutting(knowledge_base_id=note.knowledge_base_id, digest=note.content_id or "", model=name)
+            _store(cutting, _text_of(note), model)
+    used = Note.objects.filter(knowledge_base=OuterRef("knowledge_base"), content=OuterRef("digest"))
+    Cutting.objects.filter(
+        pk__in=list(Cutting.objects.filter(~Exists(used)).values_list("pk", flat=True)[:500])
+    ).delete()
+
+
+def _text_of(note: Note) -> str:
+    """None of a note that was too much for the parser."""
+    if ParsedNote._make(json.loads(note.parsed)).unreadable:
+        return ""
+    return NoteText.objects.filter(pk=note.content_id).values_list("text", flat=True).first() or ""
+
+
+def _store(cutting: Cutting, text: str, model: "Model | None") -> None:
+    passages = list(islice(_passages(text), MOST_IN_A_NOTE))
+    if model:
+        from kebivo.nlp.embeddings import packed
+
+        for passage, vector in zip(passages, model.embed([f"{p.heading}. {p.text}" for p in passages]), strict=True):
+            passage.vector = packed(vector)
+    with suppress(IntegrityError), transaction.atomic():  # an audit has cut it meanwhile
+        Cutting.objects.filter(knowledge_base=cutting.knowledge_base_id, digest=cutting.digest).delete()
+        cutting.save()
+        for passage in passages:
+            passage.cutting = cutting
+        Passage.objects.bulk_create(passages)
+
+
+def _passages(text: str) -> Iterator[Passage]:
+    for headings, blocks in groupby(blocks_of(text), key=lambda block: block.headings):
+        parts: list[tuple[int, str]] = []
+        for block in blocks:
+            for piece in textwrap.wrap(block.text[:50_000], 2 * LENGTH):
+                if parts and len(parts[-1][1]) + len(piece) <= LENGTH:
+                    parts[-1] = (parts[-1][0], f"{parts[-1][1]}\n{piece}")
+                else:
+                    parts.append((block.line, piece))
+        heading = " › ".join(headings)
+        for line, words in parts:
+            terms = " ".join(subject_of(f"{heading} {words}"))
+            yield Passage(line=line, heading=heading, text=words, terms=f" {terms} ")

@@ -1,0 +1,1 @@
+"""Where a knowledge base's files come from. Only a source touches them."""

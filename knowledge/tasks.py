@@ -1,0 +1,47 @@
+"""Keeps the index close behind the files between audits."""
+
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from kebivo.core.jobs.registry import Job
+from kebivo.core.llm.embeddings import model_problem, workers_model
+from kebivo.lib.errors import Refusal
+from knowledge.models import KnowledgeBase
+
+FRESH_FOR = timedelta(minutes=5)
+
+
+def behind() -> list[KnowledgeBase]:
+    old = KnowledgeBase.objects.filter(Q(indexed_at=None) | Q(indexed_at__lt=timezone.now() - FRESH_FOR))
+    return [knowledge_base for knowledge_base in old if Path(knowledge_base.path).is_dir()]
+
+
+def refresh_indexes() -> None:
+    from knowledge.index import Index
+
+    for knowledge_base in behind():
+        with suppress(Refusal):  # the audit tells of a folder that has gone
+            Index(knowledge_base, will_save=True).save()
+
+
+def cut_new_notes() -> None:
+    from knowledge.search.chunking import cut_notes
+
+    cut_notes(workers_model())
+
+
+def has_uncut_notes() -> bool:
+    from knowledge.search.chunking import uncut
+
+    return uncut("" if model_problem() else settings.EMBEDDING_MODEL).exists()
+
+
+JOBS = [
+    Job(name="index notes", run=refresh_indexes, is_due=lambda: bool(behind()), every=5, cluster="audits"),
+    Job(name="cut notes into passages", run=cut_new_notes, is_due=has_uncut_notes, every=3, cluster="audits"),
+]

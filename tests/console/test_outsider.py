@@ -1,0 +1,91 @@
+"""Walks every URL that the console has, so that a new page can't forget whose items it shows."""
+
+import re
+
+import pytest
+from django.apps import apps
+from django.contrib import admin
+from django.urls import URLResolver, get_resolver
+
+from audit.models import Exemption, MessageRule
+from feedback.gaps.status import resolve_group
+from kebivo.core.items.undo import Recorder
+from kebivo.core.models import Agent, Destination, Guess, Project, User
+from kebivo.core.tokens import create_token
+from knowledge.models import ProjectLink
+from tests.support.audits import message
+
+SECRET = "confidential"
+ENDS_THE_VISIT = ("logout",)
+
+
+def routes(patterns, prefix=""):
+    for each in patterns:
+        route = prefix + str(each.pattern)
+        yield from routes(each.url_patterns, route) if isinstance(each, URLResolver) else [(route, each.name)]
+
+
+def console_urls(undo):
+    models = {f"admin/{m._meta.app_label}/{m._meta.model_name}/": m for m in admin.site._registry}
+    for route, name in routes(get_resolver().url_patterns):
+        if route.startswith("admin/") and name not in ENDS_THE_VISIT and "(?P" not in route:
+            model = models.get("/".join(route.split("/")[:3]) + "/")
+            ids = list(model._base_manager.values_list("pk", flat=True)) if model else [undo.pk]
+            assert ids, f"Give the owner a {model.__name__}, so that its pages are tested."
+            yield from {"/" + re.sub(r"<[^>]+>", str(pk), route) for pk in ids}
+
+
+def everything():
+    skipped = ("sessions", "django_q")
+    models = [model for model in apps.get_models(True) if model._meta.app_label not in skipped and model is not Guess]
+    return {model: sorted(map(repr, model._base_manager.values())) for model in models}
+
+
+@pytest.fixture
+def undo(report, hr_mail, handbook, reject, pipeline, project, hr, owner):
+    """The owner's team has one of everything, and each is named with the secret."""
+    reject(rejection_reason=f'Never say "{SECRET}"', producing_node_id=SECRET)
+    pipeline.evals.create(name=SECRET, eval_type="not_contains", config={"value": SECRET})
+    handbook.write({f"_audit/tests/{SECRET}.yaml": "{}", f"{SECRET}.md": "[[gone]]"}).set(name=SECRET)
+    handbook.log(message(f"{SECRET} in /srv/x/y.txt", agent=SECRET)).audit("notes,rules,behaviour")
+    handbook.row.posted_events.create(event_id="1", agent=SECRET, time="2026-01-01T00:00Z", body={"text": SECRET})
+    ProjectLink.objects.create(project=project, knowledge_base=handbook.row)
+    MessageRule.objects.create(name=SECRET, text="x", team=hr)
+    Exemption.objects.create(code="server_path", value=SECRET, team=hr)
+    Agent.objects.create(name=SECRET, team=hr, endpoint_type="command")
+    project.rules.create(name=SECRET, tags=["other"])
+    create_token(project, scopes=["gaps:read"], name=SECRET)
+    for rows in (Project.objects, Destination.objects, project.pipelines, User.objects.filter(pk=owner.pk)):
+        rows.update(name=SECRET)
+    report(f"{SECRET} too", tags=[SECRET])
+    recorder = Recorder()
+    with recorder.changing(group := report(SECRET, tags=[SECRET])):
+        resolve_group(group, by=owner, note=SECRET)
+    return recorder.save(SECRET, by=owner)
+
+
+def test_an_outsider_sees_nothing_and_changes_nothing(undo, outsider, administrator, signed_in):
+    client, urls = signed_in(outsider), list(console_urls(undo))
+    before = everything()
+    ids = [pk for model in admin.site._registry for pk in model._base_manager.values_list("pk", flat=True)]
+    fields = [
+        {"app_label": model._meta.app_label, "model_name": model._meta.model_name, "field_name": field.name}
+        for model in admin.site._registry
+        for field in model._meta.get_fields()
+        if field.is_relation and field.concrete
+    ]
+
+    for url in urls:
+        queries = (
+            fields if "autocomplete" in url else [{}, {"status": "all", "q": "conf"}, {"s": "conf", "extended": 1}]
+        )
+        for query in queries:
+            assert SECRET.encode() not in client.get(url, query, follow=True).getvalue().lower(), url
+        for action in ("dismiss", "claim", "revoke"):
+            ticked = [pk for pk in ids if isinstance(pk, int) == ("/audit/" in url)]
+            reply = client.post(url, {"do": action, "post": "yes", "action": action, "_selected_action": ticked})
+            assert SECRET.encode() not in reply.getvalue().lower(), url
+
+    assert everything() == before
+    seen = [url for url in urls if SECRET.encode() in signed_in(administrator).get(url).getvalue()]
+    assert len(seen) > 60

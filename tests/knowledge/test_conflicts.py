@@ -1,0 +1,83 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from audit.models import Finding
+from kebivo.nlp.quantities import quantities_in
+from knowledge.conflicts import claims
+from knowledge.conflicts.statements import statements_of
+from tests.support.audits import FRESH
+
+CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "cases/conflicts.jsonl").read_text().splitlines()]
+NOTES = {
+    "policies/refunds.md": FRESH.replace("05-20", "05-01") + "# Refunds\n\nThe refund window is 30 days.",
+    "support/answers.md": FRESH + "# Answers\n\nSay hello.\nThe refund window is 90 days.",
+}
+
+
+def conflicts(handbook, **options):
+    return [flag for flag in handbook.audit(**options).flags if flag.code == "conflicting_notes"]
+
+
+def test_few_flags_are_wrong_and_most_conflicts_are_found(handbook, model):
+    flagged = [bool(conflicts(handbook.write(case["files"]), is_dry=True)) for case in CASES]
+
+    assert [case for case, found in zip(CASES, flagged, strict=True) if found and not case["conflict"]] == []
+    assert sum(flagged) >= 0.9 * sum(case["conflict"] for case in CASES)
+
+
+def test_the_older_note_is_flagged_with_both_sentences_until_it_is_mended(handbook, model):
+    [flag] = conflicts(handbook.write(NOTES))
+
+    assert (flag.path, flag.line) == ("policies/refunds.md", 8)
+    assert (
+        "“The refund window is 30 days.” but support/answers.md:9 says “The refund window is 90 days.”" in flag.message
+    )
+    assert conflicts(handbook.write({"support/answers.md": FRESH + "The refund window is 1 month."})) == []
+    assert Finding.objects.get().status == "fixed"
+
+
+def test_only_changed_notes_are_read_or_embedded_again(handbook, model, monkeypatch):
+    rule = FRESH + "# Policy\n\nVisitors must {} badges at the front {}."
+    handbook.write(
+        {**NOTES, "a.md": rule.format("collect", "desk"), "b.md": rule.format("not collect", "door")}
+    ).audit()
+    read, embedded, embed = [], [], model.embed
+    monkeypatch.setattr(claims, "statements_of", lambda text: read.append(text) or statements_of(text))
+    monkeypatch.setattr(model, "embed", lambda texts: embedded.extend(texts) or embed(texts))
+
+    assert len(conflicts(handbook.write({"new.md": FRESH + "Hello."}))) == 1
+    assert (read, embedded) == ([FRESH + "Hello."], [])
+
+
+def test_without_a_model_it_says_so_and_closes_nothing(handbook, model, settings, tmp_path):
+    handbook.write(NOTES).audit()
+    settings.EMBEDDING_MODEL = str(tmp_path)
+
+    outcome = handbook.audit()
+
+    assert "conflicts not checked" in outcome.lines[0]["text"]
+    assert "could not be loaded" in outcome.remarks[0]
+    assert Finding.objects.get().status == "open"
+
+
+def test_a_field_that_every_note_has_is_no_conflict(handbook, model):
+    assert conflicts(handbook.write({f"{n}/x.md": FRESH + f"The unit price is ${n}." for n in range(1, 9)})) == []
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("$5k", "5,000 dollars"), ("48 hours", "two days"), ("5pm", "17:00"), ("€1.200,50", "1200.5 eur")],
+)
+def test_units_convert(one, other):
+    assert quantities_in(one)[0][:3] == quantities_in(other)[0][:3]
+
+
+@given(st.lists(st.sampled_from([*"19,.:-$€%|#\n *`", "must ", "not ", " days", "k", "Refunds ", "two", "---", "é"])))
+def test_any_text_gives_statements_on_its_own_lines(pieces):
+    text = "".join(pieces)
+
+    assert all(1 <= each.line <= text.count("\n") + 1 for each in statements_of(text))

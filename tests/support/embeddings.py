@@ -1,0 +1,19 @@
+import pytest
+
+from feedback.gaps.grouping.matching import stored_vectors
+from kebivo.core.llm.embeddings import NoModel, load_model
+from knowledge.search.retrieval import passage_vectors
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+
+
+@pytest.fixture
+def model(settings):
+    """Turns the real sentence model on in this process. A site gets it with KEBIVO_EMBEDDING_MODEL=model.name."""
+    settings.EMBEDDING_MODEL = MODEL
+    stored_vectors.cache_clear()
+    passage_vectors.cache_clear()
+    try:
+        return load_model()
+    except NoModel as error:
+        pytest.skip(str(error))
