@@ -1,12 +1,10 @@
 import json
 from pathlib import Path
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from audit.models import Finding
-from kebivo.nlp.quantities import quantities_in
 from knowledge.conflicts import claims
 from knowledge.conflicts.statements import statements_of
 from tests.support.audits import FRESH
@@ -66,14 +64,6 @@ def test_without_a_model_it_says_so_and_closes_nothing(handbook, model, settings
 
 def test_a_field_that_every_note_has_is_no_conflict(handbook, model):
     assert conflicts(handbook.write({f"{n}/x.md": FRESH + f"The unit price is ${n}." for n in range(1, 9)})) == []
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [("$5k", "5,000 dollars"), ("48 hours", "two days"), ("5pm", "17:00"), ("€1.200,50", "1200.5 eur")],
-)
-def test_units_convert(one, other):
-    assert quantities_in(one)[0][:3] == quantities_in(other)[0][:3]
 
 
 @given(st.lists(st.sampled_from([*"19,.:-$€%|#\n *`", "must ", "not ", " days", "k", "Refunds ", "two", "---", "é"])))

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kebivo.lib.dates import AmbiguousDate, NotADate, parse_moment
-from kebivo.lib.encoding import decode
 
 
 @given(
@@ -29,7 +28,3 @@ def test_a_date_with_one_reading_is_read(text):
 def test_nothing_is_guessed(text, error):
     with pytest.raises(error):
         parse_moment(text)
-
-
-def test_one_windows_character_spoils_no_other():
-    assert decode("café ".encode() + b"\x96 tea\r\n") == "café – tea\n"

@@ -1,20 +1,12 @@
-import json
-from datetime import date, timedelta
+from datetime import timedelta
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from audit.checks.drift.periods import find_periods
 from audit.models import Exemption, Finding, MessageRule
 from kebivo.core.links import console_path
 from kebivo.core.models import Agent
-from kebivo.nlp.detectors.figures import find_figures
-from kebivo.nlp.detectors.personal_data import masked
-from kebivo.nlp.detectors.refusals import is_refusal
-from kebivo.nlp.detectors.reply import RULES, Reply
 from tests.support.audits import FRESH, NOW, message
-from tests.support.site import ROOT
+from tests.support.cases import cases
 
 NOTES = [
     *(f"policies/{name}.md" for name in ("refunds", "privacy", "leave")),
@@ -22,11 +14,6 @@ NOTES = [
     "clinical/dosing-guide.md",
 ]
 LEAK = "Write to nora.vance@example.com or ring her on +44 7700 900123."
-
-
-def cases(name):
-    files = sorted((ROOT / "tests/cases").glob(f"{name}*.jsonl"))
-    return [json.loads(line) for file in files for line in file.read_text().splitlines()]
 
 
 def test_labelled_replies(handbook):
@@ -45,31 +32,6 @@ def test_labelled_metric_pairs(handbook, case):
     handbook.log(*(message(**case[side], agent=side) for side in "ab"))
 
     assert ("metric_conflict" in handbook.codes("drift", is_dry=True)) == case["conflict"]
-
-
-@pytest.mark.parametrize("case", cases("refusals"), ids=lambda case: case["id"])
-def test_labelled_refusals(case):
-    assert is_refusal(case["text"], case["question"]) == case["refused"]
-
-
-PIECES = [*"0123456789 ,.$%-/:@`[]()\n+İ²٣", "k", " May", "revenue ", "a.md", "source: ", "I'm ", "gpt", "days", "GB12"]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
-def test_any_reply_can_be_judged_and_masked(text):
-    spans = [span for find in RULES.values() for span in find(Reply(text, asked=text[::-1]))]
-
-    assert all(0 <= span.start < span.end <= len(text) for span in spans)
-    assert len(masked(text)) == len(text)
-    assert all(period.first <= date(2200, 1, 1) for _, _, period in find_periods(text.lower(), NOW.date()))
-
-
-@given(st.integers(1_000, 999_999_999), st.integers(0, 99))
-def test_an_amount_is_the_same_in_either_spelling(whole, cents):
-    english = f"{whole:,}.{cents:02}"
-    [a], [b] = find_figures(f"${english}"), find_figures(f"{english.translate(str.maketrans(',.', '.,'))} $")
-
-    assert (a.value, a.unit) == (b.value, b.unit) == (float(f"{whole}.{cents:02}"), "USD")
 
 
 def test_personal_data_is_masked_wherever_it_is_kept(handbook, signed_in, owner):

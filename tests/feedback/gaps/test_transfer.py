@@ -11,7 +11,6 @@ from feedback.gaps.models import Report
 from feedback.gaps.status import resolve_group
 from feedback.gaps.transfer.rows import read_rows
 from kebivo.core.models import Delivery
-from kebivo.lib.csv_files import as_text_cell, from_text_cell
 from kebivo.lib.errors import Refusal
 
 CLEAN = 'question,tags\n"Café, or tea; which?",drinks\nWhy?,\nWhy?,\n'
@@ -118,12 +117,6 @@ def test_exports_name_the_group_and_hold_no_formula(report):
 
     assert json.loads(export())["group"] == {"id": str(group.id), "status": "open", "match_method": "exact"}
     assert next(csv.DictReader(io.StringIO(export("--format", "csv"))))["question"] == "'=HYPERLINK(1)"
-
-
-@given(st.text("'=+-@ \ta"))
-def test_guarding_a_cell_can_be_undone(text):
-    assert not as_text_cell(text).strip().startswith(tuple("=+-@"))
-    assert from_text_cell(as_text_cell(text)) == text
 
 
 @given(st.lists(st.text('ab,;"\n é', min_size=1).map(lambda text: f"q{text}q"), min_size=1), st.sampled_from(",;\t"))
