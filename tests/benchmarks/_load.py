@@ -4,9 +4,17 @@ import asyncio
 import itertools
 import json
 import re
+import subprocess
+import sys
 import time
 from collections import Counter
+from contextlib import contextmanager
 from urllib.parse import urlsplit
+
+import requests
+
+from tests.support.servers import free_port, wait_for
+from tests.support.site import ROOT
 
 CLIENTS = 16
 MCP_VERSION = "2025-06-18"
@@ -50,3 +58,26 @@ def load(url, token, *, over_mcp=False, seconds=4, goes_on=None):
 
     asyncio.run(everyone())
     return outcomes[True] / (time.perf_counter() - start), outcomes[False]
+
+
+@contextmanager
+def served(site, application):
+    """The address of this ASGI application, run with the site's settings."""
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    command = [sys.executable, "-m", "uvicorn", application, "--port", str(port)]
+    with site.log_file.with_name("uvicorn.log").open("w") as log:
+        options = ["--log-level", "critical", "--lifespan", "off"]
+        server = subprocess.Popen([*command, *options], env=site.env, cwd=ROOT, stderr=log)
+
+    def is_up():
+        try:
+            return requests.get(url).status_code
+        except requests.ConnectionError:
+            return False
+
+    try:
+        wait_for(is_up)
+        yield url
+    finally:
+        server.terminate()
+        server.wait()

@@ -1,16 +1,11 @@
 """REST and MCP intake beside a bare Django view, and the worker beside intake."""
 
-import subprocess
-import sys
-from contextlib import contextmanager
 from statistics import median
 
-import requests
-
 from tests.benchmarks._filling import TEAMS, databases, in_site
-from tests.benchmarks._load import load
-from tests.support.servers import free_port, wait_for
-from tests.support.site import ROOT, Site
+from tests.benchmarks._load import load, served
+from tests.support.servers import free_port
+from tests.support.site import Site
 
 ROUNDS = 5
 GROUPING = """
@@ -23,37 +18,26 @@ print(waiting / (time.perf_counter() - start))
 """
 
 
-def set_up(site, *options, **more):
+def configure(site, **more):
     """Returns a token. The rate limit is on, and out of reach."""
     site.env |= {"KEBIVO_EMBEDDING_MODEL": "off", "KEBIVO_RATE_LIMIT": "10000000"}
     rule = {"name": "people", "tags": "leave", "team": "hr", "to": "hook"}
     hook = {"name": "hook", "type": "webhook", "url": f"http://127.0.0.1:{free_port()}"}
     site.apply(teams=TEAMS, destinations=[hook], projects=[{"name": "p", "grouping": "exact", "rules": [rule]}], **more)
-    site.serve(*options)
     return site.token("p", "feedback:gap")
 
 
-@contextmanager
+def set_up(site, *options, **more):
+    token = configure(site, **more)
+    site.serve(*options)
+    return token
+
+
 def baseline(site):
     site.python(
         "from django.db import connection; connection.cursor().execute('CREATE TABLE baseline (question text)')"
     )
-    url = f"http://127.0.0.1:{(port := free_port())}"
-    command = [sys.executable, "-m", "uvicorn", "tests.benchmarks._baseline:application", "--port", str(port)]
-    server = subprocess.Popen([*command, "--log-level", "critical", "--lifespan", "off"], env=site.env, cwd=ROOT)
-
-    def is_up():
-        try:
-            return requests.get(url).status_code
-        except requests.ConnectionError:
-            return False
-
-    try:
-        wait_for(is_up)
-        yield url
-    finally:
-        server.terminate()
-        server.wait()
+    return served(site, "tests.benchmarks._baseline:application")
 
 
 def run(scratch):

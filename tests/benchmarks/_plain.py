@@ -1,0 +1,67 @@
+"""The plain way to do what each shortcut does, and a switch between the two."""
+
+import sys
+from contextlib import ExitStack
+from unittest import mock
+
+from django.utils import timezone
+
+from kebivo.api import views
+from kebivo.core import bulk, tokens
+from kebivo.core.models import Token
+from kebivo.core.shared_commit import SharedCommit
+
+
+def update_rows(rows, fields):
+    if rows:
+        type(rows[0]).objects.bulk_update(rows, list(fields), batch_size=100)
+
+
+def insert_rows(rows):
+    type(rows[0]).objects.bulk_create(rows)
+
+
+def upsert_rows(model, columns, rows, *, unique):
+    model.objects.bulk_create(
+        [model(**dict(zip(columns, row, strict=True))) for row in rows],
+        update_conflicts=True,
+        unique_fields=columns[:unique],
+        update_fields=columns[unique:],
+    )
+
+
+def find_token(secret):
+    live = Token.objects.select_related("project").filter(revoked_at=None, project__is_active=True)
+    token = live.filter(digest=tokens._digest(secret)).first()
+    if token and token.expires_at and token.expires_at <= timezone.now():
+        return None
+    return token
+
+
+def save_alone(self, row):
+    row.save(force_insert=True)
+
+
+PLAIN_WAYS = {
+    "update_rows": (bulk, "update_rows", update_rows),
+    "insert_rows": (bulk, "insert_rows", insert_rows),
+    "upsert_rows": (bulk, "upsert_rows", upsert_rows),
+    "find_token": (tokens, "find_token", find_token),
+    "SharedCommit": (SharedCommit, "insert", save_alone),
+    "the kept serializer": (views, "_instance", lambda serializer: serializer()),
+}
+
+
+def without(shortcut):
+    """Puts the plain way in the shortcut's place, in every module that has imported it, until the block ends."""
+    patches = ExitStack()
+    if shortcut == "all":
+        for each in PLAIN_WAYS:
+            patches.enter_context(without(each))
+    elif shortcut:
+        home, name, plain = PLAIN_WAYS[shortcut]
+        original = getattr(home, name)
+        users = [module for module in list(sys.modules.values()) if vars(module).get(name) is original]
+        for user in {home, *users}:
+            patches.enter_context(mock.patch.object(user, name, plain))
+    return patches
