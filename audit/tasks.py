@@ -1,9 +1,9 @@
 from django.utils import timezone
 
-from audit.conversations.ingest import drop_old_text, with_old_text
+from audit.conversations.ingest import drop_old_text
 from audit.fixes.asking import attend_askings, unattended
 from audit.schedule import audits_for_this_host, due_digests, post_due_digests, run_due_audits
-from kebivo.core.jobs.registry import Job
+from kebivo.core.jobs.registry import Job, Sweep
 
 JOBS = [
     Job(name="ask agents again", run=attend_askings, is_due=lambda: bool(unattended())),
@@ -15,5 +15,5 @@ JOBS = [
         cluster="audits",
     ),
     Job(name="daily digests", run=post_due_digests, is_due=lambda: bool(due_digests(timezone.now())), every=10),
-    Job(name="drop old activity", run=drop_old_text, is_due=lambda: with_old_text().exists(), every=3600),
+    Sweep(name="drop old activity", run=drop_old_text),
 ]

@@ -1,6 +1,5 @@
 """Puts a gap's main wordings to the real agent again. The worker does the asking, so no page waits for an agent."""
 
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import partial
@@ -13,7 +12,7 @@ from feedback.gaps.models import GapGroup
 from kebivo.core.agents.asking import as_kept, ask_agent
 from kebivo.core.agents.endpoints.base import NoAnswer
 from kebivo.core.agents.probes import probing
-from kebivo.core.jobs import leases
+from kebivo.core.jobs import leases, pool
 from kebivo.core.models import Agent, User
 from kebivo.lib.errors import Conflict
 
@@ -55,16 +54,16 @@ def unattended() -> list[int]:
     return leases.unheld(LEASE_PREFIX, ids)
 
 
-def attend_askings() -> list[threading.Thread]:
-    return leases.in_threads(LEASE_PREFIX, unattended(), _attend)
+def attend_askings() -> list[pool.Started]:
+    return pool.start_each(LEASE_PREFIX, unattended(), _attend)
 
 
 def _attend(pk: int) -> None:
     if (asking := waiting().select_related("agent").filter(pk=pk).first()) is None:
         return
     asked = [(asking.agent.name, each["question"]) for each in asking.answers]
-    with probing(asked, at_most=timedelta(seconds=TIMEOUT)), ThreadPoolExecutor(WORDINGS) as pool:
-        answers = list(pool.map(partial(_answered, asking.agent), asking.answers))
+    with probing(asked, at_most=timedelta(seconds=TIMEOUT)), ThreadPoolExecutor(WORDINGS) as threads:
+        answers = list(threads.map(partial(_answered, asking.agent), asking.answers))
     waiting().filter(pk=pk).update(answers=answers, is_waiting=False)
 
 

@@ -1,6 +1,5 @@
 """Sees each correction run through, from wherever a crash left it."""
 
-import threading
 from datetime import timedelta
 from typing import Any
 
@@ -14,7 +13,7 @@ from feedback.reviews.models import PipelineRun, Rejection
 from feedback.reviews.notices import tell
 from feedback.reviews.runners import RUNNERS
 from feedback.reviews.runners.base import Ending, failure
-from kebivo.core.jobs import leases
+from kebivo.core.jobs import leases, pool
 
 LEASE_PREFIX = "correction:"
 AT_ONCE = 16
@@ -30,8 +29,8 @@ def unattended() -> list[int]:
     return [pk for pk in live if f"{LEASE_PREFIX}{pk}" not in busy][: max(0, AT_ONCE - len(busy))]
 
 
-def attend_corrections() -> list[threading.Thread]:
-    return leases.in_threads(LEASE_PREFIX, unattended(), _attend)
+def attend_corrections() -> list[pool.Started]:
+    return pool.start_each(LEASE_PREFIX, unattended(), _attend)
 
 
 def _attend(pk: int) -> None:

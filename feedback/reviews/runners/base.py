@@ -1,12 +1,12 @@
 import json
 import re
-import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from django.utils import timezone
 
 from feedback.reviews.models import Pipeline, PipelineRun
+from kebivo.core.jobs import pool
 from kebivo.lib.text import one_line
 
 MAX_OUTPUT_BYTES = 1024 * 1024
@@ -38,7 +38,7 @@ def timed_out(run: PipelineRun) -> Ending | None:
 
 
 def is_worker_stopping() -> bool:
-    return not threading.main_thread().is_alive()
+    return pool.is_stopping()
 
 
 def ending_with(value: Any, *, is_paused: bool) -> Ending:

@@ -5,11 +5,14 @@ from typing import Any
 
 from django.db import Error, close_old_connections, transaction
 from django_q.brokers.orm import ORM
+from django_q.scheduler import scheduler
 from django_q.tasks import async_task
 
 from kebivo.core.jobs import heartbeat, leases
 from kebivo.core.jobs.registry import LEASE_PREFIX, Job, all_jobs
+from kebivo.core.jobs.sweeps import schedule_sweeps
 
+TASK = "kebivo.core.jobs.registry.run_job"
 logger = logging.getLogger(__name__)
 
 
@@ -17,12 +20,16 @@ class JobBroker(ORM):
     """django-q2's database broker, which also queues due jobs as it polls: its scheduler ticks only every 30 s."""
 
     _looked_at: dict[str, float] = {}
+    _has_schedules = False
 
     def dequeue(self) -> Any:
         try:
             close_old_connections()
             if self._is_time_for(heartbeat.PREFIX, heartbeat.EVERY):
                 heartbeat.beat(self.list_key)
+            if not self._has_schedules and schedule_sweeps(self.list_key):
+                self._has_schedules = True
+                scheduler(broker=self)  # the first sweeps needn't wait for its first tick
             self.queue_due_jobs()
             return super().dequeue()
         except Error as error:
@@ -34,12 +41,15 @@ class JobBroker(ORM):
     def queue_due_jobs(self) -> None:
         busy = leases.held_names(LEASE_PREFIX)
         for job in all_jobs().values():
-            if job.cluster == self.list_key and LEASE_PREFIX + job.name not in busy and self._is_due(job):
-                with transaction.atomic():
-                    if holder := leases.claim(LEASE_PREFIX + job.name):
-                        async_task(
-                            "kebivo.core.jobs.registry.run_job", job.name, holder, broker=self, task_name=job.name
-                        )
+            if not isinstance(job, Job) or job.cluster != self.list_key:
+                continue
+            if LEASE_PREFIX + job.name not in busy and self._is_due(job):
+                self._queue(job)
+
+    @transaction.atomic
+    def _queue(self, job: Job) -> None:
+        if holder := leases.claim(LEASE_PREFIX + job.name):
+            async_task(TASK, job.name, holder, broker=self, task_name=job.name)
 
     def _is_due(self, job: Job) -> bool:
         return self._is_time_for(job.name, job.every) and job.is_due()

@@ -3,10 +3,8 @@
 from typing import Any
 
 from django.conf import settings
-from django.db import connection
 from django.utils import timezone
 
-from kebivo.core.bulk import upsert_rows
 from kebivo.core.jobs import leases
 from kebivo.core.jobs.registry import LEASE_PREFIX, all_jobs
 from kebivo.core.models import Lease
@@ -21,8 +19,8 @@ def cluster_names() -> list[str]:
 
 
 def beat(cluster: str) -> None:
-    until = connection.ops.adapt_datetimefield_value(timezone.now() + leases.TERM)
-    upsert_rows(Lease, ("name", "holder", "expires_at"), [(PREFIX + cluster, "", until)], unique=1)
+    alive = Lease(name=PREFIX + cluster, holder="", expires_at=timezone.now() + leases.TERM)
+    Lease.objects.bulk_create([alive], update_conflicts=True, unique_fields=["name"], update_fields=["expires_at"])
 
 
 def silent_clusters() -> list[str]:

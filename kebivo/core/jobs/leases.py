@@ -3,10 +3,10 @@
 import logging
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import partial
 
 from django.db import Error, connection
 from django.utils import timezone
@@ -38,27 +38,56 @@ def held_names(prefix: str) -> set[str]:
     return set(live.values_list("name", flat=True))
 
 
+class _Renewer:
+    """One thread, and so one connection, renews every lease that the process keeps alive. It ends with the last."""
+
+    def __init__(self) -> None:
+        # Held during a renewal too, so that a lease is never renewed after it was let go.
+        self._lock = threading.Lock()
+        self._names: dict[str, str] = {}
+        """By holder."""
+        self._is_running = False
+
+    def keep(self, name: str, holder: str) -> None:
+        with self._lock:
+            if not self._is_running:
+                threading.Thread(target=self._run, name="leases", daemon=True).start()
+                self._is_running = True
+            self._names[holder] = name
+
+    def let_go(self, holder: str) -> None:
+        with self._lock:
+            self._names.pop(holder, None)
+
+    def _run(self) -> None:
+        while True:
+            time.sleep(TERM.total_seconds() / 4)
+            with self._lock:
+                if not self._names:
+                    self._is_running = False
+                    return
+                self._renew_all()
+
+    def _renew_all(self) -> None:
+        try:
+            Lease.objects.filter(holder__in=list(self._names)).update(expires_at=timezone.now() + TERM)
+        except Error:
+            logger.warning("These leases could not be renewed: %s.", ", ".join(self._names.values()))
+        finally:
+            connection.close()
+
+
+_renewer = _Renewer()
+
+
 @contextmanager
 def kept_alive(name: str, holder: str) -> Iterator[None]:
     """Renew the lease for as long as the block runs."""
-    done = threading.Event()
-
-    def beat() -> None:
-        while not done.wait(TERM.total_seconds() / 4):
-            try:
-                renew(name, holder)
-            except Error:
-                logger.warning("The lease %s could not be renewed.", name)
-            finally:
-                connection.close()
-
-    thread = threading.Thread(target=beat, name=f"lease {name}", daemon=True)
-    thread.start()
+    _renewer.keep(name, holder)
     try:
         yield
     finally:
-        done.set()
-        thread.join()
+        _renewer.let_go(holder)
 
 
 @contextmanager
@@ -75,36 +104,7 @@ def lease(name: str) -> Iterator[bool]:
         release(name, holder)
 
 
-def in_thread(name: str, work: Callable[[], None]) -> threading.Thread | None:
-    """Start work that mostly waits, under its own lease, so that it doesn't use up one of the cluster's workers.
-
-    After a fault the lease is left to lapse, which is the pause before the next try.
-    """
-
-    def hold(holder: str) -> None:
-        try:
-            with kept_alive(name, holder):
-                work()
-            release(name, holder)
-        except Exception as error:
-            logger.error("The work on %s stopped with %s, and will be taken up again.", name, type(error).__name__)
-        finally:
-            connection.close()
-
-    if (holder := claim(name)) is None:
-        return None
-    thread = threading.Thread(target=hold, args=(holder,), name=name, daemon=False)
-    thread.start()
-    return thread
-
-
 def unheld(prefix: str, ids: list[int]) -> list[int]:
     """Of these rows, each leased under the prefix and its id, the ones that nobody is working on."""
     busy = held_names(prefix) if ids else set()
     return [pk for pk in ids if f"{prefix}{pk}" not in busy]
-
-
-def in_threads(prefix: str, ids: list[int], work: Callable[[int], None]) -> list[threading.Thread]:
-    """`in_thread` for each row. Returns the threads of those whose lease was won."""
-    started = (in_thread(f"{prefix}{pk}", partial(work, pk)) for pk in ids)
-    return [thread for thread in started if thread]

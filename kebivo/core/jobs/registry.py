@@ -2,6 +2,7 @@
 
 The rows to work on are the queue. The broker asks each job whether any are due and, if so, queues one django-q2
 task for it. Nothing has to remember to start a task, so the same question also finds what a crash left behind.
+A sweep has no such question, and runs from a django-q2 schedule.
 """
 
 import logging
@@ -30,6 +31,16 @@ class Job:
     cluster: str = "kebivo"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Sweep:
+    """Clears out what has grown old, every hour and when its cluster starts."""
+
+    name: str
+    run: Callable[[], object]
+    """Runs on one host at a time, and must be safe to run twice."""
+    cluster: str = "kebivo"
+
+
 _modules: list[str] = []
 
 
@@ -39,7 +50,7 @@ def register_jobs(module: str) -> None:
 
 
 @cache
-def all_jobs() -> dict[str, Job]:
+def all_jobs() -> dict[str, Job | Sweep]:
     return {job.name: job for module in _modules for job in import_module(module).JOBS}
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import random
-import threading
 import time
 from typing import Any
 
@@ -10,7 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from kebivo.core.jobs import leases
+from kebivo.core.jobs import leases, pool
 from kebivo.core.models import Delivery, Destination
 from kebivo.core.notifications.bursts import hold_or_fold
 from kebivo.core.notifications.channels import CHANNELS
@@ -36,13 +35,13 @@ def waiting_destinations() -> list[int]:
     return leases.unheld(LEASE_PREFIX, waiting)
 
 
-def start_senders() -> list[threading.Thread]:
-    return leases.in_threads(LEASE_PREFIX, waiting_destinations(), _drain)
+def start_senders() -> list[pool.Started]:
+    return pool.start_each(LEASE_PREFIX, waiting_destinations(), _drain)
 
 
 def _drain(destination_id: int) -> None:
     deadline = time.monotonic() + TURN_SECONDS
-    while time.monotonic() < deadline and threading.main_thread().is_alive():
+    while time.monotonic() < deadline and not pool.is_stopping():
         due = _due(destination_id).filter(destination__is_active=True).select_related("destination")
         if (delivery := due.order_by("next_try_at").first()) is None:
             return
