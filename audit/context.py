@@ -1,21 +1,26 @@
-import posixpath
+"""What an audit is asked to do, and what its checks' inputs are made from."""
+
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
+from audit.checks.base import PlainAgent, Roster
+from audit.checks.note_paths import NotePaths
 from audit.results import Result
 from kebivo.core.models import Agent
 from knowledge.index import Index
-from knowledge.links.resolver import UNOPENED, Resolver
 from knowledge.models import KnowledgeBase
 
-REMEMBERED_NAMES = 50_000
+if TYPE_CHECKING:
+    from audit.checks.grading import GradingInputs
+    from audit.conversations.stream import Logs
 
 
 @dataclass(kw_only=True)
 class Audit:
-    """What the checks of one run share."""
+    """Only the `prepare` and `store` functions of the checks see it. The checks themselves get plain values."""
 
     knowledge_base: KnowledgeBase
     """Unsaved when a bare folder is audited."""
@@ -26,13 +31,13 @@ class Audit:
     activity: list[dict[str, str]] | None = None
     """Replaces the knowledge base's transcripts."""
     progress: Callable[[str], None] = lambda text: None
-    checks: Collection[str] = ()
     done_early: dict[str, Result] = field(default_factory=dict)
-    """Results that one check worked out for a later one."""
+    """Results that the caller already has. Those checks are not run."""
+
+    # A run fills these in for its caller: its checks, the notes that agents cited, and each behaviour test's team.
+    checks: Collection[str] = ()
     cited: set[str] = field(default_factory=set)
-    """The notes that this run has seen agents cite."""
     test_teams: dict[str, int | None] = field(default_factory=dict)
-    _named: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def today(self) -> date:
@@ -43,43 +48,37 @@ class Audit:
         return Index(self.knowledge_base, will_save=not self.is_dry, progress=self.progress)
 
     @cached_property
+    def paths(self) -> NotePaths:
+        return NotePaths(self.index, self.knowledge_base.mounted_at)
+
+    @cached_property
     def agents(self) -> dict[str, Agent]:
         return {agent.name: agent for agent in Agent.objects.all()} if self.knowledge_base.pk else {}
 
-    def team_of(self, agent: str) -> int | None:
-        return (self.agents[agent].team_id if agent in self.agents else None) or self.knowledge_base.team_id
+    @cached_property
+    def roster(self) -> Roster:
+        agents = {name: PlainAgent(agent.team_id, agent.reads, agent.writes) for name, agent in self.agents.items()}
+        return Roster(agents, self.knowledge_base.team_id)
+
+    # The last two import late, so that checking only the notes loads neither the log readers nor the detectors.
 
     @cached_property
-    def mounts(self) -> list[str]:
-        """Every address at which an agent may see the folder."""
-        own = [self.knowledge_base.path, self.index.listing.root]
-        return [_slashed(mount).rstrip("/") or "/" for mount in (*self.knowledge_base.mounted_at, *own)]
+    def logs(self) -> "Logs":
+        from audit.conversations.ingest import logs_of
 
-    def place(self, path: str, cwd: str = "") -> str | None:
-        """A path as an agent gave it, from the knowledge base's root. None if it lies outside."""
-        whole = posixpath.normpath(posixpath.join(_slashed(cwd), _slashed(path)))
-        if not whole.startswith("/"):
-            return None if whole.startswith(("../", "~")) else whole
-        inside = (whole[len(mount) :].lstrip("/") for mount in self.mounts if whole.startswith(f"{mount.rstrip('/')}/"))
-        return next(inside, None)
+        return logs_of(self.knowledge_base, now=self.now, instead=self.activity)
 
     @cached_property
-    def _resolver(self) -> Resolver:
-        return Resolver(self.index.listing.files, (), self.index.notes, lambda path: False)
+    def grading(self) -> "GradingInputs":
+        from audit.checks.exemptions import PlainExemption
+        from audit.checks.grading import GradingInputs, reply_reader
+        from audit.models import Exemption
 
-    def notes_named(self, name: str) -> list[str]:
-        """The files that a citation may mean."""
-        if name not in self._named:
-            if len(self._named) > REMEMBERED_NAMES:
-                self._named = {}
-            path = self.place(name) or _slashed(name)
-            folder = posixpath.basename(self.mounts[0])
-            readings = (path, path.lstrip("./"), path.partition(f"{folder}/")[2])
-            found = next(filter(None, (self._resolver.find("", each) for each in readings if each)), [])
-            self._named[name] = [each for each in found if each != UNOPENED]
-        return self._named.get(name, [])
-
-
-def _slashed(path: str) -> str:
-    path = path.replace("\\", "/")
-    return f"/{path}" if path[1:3] == ":/" else path
+        exemptions = Exemption.objects.values_list(*PlainExemption._fields) if self.knowledge_base.pk else []
+        return GradingInputs(
+            read_reply=reply_reader(self.paths),
+            roster=self.roster,
+            metrics=self.knowledge_base.metrics,
+            exemptions=[PlainExemption._make(row) for row in exemptions],
+            keeps_excerpts=not self.is_dry,
+        )

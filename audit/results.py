@@ -55,6 +55,8 @@ class Result:
     """It was skipped because what its findings were about is gone."""
     rows: list[dict[str, Any]] = field(default_factory=list)
     """What it looked at: the writes, or the tests."""
+    cited: set[str] = field(default_factory=set)
+    """The notes that it saw agents cite."""
 
     @property
     def has_run(self) -> bool:

@@ -1,30 +1,27 @@
 """One audit of one knowledge base: checks, then findings, then reports."""
 
-import logging
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from pkgutil import resolve_name
+from typing import Any
 
-from django.db import Error, transaction
+from django.db import transaction
 
-from audit.checks import run_check
-from audit.checks.behaviour.history import record_tests
 from audit.checks.checkpoints import save_bookmark
-from audit.checks.notes.demand import mark_demand
+from audit.checks.runner import run_checks
+from audit.checks.table import CHECK_TITLES, CHECKS
 from audit.context import Audit
-from audit.findings.kinds import CHECK_TITLES
+from audit.findings.demand import mark_demand
 from audit.findings.tracking import Comparison, most_pressing_first
-from audit.fixes.watching import flag_doubtful, reopen_failed
 from audit.models import Run
 from audit.reporting import digest_period
-from audit.reporting.digest import Line, line_for
+from audit.reporting.digest import LEFT_OUT, Line, line_for
 from audit.reporting.markdown import write_reports
 from audit.results import Flag, Result
 from kebivo.core.jobs.leases import lease
 from kebivo.lib.errors import Conflict, Refusal
 
 LEASE_PREFIX = "audit:"
-LEFT_OUT = Result(skipped="left out of this run")
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -38,7 +35,8 @@ class Outcome:
 def run_audit(audit: Audit, checks: Collection[str] = CHECK_TITLES) -> Outcome:
     """Raises Refusal when it can't run at all, and leaves the findings as they were."""
     if audit.is_dry:
-        return _check(audit, checks)[0]
+        outcome, _ = _check(audit, checks)
+        return outcome
     with lease(f"{LEASE_PREFIX}{audit.knowledge_base.pk}") as won:
         if not won:
             raise Conflict(f"An audit of {audit.knowledge_base} is already running.")
@@ -47,65 +45,58 @@ def run_audit(audit: Audit, checks: Collection[str] = CHECK_TITLES) -> Outcome:
         except Refusal as refusal:
             audit.knowledge_base.runs.create(started_at=audit.now, problem=str(refusal))
             raise
-        return _store(audit, outcome, comparison)
+        return _report(audit, _store(audit, outcome, comparison), outcome)
 
 
 def _check(audit: Audit, checks: Collection[str]) -> tuple[Outcome, Comparison]:
     audit.index  # noqa: B018  A missing folder stops the run here, and is no check's crash.
     audit.checks = checks
-    results = {check: _contained(check, audit) for check in CHECK_TITLES if check in checks}
-    if results.get("notes", LEFT_OUT).has_run and not audit.is_dry:
-        audit.progress("saving the index")
-        audit.index.save()
-    mark_demand(audit, results.get("notes", LEFT_OUT).flags)
+    results = run_checks(audit, checks)
+    audit.cited.update(*(result.cited for result in results.values()))
     ran = [check for check, result in results.items() if result.has_run or result.closes_findings]
-    comparison = Comparison(audit.knowledge_base, ran, [flag for check in ran for flag in results[check].flags])
+    found = [flag for check in ran for flag in results[check].flags]
+    mark_demand(audit, found)
+
+    comparison = Comparison(audit.knowledge_base, ran, found)
     for result in results.values():
         comparison.leave_alone(result)
     flags = most_pressing_first(comparison.unmuted_flags())
     shown = {id(flag) for flag in flags}
     for result in results.values():
         result.flags = [flag for flag in result.flags if id(flag) in shown]
-    lines = [line_for(check, results.get(check, LEFT_OUT), show_new=False) for check in CHECK_TITLES]
-    return Outcome(results, flags, lines, [text for each in results.values() for text in each.remarks]), comparison
+
+    lines = [line_for(check, results.get(check, LEFT_OUT), show_new=False) for check in CHECKS]
+    remarks = [remark for result in results.values() for remark in result.remarks]
+    return Outcome(results, flags, lines, remarks), comparison
 
 
-def _contained(check: str, audit: Audit) -> Result:
-    audit.progress(f"checking {check}")
-    try:
-        return run_check(check, audit)
-    except Error:
-        raise
-    except Exception as error:
-        logger.exception("The %s check crashed.", check)
-        return Result(crash=type(error).__name__)
+@transaction.atomic
+def _store(audit: Audit, outcome: Outcome, comparison: Comparison) -> Run:
+    summary = {check: _summary(check, result) for check, result in outcome.results.items()}
+    run = Run.objects.create(knowledge_base=audit.knowledge_base, started_at=audit.now, results=summary)
+    comparison.save(run)
+    for check, result in outcome.results.items():
+        if result.bookmark:
+            save_bookmark(audit.knowledge_base, check, result.bookmark)
+        if CHECKS[check].store and not result.crash:
+            resolve_name(CHECKS[check].store)(audit, run, result)
+    return run
 
 
-def _store(audit: Audit, outcome: Outcome, comparison: Comparison) -> Outcome:
-    knowledge_base = audit.knowledge_base
-    kept = ("counts", "skipped", "crash", "caution", "rows")
-    summary = {check: {name: getattr(result, name) for name in kept} for check, result in outcome.results.items()}
-    if "behaviour" in summary:  # the replies are kept with each test
-        summary["behaviour"]["rows"] = [
-            {key: row[key] for key in ("path", "outcome")} for row in summary["behaviour"]["rows"]
-        ]
-    with transaction.atomic():
-        run = Run.objects.create(knowledge_base=knowledge_base, started_at=audit.now, results=summary)
-        comparison.save(run)
-        for check, result in outcome.results.items():
-            if result.bookmark:
-                save_bookmark(knowledge_base, check, result.bookmark)
-            if check == "behaviour" and not result.crash:
-                record_tests(audit, run, result.rows)
-                reopen_failed(audit, result.rows)
-    if outcome.results.get("notes", LEFT_OUT).has_run:
-        flag_doubtful(audit)
-    runs = digest_period.runs_in_period(knowledge_base, audit.now)
-    whole = {
-        check: each if check in summary else LEFT_OUT
-        for check, each in digest_period.results_of(knowledge_base, runs).items()
-    }
-    run.digest = digest_period.lines_of(knowledge_base, runs, whole)
-    run.remarks = outcome.remarks + write_reports(audit, whole, run.digest)
+def _summary(check: str, result: Result) -> dict[str, Any]:
+    """What a later digest needs of a result, beside the findings."""
+    rows = result.rows
+    if columns := CHECKS[check].stored_columns:
+        rows = [{column: row[column] for column in columns} for row in rows]
+    return {name: getattr(result, name) for name in ("counts", "skipped", "crash", "caution")} | {"rows": rows}
+
+
+def _report(audit: Audit, run: Run, outcome: Outcome) -> Outcome:
+    """The lines and reports of this run's checks cover the whole period since the last digest."""
+    runs = digest_period.runs_in_period(audit.knowledge_base, audit.now)
+    results = digest_period.results_of(audit.knowledge_base, runs)
+    results |= {check: LEFT_OUT for check in results if check not in outcome.results}
+    run.digest = digest_period.lines_of(audit.knowledge_base, runs, results)
+    run.remarks = outcome.remarks + write_reports(audit, results, run.digest)
     run.save(update_fields=["digest", "remarks"])
     return replace(outcome, lines=run.digest, remarks=run.remarks)

@@ -39,7 +39,7 @@ def due_audits(now: datetime) -> list[tuple[KnowledgeBase, date]]:
 
 
 def audits_for_this_host(now: datetime) -> list[tuple[KnowledgeBase, date]]:
-    return [(kb, day) for kb, day in due_audits(now) if Path(kb.path).is_dir()]
+    return [(kb, day) for kb, day in due_audits(now) if kb.open_source().is_reachable()]
 
 
 def run_due_audits(now: datetime | None = None) -> None:

@@ -13,13 +13,14 @@ from django.utils import timezone
 
 from kebivo.core.bulk import update_rows, upsert_rows
 from kebivo.lib.errors import Refusal
-from knowledge.formats.conversion import Reading, read_notes
+from knowledge.formats.conversion import Reading, read_notes, read_text
 from knowledge.formats.markdown.note import VERSION, ParsedNote
 from knowledge.links.resolver import Broken, Resolver
 from knowledge.metadata import Facts, facts_of
 from knowledge.models import KnowledgeBase, Note, NoteText, path_list
 from knowledge.owners import Owners
-from knowledge.sources.folder import Listing, is_note_name, list_files
+from knowledge.formats.converters import converter_for
+from knowledge.sources.base import Listing, Source
 
 BATCH = 4_000
 TEXT_BATCH = 1_000
@@ -36,13 +37,16 @@ class Stored(NamedTuple):
 
 
 class Index:
+    """Provides `Documents`."""
+
     def __init__(
         self, knowledge_base: KnowledgeBase, *, will_save: bool, progress: Callable[[str], None] = lambda text: None
     ) -> None:
         self.knowledge_base, self.will_save, self.progress = knowledge_base, will_save, progress
-        self.listing = _list(knowledge_base)
+        self.source = knowledge_base.open_source()
+        self.listing = _list(knowledge_base, self.source)
         own = tuple(f"{Path(folder).as_posix().lower()}/" for folder in (knowledge_base.tests, knowledge_base.reports))
-        self.paths = sorted(p for p in self.listing.watched if is_note_name(p) and not p.lower().startswith(own))
+        self.paths = sorted(p for p in self.listing.watched if converter_for(p) and not p.lower().startswith(own))
         if not self.paths and knowledge_base.pk and knowledge_base.notes.exists():
             raise Refusal(f"The folder of {knowledge_base}, {knowledge_base.path}, had notes and has none now.")
         self._read: dict[str, Reading] = {}
@@ -54,32 +58,34 @@ class Index:
 
     @cached_property
     def notes(self) -> dict[str, ParsedNote]:
-        stored, current = self._stored, f"{VERSION}:"
-        unsure = [
-            path
-            for path in self.paths
-            if not (
-                (row := stored.get(path))
-                and row.stamp == self.listing.watched[path] != ""
-                and row.content_id.startswith(current)
-            )
-        ]
-        files = [(self.listing.on_disk(path), stored[path].content_id if path in stored else "") for path in unsure]
+        self._read_changed()
+        return {path: ParsedNote._make(orjson.loads(self._parsed(path))) for path in self.paths}
+
+    def _parsed(self, path: str) -> bytes | str:
+        return self._read[path].parsed if path in self._read else self._stored[path].parsed
+
+    def _is_unchanged(self, path: str) -> bool:
+        """An empty stamp proves nothing, and a row from another version of the parser is of no use."""
+        row, stamp = self._stored.get(path), self.listing.watched[path]
+        return bool(row and stamp and row.stamp == stamp and row.content_id.startswith(f"{VERSION}:"))
+
+    def _read_changed(self) -> None:
+        """Texts are stored as they come, so that they are never all in memory."""
+        unsure = [path for path in self.paths if not self._is_unchanged(path)]
+        files = [(path, self._stored[path].content_id if path in self._stored else "") for path in unsure]
+        readings = read_notes(self.source, files, keep_text=self.will_save)
         texts: list[tuple[str, str]] = []
-        for done, (path, reading) in enumerate(zip(unsure, read_notes(files, keep_text=self.will_save), strict=True)):
+        for done, (path, reading) in enumerate(zip(unsure, readings, strict=True)):
             if reading.parsed:
                 self._read[path] = reading._replace(text="")
-                texts += [(reading.digest, reading.text)] * self.will_save
+                if self.will_save:
+                    texts.append((reading.digest, reading.text))
             if len(texts) == TEXT_BATCH or (texts and done == len(unsure) - 1):
                 with transaction.atomic():
                     upsert_rows(NoteText, ("digest", "text"), sorted(texts), unique=1)
                 texts.clear()
             if done % 500 == 0:
                 self.progress(f"reading notes, {done:,} of {len(unsure):,}")
-        return {
-            path: ParsedNote._make(orjson.loads(self._read[path].parsed if path in self._read else stored[path].parsed))
-            for path in self.paths
-        }
 
     @cached_property
     def facts(self) -> dict[str, Facts]:
@@ -88,8 +94,7 @@ class Index:
 
     @cached_property
     def resolver(self) -> Resolver:
-        listing = self.listing
-        return Resolver(listing.files, listing.folders, self.notes, lambda path: os.path.exists(listing.on_disk(path)))  # noqa: PTH110
+        return Resolver(self.listing.files, self.listing.folders, self.notes, self.source.exists)
 
     @cached_property
     def links(self) -> dict[str, tuple[set[str], list[Broken]]]:
@@ -106,11 +111,13 @@ class Index:
     def team_id(self, path: str) -> int | None:
         return self.owners.team_id(path, self.facts[path].owner if path in self.facts else "")
 
+    def text_of(self, path: str) -> str | None:
+        return read_text(self.source, path)
+
     def digest_of(self, path: str) -> str:
         return self._read[path].digest if path in self._read else self._stored[path].content_id
 
     def digests_read(self) -> dict[str, str]:
-        """The content digests of the notes that this run has opened so far."""
         return {path: reading.digest.partition(":")[2] for path, reading in self._read.items() if reading.digest}
 
     def save(self) -> None:
@@ -139,9 +146,9 @@ class Index:
         KnowledgeBase.objects.filter(pk=self.knowledge_base.pk).update(indexed_at=timezone.now())
 
 
-def _list(knowledge_base: KnowledgeBase) -> Listing:
+def _list(knowledge_base: KnowledgeBase, source: Source) -> Listing:
     try:
-        return list_files(Path(knowledge_base.path), ignore=knowledge_base.ignore)
+        return source.list_files(ignore=knowledge_base.ignore)
     except OSError as error:
         raise Refusal(
             f"The folder of {knowledge_base}, {knowledge_base.path}, can't be read: {error.strerror}."

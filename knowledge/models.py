@@ -14,6 +14,7 @@ from knowledge.validators import validate_absolute, validate_inner_folder, valid
 
 if TYPE_CHECKING:
     from knowledge.metadata import Facts
+    from knowledge.sources.base import Source
 
 
 def usual_required_fields() -> list[str]:
@@ -61,6 +62,11 @@ class KnowledgeBase(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    def open_source(self) -> "Source":
+        from knowledge.sources.folder import Folder
+
+        return Folder(self.path)
 
 
 class ProjectLink(models.Model):

@@ -1,6 +1,6 @@
 from kebivo.core.models import Team
 from knowledge.models import KnowledgeBase
-from knowledge.sources.folder import is_under
+from knowledge.paths import is_under
 
 
 class Owners:

@@ -18,7 +18,7 @@ FRESH_FOR = timedelta(minutes=5)
 
 def behind() -> list[KnowledgeBase]:
     old = KnowledgeBase.objects.filter(Q(indexed_at=None) | Q(indexed_at__lt=timezone.now() - FRESH_FOR))
-    return [knowledge_base for knowledge_base in old if Path(knowledge_base.path).is_dir()]
+    return [knowledge_base for knowledge_base in old if knowledge_base.open_source().is_reachable()]
 
 
 def refresh_indexes() -> None:

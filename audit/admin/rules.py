@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
-from audit.checks.grading import plain_value
+from audit.checks.exemptions import plain_value
 from audit.checks.rules.preview import try_rule
 from audit.models import Exemption, MessageRule
 from kebivo.console.bases import TeamSettingAdmin

@@ -1,11 +1,5 @@
-"""One module for each check in `CHECK_TITLES`, with `run(audit) -> Result`. Each is imported only when it is chosen."""
+"""The checks of an audit. `table.py` lists them.
 
-from importlib import import_module
-
-from audit.context import Audit
-from audit.results import Result
-
-
-def run_check(name: str, audit: Audit) -> Result:
-    result: Result = audit.done_early.get(name) or import_module(f"audit.checks.{name}.check").run(audit)
-    return result
+A check is pure: it gets typed inputs and turns, and gives a typed result. It opens no file, imports no model and
+shares nothing with another check. Beside each `check.py`, an `inputs.py` reads from the database what it needs.
+"""

@@ -12,10 +12,16 @@ def state_of(knowledge_base: KnowledgeBase, check: str) -> Any:
     return rows.values_list("state", flat=True).first() if knowledge_base.pk else None
 
 
+def checkpoint_of(knowledge_base: KnowledgeBase, check: str) -> dict[str, tuple[str, bytes]]:
+    rows = Position.objects.filter(knowledge_base=knowledge_base, check_name=check)
+    return {row.source: (row.stamp, bytes(row.keys)) for row in rows}
+
+
 def save_bookmark(knowledge_base: KnowledgeBase, check: str, bookmark: Bookmark) -> None:
     owner: dict[str, Any] = {"knowledge_base": knowledge_base, "check_name": check}
     stored = dict(Position.objects.filter(**owner).values_list("source", "pk"))
-    outdated = [pk for source, pk in stored.items() if bookmark.files.get(source, True)]
+    standing = {source for source, read in bookmark.files.items() if read is None}
+    outdated = [pk for source, pk in stored.items() if source not in standing]
     for start in range(0, len(outdated), 5_000):
         Position.objects.filter(pk__in=outdated[start : start + 5_000]).delete()
     changed = ((source, read) for source, read in bookmark.files.items() if read)

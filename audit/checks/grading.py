@@ -1,16 +1,19 @@
 """What the rules and drift checks share: whose a reply is, what is exempt, and how a fault in it is recorded."""
 
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
+from audit.checks.base import Roster, TurnCheck
 from audit.checks.drift.claims import Claim, Metrics
-from audit.context import Audit
-from audit.conversations.activity import Activity
-from audit.conversations.turns import REPLY, Event
-from audit.models import Exemption
-from audit.results import Bookmark, Flag, Result
+from audit.checks.exemptions import PlainExemption, not_exempt
+from audit.checks.note_paths import NotePaths
+from audit.conversations.turns import AgentTurn, FileRead, Turn, UnreadableLog
+from audit.results import Flag, Result
 from kebivo.lib.text import iso, one_line
 from kebivo.nlp.detectors.personal_data import masked
 from kebivo.nlp.detectors.reply import Reply, is_tool_output
@@ -18,107 +21,110 @@ from kebivo.nlp.spans import Span, lower_case
 
 MOST_OF_A_KIND = 20_000
 EXCERPT = 1_200
+MARGIN = 100
+"""Masked beyond each end of an excerpt, so that a cut can't leave half an address unrecognised."""
 
 
-def plain_value(text: str) -> str:
-    """An allowed value matches however it is spaced or capitalised."""
-    return "".join(char for char in text.casefold() if char.isalnum() or char in "@/")
+@dataclass(frozen=True, kw_only=True)
+class GradingInputs:
+    read_reply: Callable[[AgentTurn], Reply | None]
+    """None for a turn that only passes on a tool's output."""
+    roster: Roster
+    metrics: Mapping[str, Sequence[str]]
+    exemptions: Sequence[PlainExemption]
+    keeps_excerpts: bool
+
+
+def reply_reader(paths: NotePaths) -> Callable[[AgentTurn], Reply | None]:
+    @lru_cache(maxsize=1)  # checks see a turn one after the other, so its figures and citations are found once
+    def read_reply(turn: AgentTurn) -> Reply | None:
+        if is_tool_output(turn.text):
+            return None
+        return Reply(turn.text, asked=turn.asked, mounts=paths.mounts, is_note=paths.is_note)
+
+    return read_reply
 
 
 def excerpt(text: str, spans: Sequence[Span]) -> list[tuple[str, bool]]:
     """The masked text around the first span, in pieces that say whether they are to be marked."""
     start = max(0, spans[0].start - EXCERPT // 2) if len(text) > EXCERPT else 0
-    margin = min(start, 100)  # so that a cut can't leave half an address unrecognised
-    shown = masked(text[start - margin : start + EXCERPT + 100])[margin : margin + EXCERPT]
-    pieces, done = [("…" * bool(start), False)], 0
+    margin = min(start, MARGIN)
+    shown = masked(text[start - margin : start + EXCERPT + MARGIN])[margin : margin + EXCERPT]
+    pieces, done = [("…" if start else "", False)], 0
     for first, last, _ in sorted(spans):
         if done <= first - start < len(shown):
             pieces += [(shown[done : first - start], False), (shown[first - start : last - start], True)]
             done = last - start
-    return [piece for piece in (*pieces, (shown[done:] + "…" * (start + EXCERPT < len(text)), False)) if piece[0]]
+    is_cut = start + EXCERPT < len(text)
+    pieces.append((f"{shown[done:]}…" if is_cut else shown[done:], False))
+    return [(piece, is_marked) for piece, is_marked in pieces if piece]
 
 
-class Grading:
-    """One check's pass over the activity."""
+def said_at(time: float) -> str:
+    return iso(datetime.fromtimestamp(time, UTC))
 
-    def __init__(self, audit: Audit, activity: Activity) -> None:
-        self.audit, self.activity, self.settings = audit, activity, audit.knowledge_base
-        self.metrics = Metrics(self.settings.metrics)
-        self.exemptions = list(Exemption.objects.all()) if self.settings.pk else []
+
+class Grading(TurnCheck):
+    """A check that grades each reply."""
+
+    def __init__(self, inputs: GradingInputs) -> None:
+        self.inputs, self.roster, self.metrics = inputs, inputs.roster, Metrics(inputs.metrics)
         self.flags: list[Flag] = []
-        self.counts: Counter[str] = Counter()
+        self.counts = {"messages": 0}
+        self.unreadable: list[UnreadableLog] = []
         self._of_kind: Counter[str] = Counter()
 
-    def see(self, event: Event, reply: Reply | None) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def grade(self, turn: AgentTurn, reply: Reply) -> None: ...
+
+    def see(self, turn: Turn | UnreadableLog) -> None:
+        if isinstance(turn, UnreadableLog):
+            self.unreadable.append(turn)
+        elif isinstance(turn, AgentTurn) and (reply := self.inputs.read_reply(turn)):
+            self.counts["messages"] += 1
+            self.grade(turn, reply)
 
     def claims_in(self, reply: Reply) -> tuple[str, list[Claim]]:
+        """The reply's prose in lower case, and the values of metrics in it."""
         lowered = lower_case(reply.prose)
-        return lowered, self.metrics.claims(lowered, reply.figures) if self.metrics.are_named(lowered) else []
+        if not self.metrics.are_named(lowered):
+            return lowered, []
+        return lowered, self.metrics.claims(lowered, reply.figures)
 
     def not_exempt(self, code: str, agent: str, text: str, spans: Sequence[Span]) -> list[Span]:
-        team_id = self.audit.team_of(agent)
-        applying = [each for each in self.exemptions if each.applies_to(code, agent, team_id)]
-        if any(not each.value for each in applying):
-            return []
-        allowed = [plain_value(each.value) for each in applying]
-        return [
-            span for span in spans if not any(value in plain_value(text[span.start : span.end]) for value in allowed)
-        ]
+        team_id = self.roster.team_of(agent)
+        return not_exempt(text, spans, (each for each in self.inputs.exemptions if each.applies_to(code, agent, team_id)))
 
     def flag(
-        self, code: str, event: Event, spans: Sequence[Span], message: str, *, also: str = "", **fields: Any
+        self, code: str, turn: AgentTurn | FileRead, spans: Sequence[Span], message: str, *, also: str = "", **fields: Any
     ) -> None:
-        """One finding for the message and rule. `{}` in the message stands for the first offending part."""
-        if self.exemptions:
-            spans = self.not_exempt(code, event.agent, event.text or event.path, spans)
-        if not spans:
+        """One finding for the turn and rule. `{}` in the message stands for the first offending part."""
+        text = turn.text if isinstance(turn, AgentTurn) else turn.path
+        if not (spans := self.not_exempt(code, turn.agent, text, spans)):
             return
         self._of_kind[code] += 1
         if self._of_kind[code] > MOST_OF_A_KIND:
-            self.counts["unlisted"] += 1
+            self.counts["unlisted"] = self.counts.get("unlisted", 0) + 1
             return
         start, end, what = spans[0]
-        lead = max(0, start - 50)
-        part = one_line(masked((event.text or event.path)[lead : end + 1])[start - lead : end - lead], 100)
-        details = {"said_at": iso(datetime.fromtimestamp(event.time, UTC)), "sessions": [event.session]}
+        lead = max(0, start - 50)  # the words before a number tell the masking what it is
+        part = one_line(masked(text[lead : end + 1])[start - lead : end - lead], 100)
+        details = {}
+        if self.inputs.keeps_excerpts and isinstance(turn, AgentTurn):
+            details = {"said_at": said_at(turn.time), "sessions": [turn.session], "excerpt": excerpt(text, spans)}
         self.flags.append(
             Flag(
                 code=code,
-                subject=event.keys[0].hex() + also,
+                subject=turn.keys[0].hex() + also,
                 message=message.replace("{what}", what).replace("{}", part),
-                agent=event.agent,
-                event_ids=[event.id],
-                team_id=self.audit.team_of(event.agent),
-                details={}
-                if self.audit.is_dry or not event.text
-                else {**details, "excerpt": excerpt(event.text, spans)},
+                agent=turn.agent,
+                event_ids=[turn.id],
+                team_id=self.roster.team_of(turn.agent),
+                details=details,
                 **fields,
             )
         )
 
     def result(self) -> Result:
         caution = "" if self.counts["messages"] else "no messages in the transcripts"
-        bookmark = Bookmark(self.activity.bookmark.files)
-        return Result(flags=self.flags, counts=dict(self.counts), caution=caution, bookmark=bookmark)
-
-
-def grade(audit: Audit, activity: Activity, *kinds: type[Grading]) -> list[Result]:
-    """Checks that stand at the same position share one reading of the logs, and of each reply."""
-    if not activity.is_set_up:
-        return [Result(skipped="no transcripts set up") for _ in kinds]
-    gradings, mounts, messages = [kind(audit, activity) for kind in kinds], audit.mounts, 0
-
-    def is_note(name: str) -> bool:
-        return bool(audit.notes_named(name))
-
-    for event in activity.events():
-        reply = None
-        if event.type == REPLY and not is_tool_output(event.text):
-            reply = Reply(event.text, asked=event.asked, mounts=mounts, is_note=is_note)
-            messages += 1
-        for grading in gradings:
-            grading.see(event, reply)
-    for grading in gradings:
-        grading.counts["messages"] = messages
-    return [grading.result() for grading in gradings]
+        return Result(flags=self.flags, counts=self.counts, caution=caution)

@@ -1,5 +1,8 @@
-"""Activity that agents post, in place of writing logs."""
+"""The ways in: stores what agents post, and offers it with their log files as one set of logs."""
 
+from collections.abc import Iterator
+from audit.conversations.stream import LogPath, Logs
+from kebivo.core.agents.probes import KEPT_FOR, Probes
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -13,6 +16,27 @@ from kebivo.lib.errors import Conflict
 from knowledge.models import KnowledgeBase, knowledge_base_for
 
 TEXT_KEPT_FOR = timedelta(days=30)
+
+
+def logs_of(knowledge_base: KnowledgeBase, *, now: datetime, instead: list[dict[str, str]] | None = None) -> Logs:
+    """`instead` replaces both its log files and what was posted. An unsaved knowledge base needs no database."""
+    is_saved = bool(knowledge_base.pk)
+    probes = Probes.since(now - KEPT_FOR) if is_saved else Probes([])
+    has_posted = is_saved and instead is None and knowledge_base.posted_events.exists()
+    paths = knowledge_base.activity if instead is None else instead
+
+    def posted() -> Iterator[tuple[int, Any]]:
+        rows = knowledge_base.posted_events.exclude(body=None).order_by("time", "pk")
+        return rows.values_list("pk", "body").iterator()
+
+    return Logs(
+        paths=[LogPath(each["path"], each.get("agent", "")) for each in paths],
+        posted=posted if has_posted else None,
+        zone=knowledge_base.zone,
+        read_tools=knowledge_base.read_tools,
+        write_tools=knowledge_base.write_tools,
+        is_test=lambda turn: probes.covers(turn.session, turn.agent, turn.question, turn.time),
+    )
 
 
 def knowledge_base_of(project: Project) -> KnowledgeBase:

@@ -1,14 +1,17 @@
-"""Turns a log's turns and tool calls into events. Each format only says what its records mean."""
+"""Makes a log's messages and tool calls into typed turns. Each format only says what its records mean."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from audit.conversations.tools import has_failed, touched_files, was_missing
-from audit.conversations.turns import READ, REPLY, TURN_BREAK, Event, first_text, key_of, seconds
+from audit.conversations.turns import READ, TURN_BREAK, AgentTurn, FileRead, FileWrite, ToolResult, Turn, UserTurn, first_text, key_of, seconds
+
+T = TypeVar("T", bound=Turn)
 
 REMEMBERED = 5_000
+"""Conversations, and calls that await their result. Past that the oldest is forgotten, which bounds memory."""
 ASKED_CHARACTERS = 3_000
 TIME_KEYS = ("time", "timestamp", "created_at", "created", "ts")
 SESSION_KEYS = ("session", "session_id", "sessionId", "conversation_id", "thread_id", "conversation")
@@ -24,6 +27,11 @@ class Origin:
     cwd: str = ""
 
 
+class _Call(NamedTuple):
+    tool: str
+    files: list[FileRead | FileWrite]
+
+
 @dataclass(kw_only=True)
 class Recorder:
     name: str
@@ -33,10 +41,10 @@ class Recorder:
     write_tools: Collection[str] = ()
     is_subagents: bool = False
     line: int = 0
-    events: list[Event] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
     remark: str = ""
     _asked: dict[tuple[str, str], str] = field(default_factory=dict)
-    _calls: dict[str, list[Event]] = field(default_factory=dict)
+    _calls: dict[str, _Call] = field(default_factory=dict)
 
     def own_time(self, record: dict[str, Any]) -> float | None:
         for name in TIME_KEYS:
@@ -54,62 +62,74 @@ class Recorder:
             first_text(record, "cwd") or outer.cwd,
         )
 
-    def user_said(self, origin: Origin, text: str, *, starts_conversation: bool = False) -> None:
-        earlier = self._asked.pop((origin.agent, origin.session), "")
-        turn = text.replace(TURN_BREAK, " ")[-ASKED_CHARACTERS:]
-        turns = turn if starts_conversation or not earlier else f"{earlier}{TURN_BREAK}{turn}"
-        self._asked[origin.agent, origin.session] = turns[-ASKED_CHARACTERS:]
-        if len(self._asked) > REMEMBERED:
-            del self._asked[next(iter(self._asked))]
-
-    def event(self, kind: str, origin: Origin, event_id: str, keys: tuple[bytes, ...], **fields: Any) -> Event:
-        return Event(
-            type=kind,
-            id=event_id or f"{self.name}:{self.line}",
+    def turn(self, kind: type[T], origin: Origin, turn_id: str = "", **fields: Any) -> T:
+        """It isn't recorded until it is added to `turns`."""
+        return kind(
+            id=turn_id or f"{self.name}:{self.line}",
             time=origin.time,
             agent=origin.agent,
             session=origin.session,
-            cwd=origin.cwd,
-            keys=keys,
             asked=self._asked.get((origin.agent, origin.session), ""),
             **fields,
         )
 
-    def replied(self, origin: Origin, text: str, *, event_id: str = "", occasion: object = None) -> None:
+    def file_turn(self, kind: str, origin: Origin, turn_id: str, path: str) -> FileRead | FileWrite:
+        fields = {"path": path.replace("\0", "")[:1000], "cwd": origin.cwd}
+        if kind == READ:
+            return self.turn(FileRead, origin, turn_id, **fields)
+        return self.turn(FileWrite, origin, turn_id, **fields)
+
+    def user_said(self, origin: Origin, text: str, *, starts_conversation: bool = False) -> None:
+        earlier = self._asked.pop((origin.agent, origin.session), "")
+        asked = text.replace(TURN_BREAK, " ")[-ASKED_CHARACTERS:]
+        if earlier and not starts_conversation:
+            asked = f"{earlier}{TURN_BREAK}{asked}"
+        self._asked[origin.agent, origin.session] = asked[-ASKED_CHARACTERS:]
+        _forget_oldest(self._asked)
+        if text:
+            self.turns.append(self.turn(UserTurn, origin, text=text))
+
+    def replied(self, origin: Origin, text: str, *, turn_id: str = "", occasion: object = None) -> None:
         """`occasion` tells a reply that was just given from the same words in another conversation.
 
         Without one the reply may be repeated history, and is known by its question and its text.
         """
         if not text.strip():
             return
-        event_id = "" if "fake_id" in event_id else event_id
-        event = self.event(REPLY, origin, event_id, (), text=text)
-        as_history = key_of(origin.agent, origin.session, event.asked.rpartition(TURN_BREAK)[2], text)
-        occasion = event_id or occasion
-        event.keys, event.aliases = (
-            ((key_of(origin.agent, occasion, text),), (as_history,)) if occasion else ((as_history,), ())
-        )
-        self.events.append(event)
+        if "fake_id" in turn_id:  # the OpenAI Agents SDK's stand-in, which every reply shares
+            turn_id = ""
+        reply = self.turn(AgentTurn, origin, turn_id, text=text)
+        as_history = key_of(origin.agent, origin.session, reply.question, text)
+        if occasion := turn_id or occasion:
+            reply.keys, reply.aliases = (key_of(origin.agent, occasion, text),), (as_history,)
+        else:
+            reply.keys = (as_history,)
+        self.turns.append(reply)
 
     def called(self, origin: Origin, call_id: str, tool: str, arguments: Any) -> None:
-        events = [
-            self.event(kind, origin, call_id, (), path=path.replace("\0", "")[:1000])
-            for kind, path in touched_files(tool, arguments, self.read_tools, self.write_tools)
-        ]
-        for event in events:
+        files = []
+        for kind, path in touched_files(tool, arguments, self.read_tools, self.write_tools):
+            turn = self.file_turn(kind, origin, call_id, path)
             # Short ids like call_1 start again in every conversation.
-            scope = (event.session, event.asked.rpartition(TURN_BREAK)[2]) if len(call_id) < 16 else ()
-            event.keys = (key_of(event.agent, call_id, event.type, event.path, *scope),)
-        if events:
-            self._calls[call_id] = events
-            if len(self._calls) > REMEMBERED:
-                del self._calls[next(iter(self._calls))]
+            scope = (turn.session, turn.question) if len(call_id) < 16 else ()
+            turn.keys = (key_of(turn.agent, call_id, kind, turn.path, *scope),)
+            files.append(turn)
+        self._calls[call_id] = _Call(tool, files)
+        _forget_oldest(self._calls)
 
-    def returned(self, call_id: str, result: str, *, is_error: bool | None = None) -> None:
-        """A call counts once its result is known, and a write that failed wrote nothing."""
-        for event in self._calls.pop(call_id, ()):
-            if not has_failed(result, is_error):
-                self.events.append(event)
-            elif event.type == READ:
-                event.is_missing = was_missing(result)
-                self.events.append(event)
+    def returned(self, origin: Origin, call_id: str, result: str, *, is_error: bool | None = None) -> None:
+        """A read or a write counts once its result is known, and a write that failed wrote nothing."""
+        tool, files = self._calls.pop(call_id, None) or _Call("", [])
+        failed = has_failed(result, is_error)
+        self.turns.append(self.turn(ToolResult, origin, call_id, tool=tool, text=result, has_failed=failed))
+        for turn in files:
+            if not failed:
+                self.turns.append(turn)
+            elif isinstance(turn, FileRead):
+                turn.is_missing = was_missing(result)
+                self.turns.append(turn)
+
+
+def _forget_oldest(remembered: dict[Any, Any]) -> None:
+    if len(remembered) > REMEMBERED:
+        del remembered[next(iter(remembered))]

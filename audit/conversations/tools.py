@@ -61,7 +61,12 @@ def has_failed(result: str, is_error: bool | None) -> bool:
 
 
 def was_missing(result: str) -> bool | None:
-    return True if _NOT_THERE.search(result[:2000]) else False if _OTHER_CAUSE.search(result[:2000]) else None
+    """None where a failed read doesn't say why."""
+    if _NOT_THERE.search(result[:2000]):
+        return True
+    if _OTHER_CAUSE.search(result[:2000]):
+        return False
+    return None
 
 
 def _shell(command: str) -> Iterator[tuple[str, str]]:
@@ -72,7 +77,10 @@ def _shell(command: str) -> Iterator[tuple[str, str]]:
     steps: list[list[str]] = [[]]
     with suppress(ValueError):  # an unclosed quote
         for word in lexer:
-            steps.append([]) if word in (";", "&&", "||", "|", "&", "(", ")") else steps[-1].append(word)
+            if word in (";", "&&", "||", "|", "&", "(", ")"):
+                steps.append([])
+            else:
+                steps[-1].append(word)
     folder = ""
     for step in filter(None, steps):
         if step[0] == "cd" and step[1:]:
@@ -85,7 +93,8 @@ def _shell(command: str) -> Iterator[tuple[str, str]]:
 def _step(step: list[str]) -> Iterator[tuple[str, str]]:
     yield from ((WRITE, path) for mark, path in pairwise(step) if mark in (">", ">>", "&>", ">|"))
     end = next((n for n, word in enumerate(step) if word and not word.strip("<>&|")), len(step))
-    program, *words = step[:end][step[0] in ("sudo", "git") :] or [""]
+    start = 1 if step[0] in ("sudo", "git") else 0  # `git mv` and `git rm` do what `mv` and `rm` do
+    program, *words = step[start:end] or [""]
     files = [word for word in words if word and not word.startswith("-") and not word.isdigit()]
     if program in ("mv", "cp") and len(files) > 1:
         *sources, target = files

@@ -1,11 +1,11 @@
-"""From a log's records to its events, whatever its format."""
+"""From a log's records to its turns, whatever its format."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from audit.conversations.formats import FORMATS
 from audit.conversations.recorder import Recorder
-from audit.conversations.turns import Event
+from audit.conversations.turns import Turn
 from kebivo.lib.text import count
 
 MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError)
@@ -17,15 +17,15 @@ class Transcript:
         self.formats = [kind(recorder) for kind in FORMATS]
         self.read_count = self.unread_count = self.first_unread = 0
 
-    def events(self, records: Iterable[tuple[int, Any]]) -> Iterator[Event]:
+    def turns(self, records: Iterable[tuple[int, Any]]) -> Iterator[Turn]:
         recorder = self.recorder
         for recorder.line, record in records:
             self._read(record)
-            yield from recorder.events
-            recorder.events.clear()
+            yield from recorder.turns
+            recorder.turns.clear()
         for each in self.formats:
             each.finish()
-        yield from recorder.events
+        yield from recorder.turns
 
     def _read(self, record: Any) -> None:
         try:

@@ -1,35 +1,73 @@
-"""What is read from any transcript: replies, reads and writes."""
+"""The turns that are read from any log, and small readers of the values that logs hold."""
 
 import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 
 from kebivo.lib.dates import parse_moment
 
+# These words are part of stored keys.
 REPLY, READ, WRITE = "reply", "read", "write"
 TURN_BREAK = "\0"
 
 
-@dataclass(slots=True, kw_only=True)
-class Event:
-    type: str
+@dataclass(slots=True, kw_only=True, eq=False)
+class Turn:
     id: str
     time: float
     agent: str
     session: str
-    keys: tuple[bytes, ...]
-    """It has been met before if any of these has."""
-    aliases: tuple[bytes, ...] = ()
-    """How it will look when a later request repeats it as history."""
-    text: str = ""
     asked: str = ""
     """The user's latest turns, with TURN_BREAK between them."""
-    path: str = ""
+    is_posted: bool = False
+    keys: tuple[bytes, ...] = ()
+    """It has been met before if any of these has. A turn with none is context, and comes whenever its log is read."""
+    aliases: tuple[bytes, ...] = ()
+    """How it will look when a later request repeats it as history."""
+
+    @property
+    def question(self) -> str:
+        return self.asked.rpartition(TURN_BREAK)[2]
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class UserTurn(Turn):
+    text: str
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class AgentTurn(Turn):
+    text: str
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class ToolResult(Turn):
+    tool: str
+    """Empty where the log doesn't have the call."""
+    text: str
+    has_failed: bool
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class FileRead(Turn):
+    path: str
     cwd: str = ""
     is_missing: bool | None = False
-    """Of a read: the file wasn't there. None when it failed without saying why."""
-    is_posted: bool = False
+    """The file wasn't there. None when the read failed without saying why."""
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class FileWrite(Turn):
+    path: str
+    cwd: str = ""
+
+
+class UnreadableLog(NamedTuple):
+    """It comes in the stream too, so that no check can take a broken log for a quiet one."""
+
+    name: str
+    cause: str
 
 
 def key_of(*parts: object) -> bytes:
@@ -46,7 +84,8 @@ def seconds(value: Any, zone: tzinfo) -> float | None:
             return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
         number = float(value)
         for _ in range(3):
-            number /= 1000 if number > 1e11 else 1
+            if number > 1e11:  # as seconds, that would be past the year 5000
+                number /= 1000
         return datetime.fromtimestamp(number, UTC).timestamp() if number > 0 else None
     except (TypeError, ValueError, OverflowError, OSError):
         return None

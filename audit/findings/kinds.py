@@ -2,13 +2,6 @@
 
 from typing import NamedTuple
 
-CHECK_TITLES = {
-    "notes": "Notes",
-    "rules": "Rules",
-    "drift": "Drift",
-    "behaviour": "Behaviour tests",
-    "writes": "Writes",
-}
 LAMPS = {"red": "🔴", "amber": "🟡", "green": "🟢", "grey": "⚪"}
 
 

@@ -17,7 +17,7 @@ from kebivo.core.models.work_items import is_awake
 from knowledge.models import KnowledgeBase, path_list
 
 PLACE_KEYS = ("path", "line", "target", "suggestion", "agent", "event_ids")
-CONTENT = ("message", "places", "paths", "details", "team_id", "weight")
+CONTENT = ("message", "places", "paths", "details", "team_id", "weight", "reach", "is_in_demand")
 STATE = ("status", "closed_at", "is_told", "run", "has_come_back")
 SHARED_SUBJECTS = ("broken_link", "broken_anchor")
 """Several teams' notes may link to one missing note, and each team has its own to mend."""
@@ -33,11 +33,10 @@ def identity(flag: Flag) -> str:
 
 
 def weight(flags: list[Flag]) -> int:
-    return (
-        KINDS[flags[0].code].weight
-        + min(len(flags) - 1 + flags[0].reach, MAX_REACH)
-        + IN_DEMAND * flags[0].is_in_demand
-    )
+    """Only for sorting: its kind first, then how many places and notes it touches."""
+    first = flags[0]
+    total = KINDS[first.code].weight + min(len(flags) - 1 + first.reach, MAX_REACH)
+    return total + IN_DEMAND if first.is_in_demand else total
 
 
 def by_identity(flags: Iterable[Flag]) -> dict[str, list[Flag]]:
@@ -52,10 +51,19 @@ def most_pressing_first(flags: Iterable[Flag]) -> list[Flag]:
 
 
 def flags_of(finding: Finding) -> list[Flag]:
-    shared = {"code": finding.code, "subject": finding.key, "message": finding.message, "team_id": finding.team_id}
-    reach = finding.weight - KINDS[finding.code].weight - len(finding.places) + 1
-    rank = {"reach": reach % IN_DEMAND, "is_in_demand": reach >= IN_DEMAND}
-    return [Flag(**shared, **place, **rank, is_new=False) for place in finding.places]  # type: ignore[arg-type]
+    return [
+        Flag(
+            code=finding.code,
+            subject=finding.key,
+            message=finding.message,
+            team_id=finding.team_id,
+            reach=finding.reach,
+            is_in_demand=finding.is_in_demand,
+            is_new=False,
+            **place,
+        )
+        for place in finding.places
+    ]
 
 
 class Comparison:
@@ -100,7 +108,8 @@ class Comparison:
         new, changed, history = [], [], []
         for key, flags in self.groups.items():
             content, finding = _content(flags), self.known.get(key)
-            content["team_id"] = (finding and finding.handed_to_id) or content["team_id"]
+            if finding and finding.handed_to_id:
+                content["team_id"] = finding.handed_to_id
             if finding is None:
                 kind = {"code": flags[0].code, "check_name": KINDS[flags[0].code].check}
                 first = {"knowledge_base": self.knowledge_base, "key": key, "run": run, "first_seen_at": run.started_at}
@@ -109,7 +118,8 @@ class Comparison:
                     Finding.objects.bulk_create(new)
                     new = []
             elif finding.status == Finding.Status.FIXED or any(getattr(finding, k) != v for k, v in content.items()):
-                finding.is_told &= finding.team_id == content["team_id"]
+                if finding.team_id != content["team_id"]:
+                    finding.is_told = False
                 vars(finding).update(content)
                 if finding.status == Finding.Status.FIXED:
                     finding.status, finding.closed_at, finding.is_told = Finding.Status.OPEN, None, False
@@ -141,4 +151,6 @@ def _content(flags: list[Flag]) -> dict[str, Any]:
         "details": flags[0].details,
         "team_id": flags[0].team_id,
         "weight": weight(flags),
+        "reach": flags[0].reach,
+        "is_in_demand": flags[0].is_in_demand,
     }

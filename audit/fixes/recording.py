@@ -12,7 +12,7 @@ from kebivo.core.models import Agent, User
 from kebivo.lib.errors import Refusal
 from kebivo.lib.validation import nearest
 from knowledge.models import KnowledgeBase, knowledge_base_for
-from knowledge.sources.folder import is_note_name
+from knowledge.paths import is_note_name
 
 MOST_PHRASES = 20
 
@@ -38,7 +38,7 @@ def record_fix(
 
 
 def _path_of(name: str, knowledge_base: KnowledgeBase, user: User) -> str:
-    """A note that was written a moment ago isn't in the index yet, so the folder is asked too."""
+    """A note that was written a moment ago isn't in the index yet, so the source is asked too."""
     name, notes = name.removeprefix("./").strip("/"), knowledge_base.notes
     for found in (
         notes.filter(path__in=[name, f"{name}.md"]),
@@ -46,10 +46,8 @@ def _path_of(name: str, knowledge_base: KnowledgeBase, user: User) -> str:
     ):
         if len(paths := list(found.values_list("path", flat=True)[:2])) == 1:
             return paths[0]
-    root = Path(knowledge_base.path).resolve()
-    with suppress(OSError):
-        if is_note_name(name) and (file := (root / name).resolve()).is_relative_to(root) and file.is_file():
-            return file.relative_to(root).as_posix()
+    if is_note_name(name) and (path := knowledge_base.open_source().locate(name)):
+        return path
     known = notes.visible_to(user).values_list("path", flat=True)[:20_000]
     raise Refusal(f"There is no note {name!r} in {knowledge_base}.{nearest(name, known)}")
 

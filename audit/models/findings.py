@@ -98,6 +98,11 @@ class Finding(WorkItem):
     details = models.JSONField(default=dict)
     team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
     weight = models.PositiveIntegerField("importance", default=0)
+    """Its place in the inbox. It follows from its kind, its places and the next two fields."""
+    reach = models.PositiveIntegerField(default=0)
+    """How much depends on it, such as the notes that link here."""
+    is_in_demand = models.BooleanField(default=False)
+    """Agents cite its note, or people ask about it."""
     status = models.CharField(max_length=20, choices=FindingStatus, default=FindingStatus.OPEN)
     is_noise = models.BooleanField(default=False)
     has_come_back = models.BooleanField(default=False)
@@ -135,7 +140,8 @@ class Finding(WorkItem):
 
     @property
     def pressure(self) -> tuple[float, str]:
-        return self.weight, "Came back. " * self.has_come_back + one_line(self.message, 140)
+        why = one_line(self.message, 140)
+        return self.weight, f"Came back. {why}" if self.has_come_back else why
 
     def log(self, what: str, *, by: User | None, text: str = "") -> None:
         self.history.create(actor=by, what=what[:100], text=text)

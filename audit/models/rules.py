@@ -68,6 +68,3 @@ class Exemption(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_code_display()}: {f'{self.value} is allowed' if self.value else 'off'}"
-
-    def applies_to(self, code: str, agent: str, team_id: int | None) -> bool:
-        return self.code == code and self.agent in ("", agent) and self.team_id in (None, team_id)

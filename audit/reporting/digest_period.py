@@ -6,31 +6,27 @@ from datetime import datetime, time
 
 from django.db.models import Q
 
-from audit.findings.kinds import CHECK_TITLES, KINDS
+from audit.checks.table import CHECKS
+from audit.findings.kinds import KINDS
 from audit.findings.tracking import flags_of
 from audit.models import Finding, Run
 from audit.reporting.digest import Line, line_for
 from audit.results import Result
 from knowledge.models import KnowledgeBase
 
-ADDED_UP = ("rules", "drift", "writes")
-"""Each of their runs sees only what is new. The other checks see the whole state every time."""
-
 
 def runs_in_period(knowledge_base: KnowledgeBase, now: datetime) -> list[Run]:
     """Where no digest is posted, the period is the local day."""
     runs = knowledge_base.runs.filter(is_posted=False, problem="").order_by("pk")
-    if not (
-        knowledge_base.digest_to.exists()
-        and (knowledge_base.digest_at or knowledge_base.runs.filter(is_posted=True).exists())
-    ):
+    is_ever_posted = knowledge_base.digest_at or knowledge_base.runs.filter(is_posted=True).exists()
+    if not (is_ever_posted and knowledge_base.digest_to.exists()):
         midnight = datetime.combine(now.astimezone(knowledge_base.zone).date(), time(), knowledge_base.zone)
         runs = runs.filter(started_at__gte=midnight)
     return list(runs)
 
 
 def results_of(knowledge_base: KnowledgeBase, runs: list[Run]) -> dict[str, Result]:
-    results = {check: _merged(check, runs) for check in CHECK_TITLES}
+    results = {check: _merged(check, runs) for check in CHECKS}
     events = [code for code, kind in KINDS.items() if kind.is_event]
     run_ids = {run.pk for run in runs}
     current = Q(code__in=events, run__gte=min(run_ids)) | (~Q(code__in=events) & Q(status=Finding.Status.OPEN))
@@ -47,7 +43,7 @@ def _merged(check: str, runs: list[Run]) -> Result:
     tried = [Result(**run.results[check]) for run in runs if check in run.results]
     if not tried:
         return Result(skipped="left out of this run")
-    if check not in ADDED_UP or not tried[-1].has_run:
+    if not CHECKS[check].is_cumulative or not tried[-1].has_run:
         return tried[-1]
     counts: Counter[str] = Counter()
     for result in tried:
@@ -60,5 +56,5 @@ def lines_of(knowledge_base: KnowledgeBase, runs: list[Run], results: dict[str, 
     """Until there is an earlier run to compare with, calling everything new says nothing."""
     has_earlier = knowledge_base.runs.filter(pk__lt=runs[0].pk, problem="").exists()
     return [
-        line_for(check, result, show_new=has_earlier and check not in ADDED_UP) for check, result in results.items()
+        line_for(check, result, show_new=has_earlier and not CHECKS[check].is_cumulative) for check, result in results.items()
     ]

@@ -8,7 +8,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from audit.context import Audit
-from audit.findings.kinds import CHECK_TITLES, KINDS
+from audit.checks.table import CHECK_TITLES
+from audit.findings.kinds import KINDS
+from kebivo.lib.errors import Refusal
 from audit.reporting.digest import Line, as_text
 from audit.results import Flag, Result
 from kebivo.lib.text import one_line
@@ -19,23 +21,22 @@ MAX_LISTED = 5_000
 
 def write_reports(audit: Audit, results: dict[str, Result], lines: list[Line]) -> list[str]:
     """Returns a remark if they could not be written."""
-    root, inner = Path(audit.index.listing.root), f"{Path(audit.knowledge_base.reports).as_posix()}/{audit.today}"
+    folder = f"{Path(audit.knowledge_base.reports).as_posix()}/{audit.today}"
     existing = set(audit.index.listing.files)
     try:
-        if not (root / inner).resolve().is_relative_to(root):
-            return [f"No reports were written: {inner} leads out of the knowledge base."]
         for line in lines:
-            if not results[line["check"]].skipped:
+            result = results[line["check"]]
+            if not result.skipped:
                 head = _front_matter(line, audit.today, audit.knowledge_base.required_fields)
-                _replace(
-                    root / inner / f"{line['check']}.md", head + _body(line, results[line["check"]], inner, existing)
-                )
-    except OSError as error:
-        return [f"No reports were written to {root / inner}: {error.strerror}."]
+                content = head + _body(line, result, folder, existing)
+                audit.index.source.write_report(f"{folder}/{line['check']}.md", content)
+    except Refusal as refusal:
+        return [str(refusal)]
     return []
 
 
 def _front_matter(line: Line, today: date, required: list[str]) -> str:
+    """With every field that notes must have, so that a report is a sound note wherever it is moved."""
     fields = {f'"{name}"': "kebivo" for each in required if re.fullmatch(r"\w+", name := field_name(each))}
     own = {"title": f"{CHECK_TITLES[line['check']]} audit of {today}", "version": 1, "status": "generated"}
     own |= {"updated": today, "light": line["light"]}
@@ -48,7 +49,8 @@ def _body(line: Line, result: Result, folder: str, existing: set[str]) -> str:
     for code in dict.fromkeys(flag.code for flag in result.flags):
         flags = [flag for flag in result.flags if flag.code == code]
         parts += [f"\n## {KINDS[code].label} (`{code}`)\n", *(_entry(f, folder, existing) for f in flags[:MAX_LISTED])]
-        parts += [f"- and {len(flags) - MAX_LISTED:,} more"] * (len(flags) > MAX_LISTED)
+        if len(flags) > MAX_LISTED:
+            parts.append(f"- and {len(flags) - MAX_LISTED:,} more")
     if result.rows:
         parts += ["\n## Looked at\n", *(_row(row) for row in result.rows[:MAX_LISTED])]
     return "\n".join(parts) + "\n"
@@ -64,27 +66,20 @@ def _entry(flag: Flag, folder: str, existing: set[str]) -> str:
     """Agents read these, so a finding about a message gives where it is and never what it said."""
     parts = []
     if flag.path:
-        link = f"[{_code(flag.path)}]({quote(posixpath.relpath(flag.path, folder))})"
-        parts.append((link if flag.path in existing else _code(flag.path)) + f", line {flag.line}" * bool(flag.line))
+        place = _code(flag.path)
+        if flag.path in existing:
+            place = f"[{place}]({quote(posixpath.relpath(flag.path, folder))})"
+        parts.append(f"{place}, line {flag.line}" if flag.line else place)
     if flag.agent:
         parts.append(f"agent {_code(flag.agent)}")
     if flag.event_ids:
         parts.append(f"events {_code(', '.join(flag.event_ids[:5]))}")
     if KINDS[flag.code].check == "notes":
         parts.append(_code(flag.message))
-    return "- " + " · ".join(parts or [flag.code]) + " (new)" * flag.is_new
+    entry = "- " + " · ".join(parts or [flag.code])
+    return f"{entry} (new)" if flag.is_new else entry
 
 
 def _code(text: str) -> str:
     """In a code span nothing becomes a link or markup."""
     return f"`{one_line(text.replace('`', chr(39)), 500)}`"
-
-
-def _replace(file: Path, content: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.{secrets.token_hex(4)}")
-    try:
-        draft.write_text(content, encoding="utf-8")
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)

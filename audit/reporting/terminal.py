@@ -5,8 +5,8 @@ import re
 
 from audit.findings.kinds import KINDS
 from audit.findings.tracking import PLACE_KEYS
-from audit.reporting.digest import as_text
-from audit.running import LEFT_OUT, Outcome
+from audit.reporting.digest import LEFT_OUT, as_text
+from audit.running import Outcome
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -33,8 +33,10 @@ def as_json(name: str, outcome: Outcome) -> str:
 
 def as_plain_text(name: str, outcome: Outcome) -> str:
     """A file's name or a link can't move the terminal's cursor, or fake a line."""
-    findings = [f"{flag.path or flag.agent or name}:{flag.line or 1}: {flag.message}" for flag in outcome.flags]
-    return "\n".join(_CONTROLS.sub("?", line) for line in [*findings, *[""] * bool(findings), *as_text(outcome.lines)])
+    lines = [f"{flag.path or flag.agent or name}:{flag.line or 1}: {flag.message}" for flag in outcome.flags]
+    if lines:
+        lines.append("")
+    return "\n".join(_CONTROLS.sub("?", line) for line in [*lines, *as_text(outcome.lines)])
 
 
 FORMATS = {"text": as_plain_text, "json": as_json}

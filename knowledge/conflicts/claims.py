@@ -33,8 +33,6 @@ def claims_of(index: Index) -> Iterator[Claim]:
 
 
 def _read(index: Index, path: str) -> str:
-    try:
-        text = decode(Path(index.listing.on_disk(path)).read_bytes())
-    except (OSError, NotText):
-        return ""  # it has changed since it was listed
+    if (text := index.text_of(path)) is None:
+        return ""
     return orjson.dumps(list(map(tuple, statements_of(text)))).decode()

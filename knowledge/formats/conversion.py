@@ -4,11 +4,14 @@ import hashlib
 import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import orjson
 
-from kebivo.lib.encoding import NotText, decode
+from kebivo.lib.encoding import NotText
+from knowledge.formats.converters import converter_for
+from knowledge.sources.base import Source, TooLarge, Unreadable
 from knowledge.formats.markdown.note import VERSION, ParsedNote, parse_note
 
 MAX_BYTES = 5 * 1024 * 1024
@@ -23,11 +26,11 @@ class Reading(NamedTuple):
     text: str
 
 
-def read_notes(files: list[tuple[str, str]], *, keep_text: bool) -> Iterator[Reading]:
-    """Takes each file's name and its last known digest, and yields in that order."""
+def read_notes(source: Source, files: list[tuple[str, str]], *, keep_text: bool) -> Iterator[Reading]:
+    """Takes each file's path and its last known digest, and yields in that order."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     if len(files) < WORTH_PROCESSES or cores == 1:
-        yield from (_read(name, known, keep_text) for name, known in files)
+        yield from (_read(source, path, known, keep_text) for path, known in files)
         return
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
@@ -35,27 +38,40 @@ def read_notes(files: list[tuple[str, str]], *, keep_text: bool) -> Iterator[Rea
     chunks = [files[start : start + CHUNK] for start in range(0, len(files), CHUNK)]
     context = get_context("fork" if sys.platform == "linux" else "spawn")
     with ProcessPoolExecutor(min(cores, len(chunks)), context) as pool:
-        for readings in pool.map(_read_all, chunks, [keep_text] * len(chunks)):
+        for readings in pool.map(partial(_read_all, source, keep_text=keep_text), chunks):
             yield from readings
 
 
-def _read_all(files: list[tuple[str, str]], keep_text: bool) -> list[Reading]:
-    return [_read(name, known, keep_text) for name, known in files]
-
-
-def _read(name: str, known: str, keep_text: bool) -> Reading:
+def read_text(source: Source, path: str) -> str | None:
+    """A note as Markdown. None if it can't be read, as when it has changed since it was listed."""
     try:
-        with open(name, "rb", buffering=0) as file:  # noqa: PTH123  a Path costs more than the read
-            if os.fstat(file.fileno()).st_size > MAX_BYTES:
-                return _unreadable("", "is over 5 MB")
-            data = file.readall()
-    except OSError as error:
-        return _unreadable("", f"can't be read ({error.strerror})")
+        return _as_markdown(path, source.read(path, limit=MAX_BYTES))
+    except (Unreadable, NotText):
+        return None
+
+
+def _as_markdown(path: str, data: bytes) -> str:
+    if (converter := converter_for(path)) is None:
+        raise NotText("is in no format that Kebivo reads")
+    return converter.to_markdown(data)
+
+
+def _read_all(source: Source, files: list[tuple[str, str]], *, keep_text: bool) -> list[Reading]:
+    return [_read(source, path, known, keep_text) for path, known in files]
+
+
+def _read(source: Source, path: str, known: str, keep_text: bool) -> Reading:
+    try:
+        data = source.read(path, limit=MAX_BYTES)
+    except TooLarge:
+        return _unreadable("", "is over 5 MB")
+    except Unreadable as error:
+        return _unreadable("", str(error))
     digest = f"{VERSION}:{hashlib.sha256(data).hexdigest()[:40]}"
     if digest == known:
         return Reading(digest, b"", "")
     try:
-        text = decode(data)
+        text = _as_markdown(path, data)
         return Reading(digest, orjson.dumps(tuple(parse_note(text))), text if keep_text else "")
     except NotText as error:
         return _unreadable(digest, str(error))

@@ -12,7 +12,7 @@ from knowledge.formats.markdown.anchors import has_anchor
 from knowledge.formats.markdown.body import DEFINED, WIKI, is_outside
 from knowledge.formats.markdown.note import ParsedNote
 from knowledge.metadata import other_names
-from knowledge.sources.folder import NOTE_ENDINGS
+from knowledge.paths import NOTE_ENDINGS
 
 UNOPENED = "/"
 """Stands for a target that exists but isn't looked into: a folder, or something outside the knowledge base."""

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 
 from knowledge.formats.markdown.anchors import anchor_key
 from knowledge.links.resolver import path_key
-from knowledge.sources.folder import is_note_name
+from knowledge.paths import is_note_name
 
 NEAR_ENOUGH = 80
 

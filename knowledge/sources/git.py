@@ -2,11 +2,14 @@
 
 import os
 import subprocess
-from typing import NamedTuple
+from datetime import datetime
+
+from knowledge.sources.base import Commit, FileChange, History
 
 TIMEOUT_SECONDS = 60
 # Cron's PATH may be empty, and its user is often not the repository's owner. Reading history runs none of its hooks.
 _GIT = ["git", "-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]
+_CHANGES = ["--name-status", "-M", "--relative", "-z"]
 
 
 def git(root: str, *arguments: str) -> str | None:
@@ -22,53 +25,65 @@ def git(root: str, *arguments: str) -> str | None:
     return done.stdout.decode(errors="replace")
 
 
-def renames(root: str) -> list[tuple[str, str]]:
-    """Old and new paths, oldest first: those of the last thousand commits with a rename, then the staged ones."""
-    options = ["-M", "--diff-filter=R", "--name-status", "--relative", "-z"]
-    logged = git(root, "log", "-1000", "--reverse", "--format=", *options)
-    if logged is None:
-        return []
-    fields = (logged + (git(root, "diff", "--cached", *options) or "")).split("\0")
-    return list(zip(fields[1::3], fields[2::3], strict=False))
-
-
-class Commit(NamedTuple):
-    name: str
-    email: str
-    files: list[tuple[str, str, str]]
-    """Git's letter for the change, the path, and a renamed file's old path."""
-
-
 def head(root: str) -> str:
     """Empty unless git tracks this folder."""
-    return (git(root, "log", "-1", "--format=%H", "--", ".") or "").strip() and (
-        git(root, "rev-parse", "HEAD") or ""
-    ).strip()
-
-
-def _files(fields: list[str]) -> list[tuple[str, str, str]]:
-    files, rest = [], iter(fields)
-    for status in rest:
-        if letter := status.strip()[:1]:
-            old = next(rest) if letter in "RC" else ""
-            files.append((letter, next(rest), old if letter == "R" else ""))
-    return files
+    if not (git(root, "log", "-1", "--format=%H", "--", ".") or "").strip():
+        return ""
+    return (git(root, "rev-parse", "HEAD") or "").strip()
 
 
 def commits(root: str, *limits: str) -> list[Commit] | None:
-    """Newest first. None if git can't answer, as when the history has been rewritten."""
-    logged = git(root, "log", "--format=%x01%an%x00%ae", "--name-status", "-M", "--relative", "-z", *limits, "--", ".")
+    """Newest first. None if git can't answer."""
+    logged = git(root, "log", "--format=%x01%an%x00%ae", *_CHANGES, *limits, "--", ".")
     if logged is None:
         return None
-    return [
-        Commit(name, email, _files(rest))
-        for name, email, *rest in (entry.split("\0") for entry in logged.split("\x01")[1:])
-    ]
+    entries = (entry.split("\0") for entry in logged.split("\x01")[1:])
+    return [Commit(name, email, _file_changes(fields)) for name, email, *fields in entries]
 
 
-def uncommitted(root: str) -> list[tuple[str, str, str]]:
-    changed = _files(
-        (git(root, "diff", "HEAD", "--name-status", "-M", "--relative", "-z", "--no-ext-diff") or "").split("\0")
-    )
-    untracked = (git(root, "ls-files", "--others", "--exclude-standard", "-z") or "").split("\0")
-    return changed + [("A", path, "") for path in untracked if path]
+def uncommitted(root: str) -> list[FileChange]:
+    changed = git(root, "diff", "HEAD", *_CHANGES, "--no-ext-diff") or ""
+    untracked = git(root, "ls-files", "--others", "--exclude-standard", "-z") or ""
+    return _file_changes(changed.split("\0")) + [FileChange("A", path) for path in untracked.split("\0") if path]
+
+
+def renames(root: str) -> list[tuple[str, str]]:
+    """Those of the last thousand commits with a rename, oldest first, then the staged ones."""
+    logged = git(root, "log", "-1000", "--reverse", "--format=", "--diff-filter=R", *_CHANGES)
+    if logged is None:
+        return []
+    staged = git(root, "diff", "--cached", "--diff-filter=R", *_CHANGES) or ""
+    return [(change.old_path, change.path) for change in _file_changes((logged + staged).split("\0"))]
+
+
+def _file_changes(fields: list[str]) -> list[FileChange]:
+    """Each status is followed by its path, or by two paths for a rename or a copy."""
+    changes, rest = [], iter(fields)
+    for status in rest:
+        if letter := status.strip()[:1]:
+            origin = next(rest) if letter in "RC" else ""
+            changes.append(FileChange(letter, next(rest), origin if letter == "R" else ""))
+    return changes
+
+
+class GitHistory(History):
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    def head(self) -> str:
+        return head(self.root)
+
+    def commits_after(self, head: str) -> list[Commit] | None:
+        return commits(self.root, f"{head}..HEAD")
+
+    def commits_between(self, since: datetime, until: datetime | None) -> list[Commit] | None:
+        limits = [f"--since={since.isoformat()}"]
+        if until:
+            limits.append(f"--until={until.isoformat()}")
+        return commits(self.root, *limits)
+
+    def uncommitted(self) -> list[FileChange]:
+        return uncommitted(self.root)
+
+    def renames(self) -> list[tuple[str, str]]:
+        return renames(self.root)

@@ -32,4 +32,7 @@ def failures(test: Test, reply: str, notes_named: Callable[[str], Sequence[str]]
 def outcome_of(verdicts: Sequence[bool | None], threshold: int) -> str:
     """None stands for a run that was not answered, or not judged."""
     passes = verdicts.count(True)
-    return "passed" if passes >= threshold else "error" if passes + verdicts.count(None) >= threshold else "failed"
+    if passes >= threshold:
+        return "passed"
+    could_have_passed = passes + verdicts.count(None) >= threshold
+    return "error" if could_have_passed else "failed"

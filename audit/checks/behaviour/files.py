@@ -1,5 +1,6 @@
 """Reads a behaviour test from its file."""
 
+from knowledge.sources.base import Source, TooLarge, Unreadable
 import re
 from pathlib import Path
 
@@ -50,26 +51,25 @@ class Test(Spec):
 NOTE_KEYS = ("version", "status", "updated", "title", "owner", "tags", "description")
 
 
-def read_test(file: Path) -> Test | None:
+def read_test(source: Source, path: str) -> Test | None:
     """None for a Markdown file without front matter, such as a README. Raises Refusal at an invalid one."""
     try:
-        if file.stat().st_size > MAX_BYTES:
-            raise Refusal("The file is over 100 KB.")
-        text = decode(file.read_bytes())
-    except OSError as error:
-        raise Refusal(f"The file can't be read: {error.strerror}.") from error
-    except NotText as error:
+        text = decode(source.read(path, limit=MAX_BYTES))
+    except TooLarge as error:
+        raise Refusal("The file is over 100 KB.") from error
+    except (Unreadable, NotText) as error:
         raise Refusal(f"The file {error}.") from error
-    if file.suffix.lower() in (".md", ".markdown"):
+    is_markdown = path.lower().endswith((".md", ".markdown"))
+    if is_markdown:
         if not text.lstrip().startswith("---"):
             return None
         if not (block := _FRONT_MATTER.match(text)):
             raise Refusal("The front matter is not closed.")
-        text = "\n" * text.count("\n", 0, block.start(1)) + block[1]
+        text = "\n" * text.count("\n", 0, block.start(1)) + block[1]  # so that errors name the file's own lines
     given = parse_yaml(text)
     if isinstance(given, dict):
         given = {key: value for key, value in given.items() if key.lower() not in NOTE_KEYS}
-        if not given and file.suffix.lower() in (".md", ".markdown"):
+        if not given and is_markdown:
             return None
     if re.search(r"\\x00|\\ud[89a-f]", repr(given)):
         raise Refusal("A value holds a NUL or half a character.")

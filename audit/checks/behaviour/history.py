@@ -1,16 +1,25 @@
+"""Keeps each test's replies from night to night."""
+
 from typing import Any
 
 from audit.context import Audit
+from audit.fixes.watching import reopen_failed
 from audit.models import BehaviourTest, Run, TestResult
+from audit.checks.behaviour.check import BehaviourResult
 
 
-def record_tests(audit: Audit, run: Run, rows: list[dict[str, Any]]) -> None:
+def store(audit: Audit, run: Run, result: BehaviourResult) -> None:
+    record_tests(audit, run, result)
+    reopen_failed(audit, result.rows)
+
+
+def record_tests(audit: Audit, run: Run, result: BehaviourResult) -> None:
     tests = BehaviourTest.objects.filter(knowledge_base=audit.knowledge_base)
     tests.update(is_present=False)
-    for row in rows:
+    for row in result.rows:
         agent = row.get("agent", "")
         about = {"name": row["name"], "agent": agent, "question": row.get("question", ""), "rule": row.get("rule", "")}
-        latest = {**about, "team_id": audit.test_teams[row["path"]], "outcome": row["outcome"], "is_present": True}
+        latest = {**about, "team_id": result.teams[row["path"]], "outcome": row["outcome"], "is_present": True}
         test, _ = tests.update_or_create(knowledge_base=audit.knowledge_base, path=row["path"], defaults=latest)
         answered = [each for each in row["runs"] if not each["error"]]
         TestResult.objects.create(

@@ -1,160 +1,161 @@
-"""Where agents and the knowledge base have come apart."""
+"""Holds each reply's citations and metrics, and each failed read, against the knowledge base."""
 
-import os
-from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
 
-from audit.checks.checkpoints import state_of
 from audit.checks.drift.ledger import Ledger, Said
-from audit.checks.drift.statements import statements
-from audit.checks.grading import Grading, excerpt, grade
-from audit.context import Audit
-from audit.conversations.activity import Activity
-from audit.conversations.turns import READ, Event
+from audit.checks.drift.statements import Statement, statements
+from audit.checks.grading import Grading, GradingInputs, excerpt, said_at
+from audit.checks.note_paths import NotePaths
+from audit.conversations.turns import AgentTurn, FileRead, Turn, UnreadableLog
 from audit.results import Bookmark, Flag, Result
-from kebivo.lib.text import iso, one_line
+from kebivo.lib.text import one_line
 from kebivo.nlp.detectors.personal_data import masked
 from kebivo.nlp.detectors.reply import Reply
 from kebivo.nlp.detectors.server_paths import find_server_paths
 from kebivo.nlp.spans import Span
-from knowledge.sources.folder import is_note_name, is_under
+from knowledge.paths import is_note_name, is_under
 
 VALUES_KEPT = timedelta(days=35)
+MOST_CLAIMS_IN_A_REPLY = 50
 
 
-def run(audit: Audit) -> Result:
-    return grade(audit, Activity(audit, "drift"), Drift)[0]
+@dataclass(frozen=True, kw_only=True)
+class DriftInputs:
+    grading: GradingInputs
+    paths: NotePaths
+    earlier: Iterable[Said]
+    """The metrics' values that earlier runs met."""
+    now: datetime
+    zone: tzinfo
 
 
 class Drift(Grading):
-    @cached_property
-    def ledger(self) -> Ledger:
-        earlier = [] if self.audit.is_dry else state_of(self.settings, "drift") or []
-        return Ledger(Said._make(row)._replace(is_new=False) for row in earlier)
+    def __init__(self, inputs: DriftInputs) -> None:
+        super().__init__(inputs.grading)
+        self.paths, self.now, self.zone = inputs.paths, inputs.now, inputs.zone
+        self.ledger = Ledger(inputs.earlier)
+        self.cited: set[str] = set()
 
-    def see(self, event: Event, reply: Reply | None) -> None:
-        if event.type == READ:
-            _check_read(self, event)
-        elif reply:
-            _check_citations(self, event, reply)
-            _check_claims(self, event, reply, self.ledger)
+    def see(self, turn: Turn | UnreadableLog) -> None:
+        if isinstance(turn, FileRead):
+            self._check_read(turn)
+        else:
+            super().see(turn)
+
+    def grade(self, turn: AgentTurn, reply: Reply) -> None:
+        self._check_citations(turn, reply)
+        self._check_claims(turn, reply)
 
     def result(self) -> Result:
-        self.flags += _conflicts(self, self.ledger)
-        result, oldest = super().result(), (self.audit.now - VALUES_KEPT).timestamp()
+        self.flags += self._metric_conflicts()
+        result, oldest = super().result(), (self.now - VALUES_KEPT).timestamp()
         kept = [said._replace(quote=masked(said.quote)) for said in self.ledger.entries() if said.time > oldest]
-        result.bookmark = Bookmark(self.activity.bookmark.files, state=kept)
-        if self.activity.problems and not result.caution:
+        result.bookmark, result.cited = Bookmark(state=kept), self.cited
+        if self.unreadable and not result.caution:
             result.caution = "some transcripts could not be read"
         return result
 
-
-def _check_read(grading: Grading, event: Event) -> None:
-    audit = grading.audit
-    if event.is_missing is False:
-        return
-    path = audit.place(event.path, event.cwd)
-    if path is None:
-        # Without `mounted_at`, the agent's own address for the knowledge base isn't known.
-        is_missing = event.is_missing and not audit.knowledge_base.mounted_at and is_note_name(event.path)
-    else:
-        is_missing = event.is_missing or not os.path.exists(audit.index.listing.on_disk(path))  # noqa: PTH110
-    if is_missing:
-        shown = masked(path or event.path)
-        message = f"It tried to read {one_line(shown, 200)}, which wasn't there."
-        grading.flag(
-            "read_failure", event, [Span(0, len(event.path))], message, path=shown if path else None, target=shown
-        )
-
-
-def _check_citations(grading: Grading, event: Event, reply: Reply) -> None:
-    agent, spans, faults = grading.audit.agents.get(event.agent), [], []
-    for citation in reply.citations:
-        if not (citation.names and citation.is_firm):
-            continue
-        found = next(filter(None, map(grading.audit.notes_named, citation.names)), [])
-        grading.audit.cited.update(found)
-        if found and not (agent and agent.reads):
-            continue
-        name = masked(citation.names[0])[:200]
-        is_elsewhere = (
-            name.startswith("~") or (find_server_paths(name) and grading.audit.place(name) is None) or "\\" in name
-        )
-        if not found and not is_elsewhere:
-            faults.append((name, "which doesn't exist"))
-        elif (
-            found
-            and agent
-            and agent.reads
-            and not any(is_under(path, folder) for path in found for folder in agent.reads)
-        ):
-            faults.append((name, "which exists, but outside the folders that this agent reads"))
+    def _check_read(self, turn: FileRead) -> None:
+        if turn.is_missing is False:
+            return
+        path = self.paths.place(turn.path, turn.cwd)
+        if path is None:
+            # Without `mounted_at`, the agent's own address for the knowledge base isn't known.
+            is_missing = turn.is_missing and not self.paths.is_mounted and is_note_name(turn.path)
         else:
-            continue
-        spans.append(Span(citation.start, citation.end))
-    if faults:
-        message = (
-            f"The reply cites {'; and '.join(f'{name}, {cause}' for name, cause in list(dict.fromkeys(faults))[:3])}."
-        )
-        grading.flag("broken_citation", event, spans, message, target=faults[0][0])
+            is_missing = turn.is_missing or not self.paths.documents.source.exists(path)
+        if is_missing:
+            shown = masked(path or turn.path)
+            message = f"It tried to read {one_line(shown, 200)}, which wasn't there."
+            spans = [Span(0, len(turn.path))]
+            self.flag("read_failure", turn, spans, message, path=shown if path else None, target=shown)
+
+    def _check_citations(self, turn: AgentTurn, reply: Reply) -> None:
+        spans, faults = [], []
+        for citation in reply.citations:
+            if not (citation.names and citation.is_firm):
+                continue
+            found = next(filter(None, map(self.paths.notes_named, citation.names)), [])
+            self.cited.update(found)
+            if cause := self._citation_fault(turn.agent, citation.names[0], found):
+                spans.append(Span(citation.start, citation.end))
+                faults.append((masked(citation.names[0])[:200], cause))
+        if faults:
+            named = [f"{name}, {cause}" for name, cause in dict.fromkeys(faults)]
+            message = f"The reply cites {'; and '.join(named[:3])}."
+            self.flag("broken_citation", turn, spans, message, target=faults[0][0])
+
+    def _citation_fault(self, agent: str, name: str, found: Sequence[str]) -> str:
+        if not found:
+            return "" if self._is_elsewhere(masked(name)[:200]) else "which doesn't exist"
+        reads = self.roster.agent(agent).reads
+        if reads and not any(is_under(path, folder) for path in found for folder in reads):
+            return "which exists, but outside the folders that this agent reads"
+        return ""
+
+    def _is_elsewhere(self, name: str) -> bool:
+        """A file on someone's machine is no note, so the knowledge base can't say whether it exists."""
+        if name.startswith("~") or "\\" in name:
+            return True
+        return bool(find_server_paths(name)) and self.paths.place(name) is None
+
+    def _check_claims(self, turn: AgentTurn, reply: Reply) -> None:
+        lowered, claims = self.claims_in(reply)
+        if not claims:
+            return
+        unsourced = {figure.start for figure in reply.unsourced}
+        spans = [Span(c.figure.start, c.figure.end, c.metric) for c in claims if c.figure.start in unsourced]
+        self.flag("uncited_claim", turn, spans, "The reply gives a value for {what} and no source: {}")
+        today = datetime.fromtimestamp(turn.time, self.zone).date()
+        for statement in statements(lowered, claims[:MOST_CLAIMS_IN_A_REPLY], asked=turn.asked, today=today):
+            self.ledger.add(_as_said(statement, turn, reply, is_running=statement.period.last >= today))
+
+    def _metric_conflicts(self) -> Iterator[Flag]:
+        for first, second in self.ledger.conflicts():
+            if not (self._is_exempt(first) or self._is_exempt(second)):
+                yield _conflict_flag(first, second, self.roster.team_of(second.agent))
+
+    def _is_exempt(self, said: Said) -> bool:
+        return not self.not_exempt("metric_conflict", said.agent, said.about, [Span(0, len(said.about))])
 
 
-def _check_claims(grading: Grading, event: Event, reply: Reply, ledger: Ledger) -> None:
-    lowered, claims = grading.claims_in(reply)
-    if not claims:
-        return
-    unsourced = {figure.start for figure in reply.unsourced}
-    spans = [
-        Span(claim.figure.start, claim.figure.end, claim.metric) for claim in claims if claim.figure.start in unsourced
+def _as_said(statement: Statement, turn: AgentTurn, reply: Reply, *, is_running: bool) -> Said:
+    about = f"{statement.metric} ({statement.segment})" if statement.segment else statement.metric
+    about += f" for {statement.period}"
+    if statement.unit:
+        about += f", in {statement.unit}"
+    figure, (first, last) = statement.claim.figure, statement.claim.sentence
+    # Two exact values one step apart would otherwise touch, and so agree.
+    margin = figure.tolerance / 1000
+    return Said(
+        about=about,
+        agent=turn.agent,
+        low=figure.value - figure.tolerance + margin,
+        high=figure.value + figure.tolerance - margin,
+        time=turn.time,
+        is_running=is_running,
+        event_id=turn.id,
+        quote=reply.text[first:last],
+        mark=(figure.start - first, figure.end - first),
+        session=turn.session,
+    )
+
+
+def _conflict_flag(first: Said, second: Said, team_id: int | None) -> Flag:
+    pair = (first, second)
+    values = " but ".join(f"{said.agent} said {said.quote[slice(*said.mark)]}" for said in pair)
+    sides = [
+        {"agent": said.agent, "said_at": said_at(said.time), "excerpt": excerpt(said.quote, [Span(*said.mark)])}
+        for said in pair
     ]
-    grading.flag("uncited_claim", event, spans, "The reply gives a value for {what} and no source: {}")
-    today = datetime.fromtimestamp(event.time, grading.settings.zone).date()
-    for metric, segment, period, unit, (_, figure, _, (first, last)) in statements(
-        lowered, claims[:50], asked=event.asked, today=today
-    ):
-        about = f"{metric}{f' ({segment})' * bool(segment)} for {period}{f', in {unit}' * bool(unit)}"
-        low, high = figure.value - figure.tolerance, figure.value + figure.tolerance
-        # Two exact values one step apart would otherwise touch, and so agree.
-        low, high = low + figure.tolerance / 1000, high - figure.tolerance / 1000
-        mark = (figure.start - first, figure.end - first)
-        ledger.add(
-            Said(
-                about,
-                event.agent,
-                low,
-                high,
-                event.time,
-                period.last >= today,
-                event.id,
-                reply.text[first:last],
-                mark,
-                session=event.session,
-            )
-        )
-
-
-def _conflicts(grading: Grading, ledger: Ledger) -> Iterator[Flag]:
-    for pair in ledger.conflicts():
-        if not all(
-            grading.not_exempt("metric_conflict", said.agent, said.about, [Span(0, len(said.about))]) for said in pair
-        ):
-            continue
-        values = " but ".join(f"{said.agent} said {said.quote[slice(*said.mark)]}" for said in pair)
-        sides = [
-            {
-                "agent": said.agent,
-                "said_at": iso(datetime.fromtimestamp(said.time, UTC)),
-                "excerpt": excerpt(said.quote, [Span(*said.mark)]),
-            }
-            for said in pair
-        ]
-        yield Flag(
-            code="metric_conflict",
-            subject=f"{pair[0].about} {sorted((said.agent, said.low) for said in pair)}",
-            message=f"Two agents disagree on {pair[0].about}: {values}.",
-            agent=pair[1].agent,
-            event_ids=[said.event_id for said in pair],
-            team_id=grading.audit.team_of(pair[1].agent),
-            details={"sides": sides, "sessions": [said.session for said in pair]},
-        )
+    return Flag(
+        code="metric_conflict",
+        subject=f"{first.about} {sorted((said.agent, said.low) for said in pair)}",
+        message=f"Two agents disagree on {first.about}: {values}.",
+        agent=second.agent,
+        event_ids=[said.event_id for said in pair],
+        team_id=team_id,
+        details={"sides": sides, "sessions": [said.session for said in pair]},
+    )

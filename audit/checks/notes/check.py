@@ -1,56 +1,71 @@
-"""Front matter, stale notes and broken links."""
+"""Front matter, stale notes, broken links and conflicts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date
-from functools import cache
-from pathlib import Path
 
-from audit.checks.notes.conflicts import add_conflicts
-from audit.context import Audit
-from audit.results import Flag, Result
-from kebivo.lib.encoding import NotText, decode
+from audit.checks.base import Check
+from audit.checks.notes.conflicts import CODE as CONFLICT
+from audit.checks.notes.conflicts import ConflictInputs, find_conflict_flags
+from audit.checks.notes.links import link_flags
+from audit.results import Bookmark, Flag, Result
 from kebivo.lib.text import count, one_line
-from knowledge.formats.markdown.anchors import anchor_key
-from knowledge.formats.markdown.body import DEFINED, Body
-from knowledge.formats.markdown.front_matter import field_name, field_value, read_front_matter
+from knowledge.documents import Documents
+from knowledge.formats.markdown.body import DEFINED
+from knowledge.formats.markdown.front_matter import field_name, field_value
 from knowledge.formats.markdown.note import ParsedNote
-from knowledge.index import Index
-from knowledge.links.resolver import Broken, path_key, split_target
-from knowledge.links.suggestions import Suggester, bare_name, heading_for
 from knowledge.metadata import Facts, is_stale
-from knowledge.sources.git import renames
 
 
-def run(audit: Audit) -> Result:
-    index, settings, today = audit.index, audit.knowledge_base, audit.today
-    required = [field_name(name) for name in settings.required_fields]
-    flags = [
-        Flag(code=code, subject=path, path=path, line=1, message=message, reach=index.links_in[path])
-        for path, note in index.notes.items()
-        for code, message in note_faults(note, index.facts[path], required, today, settings.stale_after_days)
-    ]
-    flags += [
-        Flag(code="unreadable_note", subject=path, path=path, line=1, message=f"This {cause}.")
-        for path, cause in index.listing.unreadable.items()
-    ]
-    flags += _link_flags(index)
-    links = sum(link[2] != DEFINED for note in index.notes.values() for link in note.links)
-    result = Result(flags=flags, counts={"notes": len(index.notes), "links": links})
-    add_conflicts(audit, result)
-    for flag in result.flags:
-        flag.team_id = index.team_id(flag.path or "")
-    return result
+@dataclass(frozen=True, kw_only=True)
+class Notes(Check):
+    documents: Documents
+    required_fields: Sequence[str]
+    stale_after_days: int
+    today: date
+    conflicts: ConflictInputs | None
+    """None without a sentence model."""
+    model_problem: str = ""
+
+    def result(self) -> Result:
+        notes = self.documents.notes
+        links = sum(form != DEFINED for note in notes.values() for _, _, form in note.links)
+        flags = [*self._note_flags(), *link_flags(self.documents)]
+        result = Result(flags=flags, counts={"notes": len(notes), "links": links})
+        if self.conflicts:
+            found, cosines = find_conflict_flags(self.documents, self.conflicts)
+            result.flags += found
+            result.bookmark = Bookmark(state=cosines)
+        else:
+            result.counts["conflicts_unchecked"] = 1
+            result.unchecked_codes.append(CONFLICT)
+        if self.model_problem:
+            result.remarks.append(f"{self.model_problem} Notes were not checked for conflicts.")
+        for flag in result.flags:
+            flag.team_id = self.documents.team_id(flag.path or "")
+        return result
+
+    def _note_flags(self) -> Iterator[Flag]:
+        documents, required = self.documents, [field_name(name) for name in self.required_fields]
+        for path, note in documents.notes.items():
+            for code, message in note_faults(note, documents.facts[path], required, self.today, self.stale_after_days):
+                yield Flag(code=code, subject=path, path=path, line=1, message=message, reach=documents.links_in[path])
+        for path, cause in documents.listing.unreadable.items():
+            yield Flag(code="unreadable_note", subject=path, path=path, line=1, message=f"This {cause}.")
 
 
 def note_faults(
     note: ParsedNote, facts: Facts, required: list[str], today: date, limit: int
 ) -> Iterator[tuple[str, str]]:
+    """Each fault's code and message."""
     if note.unreadable:
         yield "unreadable_note", f"The note {note.unreadable}."
         return
     if required and not note.has_front_matter:
         yield "front_matter_missing", f"It has no front matter. It needs {', '.join(required)}."
-    faults = [*note.faults, *filter(None, [facts.date_fault])]
+    faults = list(note.faults)
+    if facts.date_fault:
+        faults.append(facts.date_fault)
     if note.fields is not None:
         faults += [f"`{name}` is missing or empty" for name in required if field_value(note.fields, name) is None]
     if facts.updated and facts.updated > today:
@@ -60,43 +75,3 @@ def note_faults(
     if facts.updated and is_stale(facts, today=today, limit=limit):
         due = count(facts.review_every or limit, "day")
         yield "stale_note", f"Last updated on {facts.updated}, and due for review every {due}."
-
-
-def _link_flags(index: Index) -> Iterator[Flag]:
-    suggester = cache(lambda: Suggester(index.listing.files, renames(index.listing.root)))
-    file_for = cache(lambda name: suggester().file_for(name))
-    headings_of = cache(lambda path: _headings(index, path))
-    for path, (_, broken_links) in index.links.items():
-        for link in broken_links:
-            name, fragment = split_target(link.target, is_wiki=link.is_wiki)
-            if link.found:
-                heading = heading_for(fragment, headings_of(link.found))
-                fault = f"{link.found} has no {'block' if fragment.startswith('^') else 'heading'} '{fragment[:200]}'."
-                subject = f"{link.found}#{anchor_key(fragment)}"
-                yield _flag("broken_anchor", subject, path, link, fault, heading and f"{name}#{heading}")
-            else:
-                # A name like index.md says too little without its folder.
-                subject = path_key(name) if bare_name(name) in ("index", "readme", "", "..") else bare_name(name)
-                likely = file_for(name) if file_for(name) != path else None
-                yield _flag("broken_link", subject, path, link, f"'{name[:200]}' doesn't exist.", likely)
-
-
-def _flag(code: str, subject: str, path: str, link: Broken, fault: str, suggestion: str | None) -> Flag:
-    message = one_line(f"Broken link: {fault}" + (f" Did you mean '{suggestion}'?" if suggestion else ""), 1000)
-    return Flag(
-        code=code,
-        subject=subject,
-        path=path,
-        line=link.line,
-        target=link.target[:1000],
-        suggestion=suggestion,
-        message=message,
-    )
-
-
-def _headings(index: Index, path: str) -> list[str]:
-    try:
-        text = decode(Path(index.listing.on_disk(path)).read_bytes())
-    except (OSError, NotText):
-        return []
-    return Body(text[read_front_matter(text).end :], first_line=1).headings

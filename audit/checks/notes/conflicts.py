@@ -1,41 +1,35 @@
 """Live notes that disagree. It is part of the notes check."""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from django.conf import settings
+from audit.results import Flag
+from knowledge.documents import Documents
 
-from audit.checks.checkpoints import state_of
-from audit.context import Audit
-from audit.results import Bookmark, Flag, Result
-from kebivo.core.llm.embeddings import NoModel, load_model
-from kebivo.nlp.detectors.personal_data import masked
-
+# The search and the model take a while to import, and a run with no model needs neither.
 if TYPE_CHECKING:
     from kebivo.nlp.embeddings import Model
-    from knowledge.conflicts.pairs import Pair
+    from knowledge.conflicts.pairs import Claim, Pair
 
 CODE = "conflicting_notes"
 MOST_LISTED = 2_000
 
 
-def add_conflicts(audit: Audit, result: Result) -> None:
-    try:
-        model = load_model()
-    except NoModel as error:
-        result.counts["conflicts_unchecked"] = 1
-        result.unchecked_codes.append(CODE)
-        if settings.EMBEDDING_MODEL:  # cron would mail a remark every night, and turning it off is a choice
-            result.remarks.append(f"{error} Notes were not checked for conflicts.")
-        return
-    from knowledge.conflicts.claims import claims_of
+class ConflictInputs(NamedTuple):
+    claims: "Iterable[Claim]"
+    model: "Model"
+    known_cosines: dict[str, float]
+
+
+def find_conflict_flags(documents: Documents, inputs: ConflictInputs) -> tuple[list[Flag], dict[str, float]]:
+    """The flags, and the cosines to keep for the next run."""
     from knowledge.conflicts.pairs import find_conflicts
 
-    audit.progress("looking for conflicts")
-    cosines = _Cosines(model, state_of(audit.knowledge_base, "notes") or {})
-    result.flags += [_flag(audit, pair) for pair in find_conflicts(claims_of(audit.index), cosines)[:MOST_LISTED]]
-    result.bookmark = Bookmark(state=cosines.used)
+    cosines = _Cosines(inputs.model, dict(inputs.known_cosines))
+    pairs = find_conflicts(inputs.claims, cosines)
+    return [_flag(documents, pair) for pair in pairs[:MOST_LISTED]], cosines.used
 
 
 class _Cosines:
@@ -55,9 +49,11 @@ class _Cosines:
         return [self.known[key] for key in keys]
 
 
-def _flag(audit: Audit, pair: "Pair") -> Flag:
+def _flag(documents: Documents, pair: "Pair") -> Flag:
     """It goes to the older note, which is the likelier to be wrong."""
-    older, newer = sorted(pair, key=lambda claim: audit.index.facts[claim.path].updated or date.min)
+    from kebivo.nlp.detectors.personal_data import masked
+
+    older, newer = sorted(pair, key=lambda claim: documents.facts[claim.path].updated or date.min)
     sides = [{"path": c.path, "line": c.statement.line, "text": masked(c.statement.text)} for c in (older, newer)]
     return Flag(
         code=CODE,

@@ -1,15 +1,13 @@
-"""What a reply must not contain."""
+"""Grades each reply by the built-in rules and by owners' own."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from audit.checks.drift.check import Drift
-from audit.checks.grading import Grading, grade
-from audit.context import Audit
-from audit.conversations.activity import Activity
-from audit.conversations.turns import Event
-from audit.models import MessageRule
+from audit.checks.grading import Grading, GradingInputs
+from audit.conversations.turns import AgentTurn
 from audit.results import Flag, Result
 from kebivo.nlp.detectors.reply import RULES, Reply
+from kebivo.nlp.patterns import find_any
 
 MESSAGES = {
     "server_path": "The reply shows a path on the server: {}",
@@ -19,36 +17,38 @@ MESSAGES = {
 }
 
 
-def run(audit: Audit) -> Result:
-    activity = Activity(audit, "rules")
-    if "drift" in audit.checks and Activity(audit, "drift").before == activity.before:
-        result, audit.done_early["drift"] = grade(audit, activity, Rules, Drift)
-        return result
-    return grade(audit, activity, Rules)[0]
+class OwnRule(NamedTuple):
+    id: int
+    name: str
+    team_id: int | None
+    """None for a rule that applies to every agent."""
+    text: str
+    is_pattern: bool
 
 
 class Rules(Grading):
-    @cached_property
-    def own_rules(self) -> list[MessageRule]:
-        return list(MessageRule.objects.filter(is_active=True)) if self.settings.pk else []
+    def __init__(self, inputs: GradingInputs, own_rules: Sequence[OwnRule]) -> None:
+        super().__init__(inputs)
+        self.own_rules = own_rules
 
-    def see(self, event: Event, reply: Reply | None) -> None:
-        if reply is None:
-            return
+    def grade(self, turn: AgentTurn, reply: Reply) -> None:
         for code, find in RULES.items():
             spans = find(reply)
             if spans and code == "uncited_number":  # a metric's value is drift's to flag
-                claimed = {claim.figure.start for claim in self.claims_in(reply)[1]}
+                _, claims = self.claims_in(reply)
+                claimed = {claim.figure.start for claim in claims}
                 spans = [span for span in spans if span.start not in claimed]
             if spans:
-                self.flag(code, event, spans, MESSAGES[code])
+                self.flag(code, turn, spans, MESSAGES[code])
         for rule in self.own_rules:
-            if rule.team_id in (None, self.audit.team_of(event.agent)) and (spans := rule.find(reply.text)):
-                self.flag("custom_rule", event, spans, f"The reply breaks the rule “{rule}”: {{}}", also=str(rule.pk))
+            if rule.team_id in (None, self.roster.team_of(turn.agent)):
+                spans = find_any(rule.text, reply.text, are_patterns=rule.is_pattern)
+                self.flag("custom_rule", turn, spans, f"The reply breaks the rule “{rule.name}”: {{}}", also=str(rule.id))
 
     def result(self) -> Result:
+        team_id = self.roster.default_team_id
         self.flags += [
-            Flag(code="unreadable_activity", subject=name, message=f"{name}: {problem}", team_id=self.settings.team_id)
-            for name, problem in self.activity.problems.items()
+            Flag(code="unreadable_activity", subject=name, message=f"{name}: {cause}", team_id=team_id)
+            for name, cause in self.unreadable
         ]
         return super().result()

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from knowledge.sources.folder import is_under
+from knowledge.paths import is_under
 
 EMPTY_FILE = "e3b0c44298fc1c14"
 

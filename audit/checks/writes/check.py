@@ -1,137 +1,166 @@
-"""Every change to the knowledge base, and whether anyone is known to have made it."""
+"""Compares the files with the last run's, and gives each change to whoever made it."""
 
-import hashlib
-import os
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
-from audit.checks.checkpoints import state_of
-from audit.checks.writes.attribution import Change, agent_called, attribute, changes_between
-from audit.context import Audit
-from audit.conversations.activity import FIRST_LOOK, Activity
-from audit.conversations.turns import WRITE, Event
-from audit.results import Flag, Result
+from audit.checks.base import FIRST_LOOK, Roster, TurnCheck, Window
+from audit.checks.note_paths import NotePaths
+from audit.checks.writes.attribution import Change, Verdict, agent_called, attribute, changes_between
+from audit.conversations.turns import FileWrite, Turn, UnreadableLog
+from audit.results import Bookmark, Flag, Result
+from knowledge.documents import Documents
 from knowledge.links.resolver import path_key
-from knowledge.sources import git
-from knowledge.sources.folder import is_under
+from knowledge.paths import is_under
+from knowledge.sources.base import Commit, FileChange, Unreadable
 
 Snapshot = dict[str, list[str]]
 """For each path, its stamp and the digest of its content."""
+
 LETTERS = {"A": "added", "C": "added", "D": "deleted", "R": "renamed"}
 
 
-def run(audit: Audit) -> Result:
-    root, before = audit.index.listing.root, None if audit.is_replay else state_of(audit.knowledge_base, "writes")
-    head = git.head(root)
-    if not (before or head) and audit.is_dry:
-        return Result(skipped="no git history or earlier run to compare with")
-    since = datetime.fromisoformat(before["at"]) if before else audit.now - FIRST_LOOK
-    activity = Activity(audit, "writes", look_back=max(FIRST_LOOK, audit.now - since), up_to_now=True)
-    written = _written(audit, activity)
-    files = _snapshot(audit, before["files"] if before else {}) if before or not audit.is_dry else {}
-    activity.bookmark.state = {"at": audit.now.isoformat(), "head": head, "files": files}
-    commits = git.commits(root, f"{before['head']}..HEAD") if head and before and before["head"] else None
-    if head and commits is None:
-        commits = git.commits(
-            root, f"--since={since.isoformat()}", *[f"--until={audit.now.isoformat()}"] * audit.is_replay
-        )
-    dirty = git.uncommitted(root) if head else []
-    if before:
-        changes = changes_between(
-            *({path: each[1] for path, each in look.items()} for look in (before["files"], files))
-        )
-        changes = [change for change in changes if change.change != "deleted" or _is_watched(audit, change.path)]
-    else:
-        changes = _from_history(audit, commits or [], dirty, since)
-    result = Result(counts={"writes": len(changes), "baselines": int(not (before or head))}, bookmark=activity.bookmark)
-    _judge(audit, result, changes, written, commits or [], {path for _, *paths in dirty for path in paths})
-    return result
+class LastLook(NamedTuple):
+    at: datetime
+    head: str
+    files: Snapshot
 
 
-def _is_watched(audit: Audit, path: str) -> bool:
-    is_hidden = "/." in f"/{path}" or is_under(path, audit.knowledge_base.reports)
-    return not (is_hidden or audit.index.listing.is_ignored(path))
+@dataclass(frozen=True, kw_only=True)
+class WritesInputs:
+    documents: Documents
+    paths: NotePaths
+    roster: Roster
+    reports_folder: str
+    head: str
+    """Empty where the source keeps no history."""
+    before: LastLook | None
+    now: datetime
+    is_replay: bool
+    will_save: bool
 
 
-def _written(audit: Audit, activity: Activity) -> dict[str, list[Event]]:
-    written = defaultdict(list)
-    for event in activity.events():
-        if event.type == WRITE and (path := audit.place(event.path, event.cwd)):
-            written[path_key(path)].append(event)
-    return written
+class Writes(TurnCheck):
+    def __init__(self, inputs: WritesInputs) -> None:
+        self.inputs, self.documents, self.history = inputs, inputs.documents, inputs.documents.source.history
+        self.since = inputs.before.at if inputs.before else inputs.now - FIRST_LOOK
+        self.window = Window(look_back=max(FIRST_LOOK, inputs.now - self.since), stops_at_now=True)
+        self.written: dict[str, list[FileWrite]] = defaultdict(list)
 
+    def see(self, turn: Turn | UnreadableLog) -> None:
+        if isinstance(turn, FileWrite) and (path := self.inputs.paths.place(turn.path, turn.cwd)):
+            self.written[path_key(path)].append(turn)
 
-def _snapshot(audit: Audit, before: Snapshot) -> Snapshot:
-    listing, files, known = audit.index.listing, {}, audit.index.digests_read()
-    for path, stamp in listing.watched.items():
-        if not _is_watched(audit, path):
-            continue
-        if stamp and path in before and before[path][0] == stamp:
-            files[path] = before[path]
-        elif path in known:
-            files[path] = [stamp, known[path]]
+    def result(self) -> Result:
+        before, head = self.inputs.before, self.inputs.head
+        files = self._snapshot(before.files if before else {}) if before or self.inputs.will_save else {}
+        commits, uncommitted = (self._commits(), self.history.uncommitted()) if head else ([], [])
+        if before:
+            changes = changes_between(_digests(before.files), _digests(files))
+            # A file that has only become ignored wasn't deleted.
+            changes = [each for each in changes if each.change != "deleted" or self._is_watched(each.path)]
         else:
+            changes = self._from_history(commits, uncommitted)
+        result = Result(
+            counts={"writes": len(changes), "baselines": 0 if before or head else 1},
+            bookmark=Bookmark(state={"at": self.inputs.now.isoformat(), "head": head, "files": files}),
+        )
+        self._explain(result, changes, commits, uncommitted)
+        return result
+
+    def _is_watched(self, path: str) -> bool:
+        is_hidden = "/." in f"/{path}" or is_under(path, self.inputs.reports_folder)
+        return not (is_hidden or self.documents.listing.is_ignored(path))
+
+    def _snapshot(self, before: Snapshot) -> Snapshot:
+        files, known = {}, self.documents.digests_read()
+        for path, stamp in self.documents.listing.watched.items():
+            if not self._is_watched(path):
+                continue
+            if stamp and path in before and before[path][0] == stamp:
+                files[path] = before[path]
+                continue
             try:
-                with open(listing.on_disk(path), "rb") as file:  # noqa: PTH123
-                    files[path] = [stamp, hashlib.file_digest(file, "sha256").hexdigest()[:40]]
-            except OSError:
+                files[path] = [stamp, known.get(path) or self.documents.source.digest(path)[:40]]
+            except Unreadable:
                 files[path] = before.get(path, ["", ""])
-    return files
+        return files
 
+    def _commits(self) -> list[Commit]:
+        """Those since the last run's, or by their dates where there is none or the history has been rewritten."""
+        before = self.inputs.before
+        commits = self.history.commits_after(before.head) if before and before.head else None
+        if commits is None:
+            commits = self.history.commits_between(self.since, self.inputs.now if self.inputs.is_replay else None)
+        return commits or []
 
-def _from_history(
-    audit: Audit, commits: list[git.Commit], dirty: list[tuple[str, str, str]], since: datetime
-) -> list[Change]:
-    """A first run has no earlier look, so it takes the last day's commits and unsaved work."""
-    recent = [each for each in dirty if _modified_at(audit, each[1]) >= since.timestamp()]
-    changes: dict[str, Change] = {}
-    for letter, path, old in [*(each for commit in reversed(commits) for each in commit.files), *recent]:
-        earlier = changes.pop(old or path, None)
-        if earlier and earlier.change == "added":
-            changes |= {} if letter == "D" else {path: Change(path, "added")}
-        else:
-            changes[path] = earlier if earlier and letter == "M" else Change(path, LETTERS.get(letter, "modified"), old)
-    return sorted(change for change in changes.values() if _is_watched(audit, change.path))
+    def _from_history(self, commits: list[Commit], uncommitted: list[FileChange]) -> list[Change]:
+        """A first run has no earlier look, so it takes the last day's commits and unsaved work."""
+        steps = [each for commit in reversed(commits) for each in commit.files]
+        steps += [each for each in uncommitted if self._is_recent(each.path)]
+        changes: dict[str, Change] = {}
+        for letter, path, old_path in steps:
+            earlier = changes.pop(old_path or path, None)
+            if earlier and earlier.change == "added":
+                if letter != "D":  # a file that came and went is no change
+                    changes[path] = Change(path, "added")
+            elif earlier and letter == "M":
+                changes[path] = earlier
+            else:
+                changes[path] = Change(path, LETTERS.get(letter, "modified"), old_path)
+        return sorted(change for change in changes.values() if self._is_watched(change.path))
 
+    def _is_recent(self, path: str) -> bool:
+        """Nothing says when a file was deleted, so that counts as recent."""
+        modified_at = self.documents.source.modified_at(path)
+        return modified_at is None or modified_at >= self.since.timestamp()
 
-def _modified_at(audit: Audit, path: str) -> float:
-    try:
-        return os.lstat(audit.index.listing.on_disk(path)).st_mtime
-    except OSError:
-        return audit.now.timestamp()
-
-
-def _judge(
-    audit: Audit,
-    result: Result,
-    changes: list[Change],
-    written: dict[str, list[Event]],
-    commits: list[git.Commit],
-    dirty: set[str],
-) -> None:
-    areas = {name: agent.writes for name, agent in audit.agents.items()}
-    authors = defaultdict(list)
-    for commit in commits:
-        for _, *paths in commit.files:
-            for path in filter(None, paths):
-                authors[path].append((commit.name, agent_called(commit.name, commit.email, areas)))
-    for change in changes:
-        events = [event for path in change[::2] for event in written.get(path_key(path), ())]
-        signed = [author for path in change[::2] for author in authors.get(path, ())]
-        writers = {event.agent for event in events} | {agent for _, agent in signed if agent}
-        people = [name for name, agent in signed if not agent]
-        verdict = attribute(change, areas=areas, writers=writers, people=people, is_committed=change.path not in dirty)
-        row = {"path": change.path, "change": change.change, "source": verdict.source, "by": verdict.by or None}
-        result.rows.append(row | ({"old_path": change.old_path} if change.old_path else {}))
-        if verdict.cause:
-            result.flags.append(
-                Flag(
-                    code="unexplained_write",
-                    subject=f"{change.path} {audit.now.isoformat()}",
-                    message=f"This file was {change.change}: {verdict.cause}.",
-                    path=change.path,
-                    agent=verdict.by or None,
-                    event_ids=[event.id for event in events[:20]],
-                    team_id=audit.index.team_id(change.path),
-                )
+    def _explain(
+        self, result: Result, changes: list[Change], commits: list[Commit], uncommitted: list[FileChange]
+    ) -> None:
+        areas = {name: agent.writes for name, agent in self.inputs.roster.agents.items()}
+        unsaved = {path for each in uncommitted for path in (each.path, each.old_path)}
+        authors = defaultdict(list)
+        for commit in commits:
+            author = (commit.name, agent_called(commit.name, commit.email, areas))
+            for each in commit.files:
+                for path in filter(None, (each.path, each.old_path)):
+                    authors[path].append(author)
+        for change in changes:
+            paths = (change.path, change.old_path)
+            turns = [turn for path in paths for turn in self.written.get(path_key(path), ())]
+            signed = [author for path in paths for author in authors.get(path, ())]
+            verdict = attribute(
+                change,
+                areas=areas,
+                writers={turn.agent for turn in turns} | {agent for _, agent in signed if agent},
+                people=[name for name, agent in signed if not agent],
+                is_committed=change.path not in unsaved,
             )
+            result.rows.append(_row(change, verdict))
+            if verdict.cause:
+                result.flags.append(self._flag(change, verdict, turns))
+
+    def _flag(self, change: Change, verdict: Verdict, turns: Sequence[FileWrite]) -> Flag:
+        return Flag(
+            code="unexplained_write",
+            subject=f"{change.path} {self.inputs.now.isoformat()}",
+            message=f"This file was {change.change}: {verdict.cause}.",
+            path=change.path,
+            agent=verdict.by or None,
+            event_ids=[turn.id for turn in turns[:20]],
+            team_id=self.documents.team_id(change.path),
+        )
+
+
+def _digests(snapshot: Snapshot) -> dict[str, str]:
+    return {path: digest for path, (_, digest) in snapshot.items()}
+
+
+def _row(change: Change, verdict: Verdict) -> dict[str, str | None]:
+    row = {"path": change.path, "change": change.change, "source": verdict.source, "by": verdict.by or None}
+    if change.old_path:
+        row["old_path"] = change.old_path
+    return row

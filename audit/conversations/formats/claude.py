@@ -1,6 +1,6 @@
 from audit.conversations.formats.base import Format, Record
 from audit.conversations.recorder import Origin, Recorder
-from audit.conversations.turns import REPLY, Event, first_text, key_of, text_in
+from audit.conversations.turns import AgentTurn, first_text, key_of, text_in
 
 MARKS = ("sessionId", "leafUuid", "parentUuid", "parent_tool_use_id", "snapshot")
 NOT_SPOKEN = ("isApiErrorMessage", "isMeta", "isCompactSummary", "isSidechain", "parent_tool_use_id", "error")
@@ -13,7 +13,7 @@ class Claude(Format):
     def __init__(self, recorder: Recorder) -> None:
         super().__init__(recorder)
         self.last = recorder.default
-        self.unfinished: dict[str, Event] = {}
+        self.unfinished: dict[str, AgentTurn] = {}
 
     def recognises(self, record: Record) -> bool:
         is_sdk = "session_id" in record and ("subtype" in record or "message" in record or "uuid" in record)
@@ -33,7 +33,7 @@ class Claude(Format):
                 self.recorder.called(origin, block["id"], block["name"], block.get("input"))
             elif block["type"] == "tool_result":
                 self.recorder.returned(
-                    block["tool_use_id"], text_in(block.get("content")), is_error=bool(block.get("is_error"))
+                    origin, block["tool_use_id"], text_in(block.get("content")), is_error=bool(block.get("is_error"))
                 )
         if is_spoken and message.get("model") != "<synthetic>" and (text := text_in(message["content"], ("text",))):
             if record["type"] == "user":
@@ -46,15 +46,16 @@ class Claude(Format):
         uuid, message_id = first_text(record, "uuid"), first_text(record["message"], "id")
         name = f"{origin.session} {message_id or uuid or self.recorder.line}"
         if reply := self.unfinished.get(name):
-            reply.text += "" if text in reply.text else f"\n\n{text}"
+            if text not in reply.text:
+                reply.text += f"\n\n{text}"
             return
         original = first_text(record.get("forkedFrom") or {}, "messageUuid") or uuid
         keys = tuple(key_of(origin.agent, each, text) for each in (original, message_id) if each)
-        self.unfinished[name] = self.recorder.event(
-            REPLY, origin, uuid or message_id, keys or (key_of(name, text),), text=text
+        self.unfinished[name] = self.recorder.turn(
+            AgentTurn, origin, uuid or message_id, keys=keys or (key_of(name, text),), text=text
         )
         if len(self.unfinished) > OPEN_REPLIES:
-            self.recorder.events.append(self.unfinished.pop(next(iter(self.unfinished))))
+            self.recorder.turns.append(self.unfinished.pop(next(iter(self.unfinished))))
 
     def finish(self) -> None:
-        self.recorder.events += self.unfinished.values()
+        self.recorder.turns += self.unfinished.values()

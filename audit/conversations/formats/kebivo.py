@@ -1,6 +1,6 @@
 from audit.conversations.formats.base import Format, Record
 from audit.conversations.recorder import Origin
-from audit.conversations.turns import READ, REPLY, first_text, key_of, seconds
+from audit.conversations.turns import AgentTurn, FileRead, first_text, key_of, seconds
 
 
 class Kebivo(Format):
@@ -13,7 +13,7 @@ class Kebivo(Format):
         )
 
     def read(self, record: Record) -> None:
-        recorder, kind, event_id = self.recorder, record["type"], first_text(record, "id")
+        recorder, kind, turn_id = self.recorder, record["type"], first_text(record, "id")
         time = seconds(record.get("time"), recorder.zone)
         if time is None and record.get("time"):
             raise ValueError("The time can't be read.")
@@ -25,15 +25,19 @@ class Kebivo(Format):
         content = record["text" if kind == "message" else "path"]
         if not isinstance(content, str):
             raise TypeError("Not text.")
-        role = str(record.get("role", "assistant")).lower()
-        if kind == "message" and role != "assistant":
-            if role == "user":
-                recorder.user_said(origin, content)
-            return
-        keys = (key_of(origin.agent, origin.session, event_id or time, kind, content),)
+        keys = (key_of(origin.agent, origin.session, turn_id or time, kind, content),)
         has_failed = record.get("ok", True) in (False, "false")
-        if kind == "message":
-            recorder.events.append(recorder.event(REPLY, origin, event_id, keys, text=content))
-        elif kind == READ or not has_failed:
-            path = content.replace("\0", "")[:1000]
-            recorder.events.append(recorder.event(kind, origin, event_id, keys, path=path, is_missing=has_failed))
+        role = str(record.get("role", "assistant")).lower()
+        if kind != "message":
+            turn = recorder.file_turn(kind, origin, turn_id, content)
+            turn.keys = keys
+            if isinstance(turn, FileRead):
+                turn.is_missing = has_failed
+            if isinstance(turn, FileRead) or not has_failed:
+                recorder.turns.append(turn)
+        elif role == "assistant":
+            recorder.turns.append(recorder.turn(AgentTurn, origin, turn_id, keys=keys, text=content))
+        elif role == "user":
+            recorder.user_said(origin, content)
+        elif role == "tool":
+            recorder.returned(origin, turn_id, content, is_error=has_failed)

@@ -30,8 +30,8 @@ class LangChain(Conversations):
             self.recorder.user_said(origin, text)
         elif kind == "tool":
             is_error = fields.get("status") == "error" or None  # file tools return their errors as a success
-            self.recorder.returned(first_text(fields, "tool_call_id"), text, is_error=is_error)
+            self.recorder.returned(origin, first_text(fields, "tool_call_id"), text, is_error=is_error)
         elif kind == "ai":
-            self.recorder.replied(origin, text, event_id=first_text(fields, "id"), occasion=occasion)
+            self.recorder.replied(origin, text, turn_id=first_text(fields, "id"), occasion=occasion)
             for call in fields.get("tool_calls") or ():
                 self.recorder.called(origin, first_text(call, "id"), first_text(call, "name"), call.get("args"))

@@ -15,10 +15,10 @@ class OpenAiChat(Conversations):
         if role == "user":
             self.recorder.user_said(origin, text)
         elif role == "tool":
-            self.recorder.returned(first_text(item, "tool_call_id"), text)
+            self.recorder.returned(origin, first_text(item, "tool_call_id"), text)
         elif role == "assistant":
             said = text or text_in(item.get("refusal"))
-            self.recorder.replied(origin, said, event_id=first_text(item, "id"), occasion=occasion)
+            self.recorder.replied(origin, said, turn_id=first_text(item, "id"), occasion=occasion)
             for call in item.get("tool_calls") or ():
                 function = call.get("function") or {}
                 self.recorder.called(

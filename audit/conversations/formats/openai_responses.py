@@ -24,9 +24,9 @@ class OpenAiResponses(Conversations):
         if kind == "message" and item.get("role") == "user":
             recorder.user_said(origin, text_in(item.get("content")))
         elif kind == "message" and item.get("role") == "assistant":
-            recorder.replied(origin, text_in(item.get("content")), event_id=first_text(item, "id"), occasion=occasion)
+            recorder.replied(origin, text_in(item.get("content")), turn_id=first_text(item, "id"), occasion=occasion)
         elif kind.endswith("_call_output"):
-            self._returned(call_id, item)
+            self._returned(origin, call_id, item)
         elif kind == "apply_patch_call":
             recorder.called(origin, call_id, "apply_patch", item.get("operation"))
         elif kind in SHELLS:
@@ -34,9 +34,9 @@ class OpenAiResponses(Conversations):
         elif kind.endswith("_call"):
             recorder.called(origin, call_id, first_text(item, "name"), item.get("arguments") or item.get("input"))
             if kind == "mcp_call":
-                self._returned(call_id, item)
+                self._returned(origin, call_id, item)
 
-    def _returned(self, call_id: str, item: Record) -> None:
+    def _returned(self, origin: Origin, call_id: str, item: Record) -> None:
         output = item.get("output")
         runs = (
             [part for part in output if isinstance(part, dict) and "outcome" in part]
@@ -45,6 +45,6 @@ class OpenAiResponses(Conversations):
         )
         errors = [str(run.get("stderr")) for run in runs if run["outcome"].get("exit_code")]
         if errors or item.get("error") or item.get("status") == "failed":
-            self.recorder.returned(call_id, " ".join(errors) or str(item.get("error") or output), is_error=True)
+            self.recorder.returned(origin, call_id, " ".join(errors) or str(item.get("error") or output), is_error=True)
         else:
-            self.recorder.returned(call_id, text_in(output))
+            self.recorder.returned(origin, call_id, text_in(output))

@@ -7,6 +7,8 @@ from audit.conversations.recorder import Origin, Recorder
 from audit.conversations.turns import first_text, seconds, text_in
 
 OPEN_TRACES = 1_000
+LONGEST_RESULT = 20_000
+"""Of a tool, since the spans of all open traces are held in memory."""
 
 
 def _value(wrapped: Any) -> Any:
@@ -55,6 +57,7 @@ class OpenTelemetry(Format):
         operation = given.get("gen_ai.operation.name")
         self.has_model_calls |= operation in ("chat", "invoke_agent", "generate_content", "text_completion")
         self.has_messages |= "gen_ai.output.messages" in given
+        result = [given.get("error.type"), status.get("message"), given.get("gen_ai.tool.call.result")]
         return {
             "parent": span.get("parentSpanId"),
             "time": seconds(span.get("endTimeUnixNano") or span.get("startTimeUnixNano"), self.recorder.zone),
@@ -64,14 +67,7 @@ class OpenTelemetry(Format):
             "replies": _texts(given.get("gen_ai.output.messages"), "assistant"),
             "tool": first_text(given, "gen_ai.tool.name") if operation == "execute_tool" else "",
             "arguments": given.get("gen_ai.tool.call.arguments"),
-            "result": " ".join(
-                map(
-                    str,
-                    filter(
-                        None, [given.get("error.type"), status.get("message"), given.get("gen_ai.tool.call.result")]
-                    ),
-                )
-            )[:2000],
+            "result": " ".join(str(part) for part in result if part)[:LONGEST_RESULT],
             "is_error": "error.type" in given or status.get("code") in (2, "STATUS_CODE_ERROR") or None,
         }
 
@@ -88,10 +84,10 @@ class OpenTelemetry(Format):
                     said.add(text)
                     recorder.replied(origin, text, occasion=trace_id)
                     if text.strip():
-                        recorder.events[-1].id = span_id
+                        recorder.turns[-1].id = span_id
             if span["tool"]:
                 recorder.called(origin, span_id, span["tool"], span["arguments"])
-                recorder.returned(span_id, span["result"], is_error=span["is_error"])
+                recorder.returned(origin, span_id, span["result"], is_error=span["is_error"])
 
     def finish(self) -> None:
         for trace_id, spans in list(self.traces.items()):
@@ -103,7 +99,8 @@ class OpenTelemetry(Format):
 
 
 def _inherited(name: str, span: Record, spans: dict[str, Record]) -> str:
-    for _ in spans:
+    """From the nearest ancestor that has it, else from any span of the trace."""
+    for _ in spans:  # no more steps than there are spans, in case parents form a loop
         if span[name] or span["parent"] not in spans:
             break
         span = spans[span["parent"]]

@@ -34,7 +34,7 @@ SAVED_AS = {
 
 def events_of(*lines):
     transcript = Transcript(Recorder(name="log", default=Origin("folder", 1), zone=NOW.tzinfo))
-    return list(transcript.events(enumerate(lines, 1))), transcript.problem
+    return list(transcript.turns(enumerate(lines, 1))), transcript.problem
 
 
 @pytest.mark.parametrize("saved_as", SAVED_AS)

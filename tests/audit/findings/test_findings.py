@@ -118,7 +118,7 @@ def test_a_folder_that_cannot_be_written_is_remarked_on(handbook):
 
 def test_a_crashed_check_is_red_and_fixes_nothing(handbook, monkeypatch):
     handbook.write({"a.md": ""}).audit()
-    monkeypatch.setattr("audit.checks.notes.check.run", lambda audit: 1 / 0)
+    monkeypatch.setattr("audit.checks.notes.check.Notes.result", lambda check: 1 / 0)
 
     with pytest.raises(AssertionError):
         handbook.audit()

@@ -18,8 +18,14 @@ def mark_demand(audit: Audit, flags: list[Flag]) -> None:
     cited, stale = _cited(audit), [flag for flag in flags if flag.code == "stale_note"]
     asked = _asked_about(audit) if stale and audit.knowledge_base.pk else set()
     for flag in stale:
-        if reasons := ["Agents cite it."] * (flag.path in cited) + ["People ask about it."] * (flag.path in asked):
-            flag.is_in_demand, flag.message = True, " ".join([flag.message, *reasons])
+        reasons = []
+        if flag.path in cited:
+            reasons.append("Agents cite it.")
+        if flag.path in asked:
+            reasons.append("People ask about it.")
+        if reasons:
+            flag.is_in_demand = True
+            flag.message = " ".join([flag.message, *reasons])
 
 
 def _cited(audit: Audit) -> set[str]:

@@ -1,0 +1,42 @@
+from django.conf import settings
+
+from audit.checks.base import Check
+from audit.checks.checkpoints import state_of
+from audit.checks.notes.check import Notes
+from audit.checks.notes.conflicts import ConflictInputs
+from audit.context import Audit
+from audit.fixes.watching import flag_doubtful
+from audit.models import Run
+from audit.results import Result
+from kebivo.core.llm.embeddings import NoModel, load_model
+
+
+def prepare(audit: Audit) -> Check:
+    if not audit.is_dry:
+        audit.index.save()
+    conflicts, model_problem = None, ""
+    try:
+        conflicts = _conflict_inputs(audit)
+    except NoModel as error:
+        if settings.EMBEDDING_MODEL:  # cron would mail a remark every night, and turning it off is a choice
+            model_problem = str(error)
+    return Notes(
+        documents=audit.index,
+        required_fields=audit.knowledge_base.required_fields,
+        stale_after_days=audit.knowledge_base.stale_after_days,
+        today=audit.today,
+        conflicts=conflicts,
+        model_problem=model_problem,
+    )
+
+
+def _conflict_inputs(audit: Audit) -> ConflictInputs:
+    audit.index.notes  # noqa: B018  Many notes are read by forked processes, which must not inherit the model's threads.
+    model = load_model()
+    from knowledge.conflicts.claims import claims_of
+
+    return ConflictInputs(claims_of(audit.index), model, state_of(audit.knowledge_base, "notes") or {})
+
+
+def store(audit: Audit, run: Run, result: Result) -> None:
+    flag_doubtful(audit)

@@ -1,0 +1,86 @@
+"""The words of each check's line in the digest."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from audit.findings.kinds import KINDS
+from audit.results import Flag, Result
+from kebivo.lib.text import count
+
+
+class Tally:
+    """Counts a result's flags by their codes."""
+
+    def __init__(self, flags: Sequence[Flag], *, show_new: bool) -> None:
+        self.found = Counter(flag.code for flag in flags)
+        self.new = Counter(flag.code for flag in flags if show_new and flag.is_new)
+
+    def of(self, *codes: str, one: str, many: str = "") -> str:
+        """Like "3 broken links (1 new)". Empty when there are none."""
+        found, new = sum(self.found[code] for code in codes), sum(self.new[code] for code in codes)
+        if not found:
+            return ""
+        return f"{count(found, one, many)} ({new:,} new)" if new else count(found, one, many)
+
+
+def notes(result: Result, tally: Tally) -> str:
+    total, stale = result.counts["notes"], tally.of("stale_note", one="stale", many="stale")
+    faults = _listed(
+        tally.of("front_matter_missing", "front_matter_invalid", one="front matter fault"),
+        tally.of("broken_link", "broken_anchor", one="broken link"),
+        tally.of("conflicting_notes", one="conflict"),
+        tally.of("unreadable_note", one="unreadable", many="unreadable"),
+    )
+    if stale:
+        parts = [_listed(faults, f"{stale} of {total:,}")]
+    else:
+        parts = [faults or "nothing wrong", f"{count(total, 'note')} checked"]
+    if result.counts.get("conflicts_unchecked"):
+        parts.append("conflicts not checked")
+    return "; ".join(parts)
+
+
+def rules(result: Result, tally: Tally) -> str:
+    codes = [code for code, kind in KINDS.items() if kind.check == "rules" and kind.is_event]
+    warnings, leaks = tally.of(*codes, one="warning") or "no warnings", tally.found["personal_data"]
+    return _listed(
+        f"{warnings} across {count(result.counts['messages'], 'message')}",
+        f"{leaks:,} with personal data" if leaks else "",
+        tally.of("unreadable_activity", one="unreadable log"),
+        _unlisted(result),
+    )
+
+
+def drift(result: Result, tally: Tally) -> str:
+    faults = _listed(
+        tally.of("metric_conflict", one="metric conflict"),
+        tally.of("broken_citation", one="broken citation"),
+        tally.of("uncited_claim", one="uncited claim"),
+        tally.of("read_failure", one="read failure"),
+        _unlisted(result),
+    )
+    return faults or f"none across {count(result.counts['messages'], 'message')}"
+
+
+def behaviour(result: Result, tally: Tally) -> str:
+    text = f"{result.counts['passed']:,} of {result.counts['tests']:,} passing"
+    if errors := sum(row["outcome"] == "error" for row in result.rows):
+        text += f", {errors:,} could not run"
+    return text
+
+
+def writes(result: Result, tally: Tally) -> str:
+    total = result.counts["writes"]
+    if not total:
+        return "took a baseline; changes show from the next run" if result.counts.get("baselines") else "none"
+    if unexplained := sum(row["source"] == "unexplained" for row in result.rows):
+        return f"{total:,}, {unexplained:,} unexplained"
+    return f"{total:,}, all from expected sources"
+
+
+def _unlisted(result: Result) -> str:
+    return f"{result.counts['unlisted']:,} more not listed" if result.counts.get("unlisted") else ""
+
+
+def _listed(*parts: str) -> str:
+    return ", ".join(part for part in parts if part)

@@ -1,0 +1,37 @@
+"""What a check may know of a knowledge base. The index provides it, with or without a database behind it."""
+
+from collections import Counter
+from typing import Protocol
+
+from knowledge.formats.markdown.note import ParsedNote
+from knowledge.links.resolver import Broken
+from knowledge.metadata import Facts
+from knowledge.sources.base import Listing, Source
+
+
+class Documents(Protocol):
+    """Each mapping is by a note's path, and is worked out when it is first used."""
+
+    source: Source
+    listing: Listing
+
+    @property
+    def notes(self) -> dict[str, ParsedNote]: ...
+
+    @property
+    def facts(self) -> dict[str, Facts]: ...
+
+    @property
+    def links(self) -> dict[str, tuple[set[str], list[Broken]]]:
+        """The notes that each links to, and its links that don't work."""
+
+    @property
+    def links_in(self) -> Counter[str]: ...
+
+    def text_of(self, path: str) -> str | None:
+        """Read anew from the source. None if it can't be."""
+
+    def team_id(self, path: str) -> int | None: ...
+
+    def digests_read(self) -> dict[str, str]:
+        """The content digests of the notes that have been opened so far."""

@@ -1,0 +1,102 @@
+"""What every source offers. Paths are from the source's root."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+
+class Unreadable(Exception):
+    """A file can't be had. The message completes "The file …"."""
+
+
+class TooLarge(Unreadable):
+    pass
+
+
+@dataclass
+class Listing:
+    is_ignored: Callable[[str], bool]
+    files: list[str] = field(default_factory=list)
+    """Everything that a link may point at, hidden and ignored files included."""
+    folders: list[str] = field(default_factory=list)
+    watched: dict[str, str] = field(default_factory=dict)
+    """The files that are neither hidden nor ignored, each with a stamp that changes when it does."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """The folders that could not be listed, each with the cause."""
+
+
+class FileChange(NamedTuple):
+    letter: str
+    """As git has them: A for added, M for modified, D for deleted, R for renamed, C for copied."""
+    path: str
+    old_path: str = ""
+
+
+class Commit(NamedTuple):
+    name: str
+    email: str
+    files: list[FileChange]
+
+
+class History:
+    """Who changed a source's files. This class itself stands for a source that keeps no history."""
+
+    def head(self) -> str:
+        """Names the present state. Empty where there is no history."""
+        return ""
+
+    def commits_after(self, head: str) -> list[Commit] | None:
+        """Newest first. None if that can't be told, as when the history has been rewritten."""
+        return None
+
+    def commits_between(self, since: datetime, until: datetime | None) -> list[Commit] | None:
+        return None
+
+    def uncommitted(self) -> list[FileChange]:
+        return []
+
+    def renames(self) -> list[tuple[str, str]]:
+        """Old and new paths, oldest first."""
+        return []
+
+
+class Source(ABC):
+    """It is sent to other processes to read many notes at once, so it must be small and picklable."""
+
+    addresses: Sequence[str] = ()
+    """Where an agent on this host would see the files."""
+    history: History = History()
+
+    @abstractmethod
+    def is_reachable(self) -> bool:
+        """Whether this host can read it. It is asked every few seconds."""
+
+    @abstractmethod
+    def list_files(self, *, ignore: Sequence[str]) -> Listing:
+        """`ignore` has patterns as in a .gitignore file. Raises OSError if nothing can be listed."""
+
+    @abstractmethod
+    def read(self, path: str, *, limit: int) -> bytes:
+        """Raises Unreadable, or TooLarge for a file of over `limit` bytes."""
+
+    @abstractmethod
+    def digest(self, path: str) -> str:
+        """The SHA-256 of a file of any size. Raises Unreadable."""
+
+    @abstractmethod
+    def exists(self, path: str) -> bool:
+        """Also answers for what a listing leaves out, such as `../other.md`."""
+
+    @abstractmethod
+    def locate(self, name: str) -> str | None:
+        """The path of the file that a person's spelling means, if it lies inside the source."""
+
+    @abstractmethod
+    def modified_at(self, path: str) -> float | None:
+        """In epoch seconds. None for a file that is gone."""
+
+    @abstractmethod
+    def write_report(self, path: str, content: str) -> None:
+        """The only writing that Kebivo does. Raises Refusal with the cause."""
