@@ -6,7 +6,6 @@ change neither skips nor repeats one.
 
 import logging
 from datetime import date, datetime, time, timedelta, tzinfo
-from pathlib import Path
 
 from django.db import transaction
 from django.utils import timezone

@@ -1,6 +1,5 @@
 """A knowledge base as it is now. Only files that changed since the stored index are read."""
 
-import os
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
@@ -14,12 +13,12 @@ from django.utils import timezone
 from kebivo.core.bulk import update_rows, upsert_rows
 from kebivo.lib.errors import Refusal
 from knowledge.formats.conversion import Reading, read_notes, read_text
+from knowledge.formats.converters import converter_for
 from knowledge.formats.markdown.note import VERSION, ParsedNote
 from knowledge.links.resolver import Broken, Resolver
 from knowledge.metadata import Facts, facts_of
 from knowledge.models import KnowledgeBase, Note, NoteText, path_list
 from knowledge.owners import Owners
-from knowledge.formats.converters import converter_for
 from knowledge.sources.base import Listing, Source
 
 BATCH = 4_000

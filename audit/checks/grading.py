@@ -93,10 +93,19 @@ class Grading(TurnCheck):
 
     def not_exempt(self, code: str, agent: str, text: str, spans: Sequence[Span]) -> list[Span]:
         team_id = self.roster.team_of(agent)
-        return not_exempt(text, spans, (each for each in self.inputs.exemptions if each.applies_to(code, agent, team_id)))
+        return not_exempt(
+            text, spans, (each for each in self.inputs.exemptions if each.applies_to(code, agent, team_id))
+        )
 
     def flag(
-        self, code: str, turn: AgentTurn | FileRead, spans: Sequence[Span], message: str, *, also: str = "", **fields: Any
+        self,
+        code: str,
+        turn: AgentTurn | FileRead,
+        spans: Sequence[Span],
+        message: str,
+        *,
+        also: str = "",
+        **fields: Any,
     ) -> None:
         """One finding for the turn and rule. `{}` in the message stands for the first offending part."""
         text = turn.text if isinstance(turn, AgentTurn) else turn.path

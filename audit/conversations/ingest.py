@@ -1,8 +1,6 @@
 """The ways in: stores what agents post, and offers it with their log files as one set of logs."""
 
 from collections.abc import Iterator
-from audit.conversations.stream import LogPath, Logs
-from kebivo.core.agents.probes import KEPT_FOR, Probes
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -10,7 +8,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from audit.conversations.stream import LogPath, Logs
 from audit.models import PostedEvent
+from kebivo.core.agents.probes import KEPT_FOR, Probes
 from kebivo.core.models import Project
 from kebivo.lib.errors import Conflict
 from knowledge.models import KnowledgeBase, knowledge_base_for

@@ -6,7 +6,19 @@ from datetime import tzinfo
 from typing import Any, NamedTuple, TypeVar
 
 from audit.conversations.tools import has_failed, touched_files, was_missing
-from audit.conversations.turns import READ, TURN_BREAK, AgentTurn, FileRead, FileWrite, ToolResult, Turn, UserTurn, first_text, key_of, seconds
+from audit.conversations.turns import (
+    READ,
+    TURN_BREAK,
+    AgentTurn,
+    FileRead,
+    FileWrite,
+    ToolResult,
+    Turn,
+    UserTurn,
+    first_text,
+    key_of,
+    seconds,
+)
 
 T = TypeVar("T", bound=Turn)
 
@@ -119,7 +131,7 @@ class Recorder:
 
     def returned(self, origin: Origin, call_id: str, result: str, *, is_error: bool | None = None) -> None:
         """A read or a write counts once its result is known, and a write that failed wrote nothing."""
-        tool, files = self._calls.pop(call_id, None) or _Call("", [])
+        tool, files = self._calls.pop(call_id, _Call("", []))
         failed = has_failed(result, is_error)
         self.turns.append(self.turn(ToolResult, origin, call_id, tool=tool, text=result, has_failed=failed))
         for turn in files:

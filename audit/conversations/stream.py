@@ -103,8 +103,15 @@ class TurnStream:
         return [path]
 
     def _transcript(self, name: str, default: Origin, *, is_subagents: bool = False) -> Transcript:
-        tools = {"read_tools": self.logs.read_tools, "write_tools": self.logs.write_tools}
-        return Transcript(Recorder(name=name, default=default, zone=self.logs.zone, is_subagents=is_subagents, **tools))
+        recorder = Recorder(
+            name=name,
+            default=default,
+            zone=self.logs.zone,
+            read_tools=self.logs.read_tools,
+            write_tools=self.logs.write_tools,
+            is_subagents=is_subagents,
+        )
+        return Transcript(recorder)
 
     def _of_file(self, file: Path, agent: str, *, since: float) -> Iterator[Turn]:
         name = _shown(file)

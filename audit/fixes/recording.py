@@ -1,8 +1,5 @@
 """What an owner says about a fix."""
 
-from contextlib import suppress
-from pathlib import Path
-
 from django.db import transaction
 from django.db.models import Q
 

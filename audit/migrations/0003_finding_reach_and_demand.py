@@ -12,7 +12,9 @@ def split_weights(apps: Any, schema_editor: Any) -> None:
     for code, own in KIND_WEIGHTS.items():
         of_kind = findings.filter(code=code, weight__gt=own)
         of_kind.filter(weight__lt=IN_DEMAND).update(reach=models.F("weight") - own)
-        of_kind.filter(weight__gte=IN_DEMAND + own).update(is_in_demand=True, reach=models.F("weight") - own - IN_DEMAND)
+        of_kind.filter(weight__gte=IN_DEMAND + own).update(
+            is_in_demand=True, reach=models.F("weight") - own - IN_DEMAND
+        )
 
 
 class Migration(migrations.Migration):

@@ -56,5 +56,6 @@ def lines_of(knowledge_base: KnowledgeBase, runs: list[Run], results: dict[str, 
     """Until there is an earlier run to compare with, calling everything new says nothing."""
     has_earlier = knowledge_base.runs.filter(pk__lt=runs[0].pk, problem="").exists()
     return [
-        line_for(check, result, show_new=has_earlier and not CHECKS[check].is_cumulative) for check, result in results.items()
+        line_for(check, result, show_new=has_earlier and not CHECKS[check].is_cumulative)
+        for check, result in results.items()
     ]

@@ -2,17 +2,16 @@
 
 import posixpath
 import re
-import secrets
 from datetime import date
 from pathlib import Path
 from urllib.parse import quote
 
-from audit.context import Audit
 from audit.checks.table import CHECK_TITLES
+from audit.context import Audit
 from audit.findings.kinds import KINDS
-from kebivo.lib.errors import Refusal
 from audit.reporting.digest import Line, as_text
 from audit.results import Flag, Result
+from kebivo.lib.errors import Refusal
 from kebivo.lib.text import one_line
 from knowledge.formats.markdown.front_matter import field_name
 

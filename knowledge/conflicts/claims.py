@@ -1,13 +1,11 @@
 """The statements of a knowledge base's live notes. They are stored with a note's text, so each text is read once."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import orjson
 from django.db import transaction
 
 from kebivo.core.bulk import update_rows
-from kebivo.lib.encoding import NotText, decode
 from knowledge.conflicts.pairs import Claim
 from knowledge.conflicts.statements import VERSION, Statement, statements_of
 from knowledge.index import Index

@@ -11,8 +11,8 @@ import orjson
 
 from kebivo.lib.encoding import NotText
 from knowledge.formats.converters import converter_for
-from knowledge.sources.base import Source, TooLarge, Unreadable
 from knowledge.formats.markdown.note import VERSION, ParsedNote, parse_note
+from knowledge.sources.base import Source, TooLarge, Unreadable
 
 MAX_BYTES = 5 * 1024 * 1024
 WORTH_PROCESSES = 300

@@ -1,8 +1,6 @@
 """Reads a behaviour test from its file."""
 
-from knowledge.sources.base import Source, TooLarge, Unreadable
 import re
-from pathlib import Path
 
 from pydantic import Field, model_validator
 
@@ -11,6 +9,7 @@ from kebivo.lib.errors import Refusal
 from kebivo.lib.validation import Several, Spec, checked
 from kebivo.lib.yaml_files import parse_yaml
 from kebivo.nlp.patterns import compile_pattern
+from knowledge.sources.base import Source, TooLarge, Unreadable
 
 MAX_BYTES = 100_000
 ENDINGS = (".yaml", ".yml", ".md", ".markdown")

@@ -1,11 +1,9 @@
 """Keeps each test's replies from night to night."""
 
-from typing import Any
-
+from audit.checks.behaviour.check import BehaviourResult
 from audit.context import Audit
 from audit.fixes.watching import reopen_failed
 from audit.models import BehaviourTest, Run, TestResult
-from audit.checks.behaviour.check import BehaviourResult
 
 
 def store(audit: Audit, run: Run, result: BehaviourResult) -> None:

@@ -43,7 +43,9 @@ class Rules(Grading):
         for rule in self.own_rules:
             if rule.team_id in (None, self.roster.team_of(turn.agent)):
                 spans = find_any(rule.text, reply.text, are_patterns=rule.is_pattern)
-                self.flag("custom_rule", turn, spans, f"The reply breaks the rule “{rule.name}”: {{}}", also=str(rule.id))
+                self.flag(
+                    "custom_rule", turn, spans, f"The reply breaks the rule “{rule.name}”: {{}}", also=str(rule.id)
+                )
 
     def result(self) -> Result:
         team_id = self.roster.default_team_id

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from audit.context import Audit
 from audit.checks.table import CHECK_TITLES
+from audit.context import Audit
 from audit.management.base import AuditCommand
 from audit.reporting.mail import tell_teams
 from audit.reporting.terminal import FORMATS
