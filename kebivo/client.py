@@ -132,10 +132,12 @@ class Kebivo:
         asked = [interrupt.value for task in state.tasks for interrupt in task.interrupts]
         accepted = record["corrected_output"]
         # Once resumed it may wait at a later gate, which a repeated notice must not answer.
-        is_waiting = (
-            any(accepted in (each or None, {"value": each}) for each in asked) if asked else state.next and not accepted
-        )
-        return graph.invoke(Command(resume=value) if asked else None, config) if is_waiting else state.values
+        if not asked:  # a breakpoint shows no output
+            return graph.invoke(None, config) if state.next and not accepted else state.values
+        # An interrupt's value that is no object is stored under "value", and an empty one as None.
+        if any(accepted in (each or None, {"value": each}) for each in asked):
+            return graph.invoke(Command(resume=value), config)
+        return state.values
 
     def _call(self, method: str, path: str, body: Json | None = None) -> Any:
         headers = {

@@ -54,7 +54,9 @@ def other_names(note: ParsedNote) -> list[str]:
     for key in ("aliases", "permalink", "slug"):
         value = field_value(note.fields or {}, key)
         if isinstance(value, str):
-            names += [value, *(value.split(",") if key == "aliases" else ())]
+            names.append(value)
+            if key == "aliases":  # Obsidian also takes them with commas between
+                names += value.split(",")
         elif isinstance(value, list):
             names += map(text_of, value)
     return names
@@ -74,5 +76,7 @@ def _updated(value: Any, zone: tzinfo) -> tuple[date | None, str]:
 
 
 def _days(text: str) -> int | None:
-    period = text and _PERIOD.fullmatch(text.lower())
-    return int(period[1]) * _DAYS[period[2]] if period else _NAMED_PERIODS.get(text.lower())
+    """From a period like `30`, `6 months` or `quarterly`."""
+    if period := _PERIOD.fullmatch(text.lower()):
+        return int(period[1]) * _DAYS[period[2]]
+    return _NAMED_PERIODS.get(text.lower())

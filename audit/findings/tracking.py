@@ -105,36 +105,58 @@ class Comparison:
         return shown
 
     def save(self, run: Run) -> None:
-        new, changed, history = [], [], []
-        for key, flags in self.groups.items():
-            content, finding = _content(flags), self.known.get(key)
-            if finding and finding.handed_to_id:
-                content["team_id"] = finding.handed_to_id
-            if finding is None:
-                kind = {"code": flags[0].code, "check_name": KINDS[flags[0].code].check}
-                first = {"knowledge_base": self.knowledge_base, "key": key, "run": run, "first_seen_at": run.started_at}
-                new.append(Finding(**first, **kind, **content, waiting_since=timezone.now()))
-                if len(new) == CHUNK:
-                    Finding.objects.bulk_create(new)
-                    new = []
-            elif finding.status == Finding.Status.FIXED or any(getattr(finding, k) != v for k, v in content.items()):
-                if finding.team_id != content["team_id"]:
-                    finding.is_told = False
-                vars(finding).update(content)
-                if finding.status == Finding.Status.FIXED:
-                    finding.status, finding.closed_at, finding.is_told = Finding.Status.OPEN, None, False
-                    finding.run, finding.has_come_back = run, True
-                    history.append(FindingChange(finding=finding, what="Came back"))
-                changed.append(finding)
+        self._open_new(run)
+        changed, came_back = self._refresh_known(run)
         fixed = [_fixed(finding, run.started_at) for key, finding in self.known.items() if key not in self.groups]
-        Finding.objects.bulk_create(new)
         update_rows(changed + fixed, [name.removesuffix("_id") for name in (*CONTENT, *STATE)])
         stored = self.knowledge_base.findings
-        if history:
+        if came_back:
             stored.filter(is_awake(), run=run, has_come_back=True).update(waiting_since=timezone.now())
         if changed or fixed:  # someone may have handed one over while the audit ran
             stored.exclude(handed_to=None).update(team=F("handed_to"))
+        history = [FindingChange(finding=each, what="Came back") for each in came_back]
         FindingChange.objects.bulk_create([*history, *(FindingChange(finding=each, what="Fixed") for each in fixed)])
+
+    def _open_new(self, run: Run) -> None:
+        """In chunks, so that a first audit's rows are never all in memory."""
+        new = [key for key in self.groups if key not in self.known]
+        for start in range(0, len(new), CHUNK):
+            Finding.objects.bulk_create(_opened(key, self.groups[key], run) for key in new[start : start + CHUNK])
+
+    def _refresh_known(self, run: Run) -> tuple[list[Finding], list[Finding]]:
+        """Brings those that were found again up to date, unsaved. Returns the changed, and of them the reopened."""
+        changed, came_back = [], []
+        for key, flags in self.groups.items():
+            if (finding := self.known.get(key)) is None:
+                continue
+            content, was_fixed = _content(flags), finding.status == Finding.Status.FIXED
+            if finding.handed_to_id:
+                content["team_id"] = finding.handed_to_id
+            if not was_fixed and all(getattr(finding, name) == value for name, value in content.items()):
+                continue
+            if was_fixed or finding.team_id != content["team_id"]:
+                finding.is_told = False
+            for name, value in content.items():
+                setattr(finding, name, value)
+            if was_fixed:
+                finding.status, finding.closed_at = Finding.Status.OPEN, None
+                finding.run, finding.has_come_back = run, True
+                came_back.append(finding)
+            changed.append(finding)
+        return changed, came_back
+
+
+def _opened(key: str, flags: list[Flag], run: Run) -> Finding:
+    return Finding(
+        knowledge_base_id=run.knowledge_base_id,
+        key=key,
+        code=flags[0].code,
+        check_name=KINDS[flags[0].code].check,
+        run=run,
+        first_seen_at=run.started_at,
+        waiting_since=timezone.now(),
+        **_content(flags),
+    )
 
 
 def _fixed(finding: Finding, now: datetime) -> Finding:

@@ -49,4 +49,6 @@ def likely_cause(places: list[Place]) -> str:
     lines = range(passage.line, passage.line + passage.text.count("\n") + 1)
     if any(q["path"] == note.path and (q["text"] in passage.text or q["line"] in lines) for q in quotes):
         return "conflict"
-    return "stale" if note.is_stale else "missed" if seems_to_answer else "uncovered"
+    if note.is_stale:
+        return "stale"
+    return "missed" if seems_to_answer else "uncovered"

@@ -44,7 +44,7 @@ class Command(AuditCommand):
             raise Refusal("--send posts a stored run, so it can't go with a folder or a dry run.")
         if missing := [path for path in options["activity"] or () if not path.exists()]:
             raise Refusal(f"There is no transcript or folder at {missing[0]}.")
-        logs = options["activity"] and [{"path": str(path.absolute())} for path in options["activity"]]
+        logs = [{"path": str(path.absolute())} for path in options["activity"]] if options["activity"] else None
         # The index is many small objects that live to the end; looking for cycles among them only costs time.
         gc.set_threshold(200_000, 50, 50)
         status = 0
@@ -57,16 +57,17 @@ class Command(AuditCommand):
             status = max(status, self.audit_one(audit, checks, options))
         if not is_dry:
             tell_teams(timezone.now().astimezone(chosen[0].zone).date())
-        gc.freeze()
+        gc.freeze()  # or Python would walk them all once more as it exits
         if status:
             sys.exit(status)
 
     def find(self, what: str | None) -> list[KnowledgeBase]:
-        folder = Path(what).expanduser() if what and Path(what).expanduser().is_dir() else None
-        known = [] if folder and ("/" in str(what) or what in (".", "..")) else self.all_set_up()
-        if folder and what not in [each.name for each in known]:
-            return [KnowledgeBase(name=folder.resolve().name, path=str(folder.resolve()))]
-        return self.choose(what, known)
+        """A knowledge base's name wins over a folder's. What is written as a path opens no database."""
+        if not (what and (folder := Path(what).expanduser().resolve()).is_dir()):
+            return self.choose(what, self.all_set_up())
+        is_path = "/" in what or what in (".", "..")
+        named = [] if is_path else [each for each in self.all_set_up() if each.name == what]
+        return named or [KnowledgeBase(name=folder.name, path=str(folder))]
 
     def audit_one(self, audit: Audit, checks: list[str], options: dict[str, Any]) -> int:
         try:
