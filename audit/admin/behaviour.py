@@ -5,11 +5,11 @@ from django.db.models import QuerySet, Sum
 from django.http import HttpRequest
 
 from audit.models import BehaviourTest
+from kebivo.console.badges import badge
 from kebivo.console.bases import OwnedAdmin
 from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
-from kebivo.console.templatetags.console import badge
 
 OUTCOMES = {"passed": ("Passed", "green"), "failed": ("Failed", "red"), "error": ("Could not run", "amber")}
 

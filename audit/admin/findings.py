@@ -7,16 +7,15 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
 
-from audit import triage
+from audit.admin.finding_actions import FINDING_ACTIONS
 from audit.findings.kinds import KINDS
 from audit.findings.noise import noise_rates
 from audit.models import Finding, is_pressing
 from kebivo.console.access import person
-from kebivo.console.actions import and_open_the_next, decision, with_note
+from kebivo.console.badges import badge
 from kebivo.console.filters import DefaultedFilter, TeamFilter, by_period, by_value
 from kebivo.console.menu import MenuEntry
 from kebivo.console.panels import Panel, register_panel
-from kebivo.console.templatetags.console import badge
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.lib.text import one_line
 from knowledge.models import Note, path_list
@@ -48,15 +47,6 @@ def open_by_kind(findings: Any) -> list[tuple[str, str, int]]:
     return [(code, kind.label, counted[code]) for code, kind in KINDS.items() if code in counted]
 
 
-ACKNOWLEDGE = decision(
-    "acknowledge",
-    "Acknowledge",
-    "Acknowledged.",
-    with_note(triage.acknowledge_finding),
-    lambda finding: finding.status == Finding.Status.OPEN and KINDS[finding.code].is_event,
-)
-
-
 @admin.register(Finding)
 class FindingAdmin(WorkAdmin):
     menu = MenuEntry("Inbox", "Findings", "flag", 30)
@@ -76,14 +66,7 @@ class FindingAdmin(WorkAdmin):
     ordering = ["-weight", "-id"]
     list_before_template = "audit/kinds.html"
     item_template = "audit/finding.html"
-    buttons = [
-        ACKNOWLEDGE,
-        and_open_the_next(ACKNOWLEDGE),
-        decision(
-            "noise", "Mark as noise", "It won't be raised again.", with_note(triage.mark_noise), lambda f: f.is_waiting
-        ),
-        decision("unmute", "Bring back", "Brought back.", with_note(triage.unmute_finding), lambda f: f.is_noise),
-    ]
+    item_actions = FINDING_ACTIONS
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:
         return super().get_queryset(request).prefetch_related("team", "knowledge_base")
@@ -117,8 +100,10 @@ class FindingAdmin(WorkAdmin):
 
     @admin.display(description="status")
     def state(self, finding: Finding) -> str:
-        if finding.is_noise or finding.is_snoozed:
-            return badge("Noise" if finding.is_noise else f"Snoozed until {finding.snoozed_until:%d %b}")
+        if finding.is_noise:
+            return badge("Noise")
+        if finding.is_snoozed:
+            return badge(f"Snoozed until {finding.snoozed_until:%d %b}")
         if finding.has_come_back and finding.status == Finding.Status.OPEN:
             return badge("Came back", "red")
         return badge(finding.get_status_display(), "fixed" if finding.status != Finding.Status.OPEN else "")
@@ -128,9 +113,11 @@ class FindingAdmin(WorkAdmin):
         return f"{finding.first_seen_at:%d %b %Y}"
 
 
-def _of_note(request: HttpRequest, note: Note) -> dict[str, Any]:
-    findings = Finding.objects.visible_to(person(request)).pressing().filter(knowledge_base=note.knowledge_base_id)
-    return {"findings": findings.filter(paths__contains=path_list(note.path)).order_by("-weight")[:100]}
+@register_panel(Note)
+class NoteFindingsPanel(Panel):
+    item: Note
+    template = "audit/note_findings.html"
 
-
-register_panel(Note, Panel("audit/note_findings.html", _of_note))
+    def context(self) -> dict[str, Any]:
+        findings = Finding.objects.visible_to(self.user).pressing().filter(knowledge_base=self.item.knowledge_base_id)
+        return {"findings": findings.filter(paths__contains=path_list(self.item.path)).order_by("-weight")[:100]}

@@ -47,15 +47,17 @@ class RunAdmin(ItemPage, OwnedAdmin):
         return str(run)
 
     def lights(self, run: Run) -> str:
-        return f"{LAMPS['red']} Could not run" if run.problem else " ".join(LAMPS[line["light"]] for line in run.digest)
+        if run.problem:
+            return f"{LAMPS['red']} Could not run"
+        return " ".join(LAMPS[line["light"]] for line in run.digest)
 
 
-def _latest(request: HttpRequest, item: None) -> dict[str, Any] | None:
-    newest = Run.objects.values("knowledge_base").annotate(newest=Max("pk")).values("newest")
-    runs = (
-        Run.objects.filter(pk__in=newest).visible_to(person(request)).select_related("knowledge_base").defer("results")
-    )
-    return {"runs": runs, "overdue": timezone.now() - OVERDUE_AFTER} if runs else None
+@register_panel(HOME)
+class LatestAuditsPanel(Panel):
+    template = "audit/latest.html"
+    order = 10
 
-
-register_panel(HOME, Panel("audit/latest.html", _latest, order=10))
+    def context(self) -> dict[str, Any] | None:
+        newest = Run.objects.values("knowledge_base").annotate(newest=Max("pk")).values("newest")
+        runs = Run.objects.filter(pk__in=newest).visible_to(self.user).select_related("knowledge_base").defer("results")
+        return {"runs": runs, "overdue": timezone.now() - OVERDUE_AFTER} if runs else None

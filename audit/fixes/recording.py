@@ -34,6 +34,11 @@ def record_fix(
     return Fix.objects.update_or_create(group=group, defaults={"knowledge_base": knowledge_base, **said})[0]
 
 
+def keep_earlier_fix(group: GapGroup) -> None:
+    """For a group that is resolved with nothing said of the fix. The next audit looks at its note afresh."""
+    Fix.objects.filter(group=group).update(doubt="")
+
+
 def _path_of(name: str, knowledge_base: KnowledgeBase, user: User) -> str:
     """A note that was written a moment ago isn't in the index yet, so the source is asked too."""
     name, notes = name.removeprefix("./").strip("/"), knowledge_base.notes

@@ -4,11 +4,12 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Max, Min, Q
+from django.db.models import Count, Max, Min, Q, QuerySet
 
 from feedback.gaps.grouping.reports import lock_project
 from feedback.gaps.models import (
     MERGED,
+    MOST_ASKED,
     Fingerprint,
     GapGroup,
     GroupChange,
@@ -23,6 +24,7 @@ from kebivo.core.models import User
 from kebivo.lib.errors import Conflict, Refusal
 
 Kind = GroupChange.Kind
+MOST_MERGED = 50
 
 
 @transaction.atomic
@@ -38,6 +40,18 @@ def merge_groups(group: GapGroup, *, into: GapGroup, by: User | None) -> GroupCh
     _inherit(into, group)
     _retire(group, into)
     return into.history.create(kind=Kind.MERGED, actor=by, text=group.question[:1000], other=group, undo=undo)
+
+
+@transaction.atomic
+def merge_into_most_asked(groups: QuerySet[GapGroup], *, by: User) -> GapGroup:
+    """All are merged or none. Returns the one that remains."""
+    ranked = list(groups.order_by(*MOST_ASKED)[: MOST_MERGED + 1])
+    if not 2 <= len(ranked) <= MOST_MERGED:
+        raise Refusal(f"Tick between 2 and {MOST_MERGED} gaps to merge.")
+    survivor, *others = ranked
+    for other in others:
+        merge_groups(other, into=survivor, by=by)
+    return survivor
 
 
 @transaction.atomic

@@ -1,85 +1,150 @@
-"""A button on an item's page, which may also be offered for the rows ticked in its list."""
+"""What a person can do to an item. Each action is a Django form, and `perform` is the one way to use it.
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any
+An action knows the posted data, the item and the person, and nothing of the request. So a page, a list's bulk
+menu and a test all take the same path.
+"""
 
-from django.contrib import messages
-from django.http import HttpRequest
-from django.template.loader import render_to_string
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any, ClassVar
 
-from kebivo.console.access import person
+from django import forms
+from django.db import transaction
+
+from kebivo.console.action_fields import NoteField
+from kebivo.console.panels import Panel, panels_of
 from kebivo.core.items.undo import Recorder
-from kebivo.lib.errors import Refusal
+from kebivo.core.models import User
+from kebivo.lib.errors import Conflict, Refusal
 
-MAX_NOTE = 5_000
+Data = Mapping[str, Any]
+CONFLICT = "conflict"
+"""The code of a ValidationError which means that the item has changed since the page was opened."""
 
 
-@dataclass(frozen=True)
-class Button:
-    name: str
-    label: str
-    done: str
-    """What the person is told afterwards. Empty for a button that changes nothing, and only shows the page anew."""
-    press: Callable[[HttpRequest, Any], object]
-    is_offered: Callable[[Any], bool] = lambda item: True
-    bulk_label: str = ""
-    _: KW_ONLY
-    can_undo: bool = False
-    is_main: bool = True
+class ItemForm(forms.Form):
+    # Several share one <form>, so the browser must not insist on another button's fields.
+    use_required_attribute = False
+
+    def __init__(self, data: Data | None, item: Any, user: User, **kwargs: Any) -> None:
+        # They also share field names, so ids would clash. Each label wraps its input instead.
+        kwargs.setdefault("auto_id", False)
+        super().__init__(data, **kwargs)
+        self.item = item
+        self.user = user
+
+    @classmethod
+    def is_in(cls, data: Data) -> bool:
+        """Whether its fields were sent. A page has several <form> elements, and a press sends only one."""
+        return any(name in data for name in cls.base_fields)
+
+    def refuse_if_invalid(self) -> None:
+        for errors in self.errors.as_data().values():
+            first = errors[0]
+            if first.code == CONFLICT:
+                raise Conflict(first.messages[0])
+            raise Refusal(first.messages[0])
+
+    def run(self) -> Any:
+        """Calls the service function, with the cleaned data and the person."""
+        raise NotImplementedError
+
+
+class Action(ItemForm):
+    """A button on an item's page. On the page that asks for a bulk action's inputs, its `item` is None."""
+
+    name: ClassVar[str]
+    """The value of `do`, or of `action` in a list."""
+    label: ClassVar[str]
+    done: ClassVar[str] = ""
+    """What the person is told afterwards. Without it the action changes nothing, and the page shows its result."""
+    in_bulk: ClassVar[bool] = False
+    can_undo: ClassVar[bool] = False
+    is_main: ClassVar[bool] = True
     """It stands in the page's row of buttons. A template places any other."""
-    inputs: str = ""
-    """The template of what it needs to know, which is asked for on a page of its own when it is used in bulk."""
-    opens_next: bool = False
+    is_encouraged: ClassVar[bool] = True
+    """It is highlighted when it comes first in that row."""
+    asks_first: ClassVar[bool] = False
+    """Its inputs fold out on an item's page, and have a page of their own in bulk."""
+    opens_next: ClassVar[bool] = False
+
+    @staticmethod
+    def is_offered(item: Any) -> bool:
+        """Decides only what is shown. The service function decides what is allowed, under the item's lock."""
+        return True
+
+    @property
+    def inputs(self) -> list[forms.BoundField]:
+        """All but the note, which a page shows once for all its actions."""
+        return [field for field in self if field.name != "note"]
 
 
-def decision(
-    name: str, label: str, done: str, press: Callable[[HttpRequest, Any], object], is_offered: Callable[[Any], bool]
-) -> Button:
-    """A button that is also offered in bulk, and can be undone."""
-    return Button(name, label, done, press, is_offered, label, can_undo=True)
+class Decision(Action):
+    """An action on a gap, rejection or finding, which takes a note, is offered in bulk and can be undone."""
+
+    in_bulk = True
+    can_undo = True
+
+    note = NoteField()
 
 
-def and_open_the_next(button: Button) -> Button:
-    return replace(button, name="next", label=f"{button.label} and open the next", bulk_label="", opens_next=True)
+class OpensNext(Action):
+    """Mixed into a decision, for its twin that goes on to the next item that waits."""
+
+    name = "next"
+    in_bulk = False
+    opens_next = True
 
 
-added_buttons: dict[object, list[Button]] = defaultdict(list)
-"""By model: those of a higher app's panels."""
+class SubForm(ItemForm):
+    """Fields that a panel adds to an action of the page. It runs after the action, in the same transaction."""
+
+    template: ClassVar[str]
+
+    def __init__(self, panel: Panel) -> None:
+        super().__init__(data_for(type(self), panel.data), panel.item, panel.user)
+
+    @classmethod
+    def run_without_fields(cls, item: Any) -> None:
+        """In place of `run` when the action comes without these fields, as it does in bulk."""
 
 
-def typed(request: HttpRequest, name: str = "note", *, limit: int = MAX_NOTE) -> str:
-    text = request.POST.get(name, "").replace("\0", "").replace("\r\n", "\n").strip()
-    if len(text) > limit:
-        raise Refusal(f"The {name.replace('_', ' ')} may have at most {limit:,} characters.")
-    return text
+def data_for(form: type[ItemForm], data: Data | None) -> Data | None:
+    """What to bind a form to when it is shown again, so that what was typed is still there."""
+    return data if data is not None and form.is_in(data) else None
 
 
-def chosen(request: HttpRequest, name: str, among: Iterable[Any]) -> Any:
-    """The row whose id the form gave, if it is one that the person was offered."""
-    if row := next((each for each in among if str(each.pk) == request.POST.get(name)), None):
-        return row
-    raise Refusal(f"Choose the {name} from the list.")
+def subforms_of(action: type[Action], panels: list[Panel]) -> list[tuple[Panel, type[SubForm]]]:
+    return [
+        (panel, subform)
+        for panel in panels
+        for extended, subform in panel.subforms.items()
+        if issubclass(action, extended)
+    ]
 
 
-def with_note(change: Callable[..., object]) -> Callable[[HttpRequest, Any], object]:
-    """Adapts a function of the form `change(item, *, by, note)`."""
-    return lambda request, item: change(item, by=person(request), note=typed(request))
+def perform(action: type[Action], item: Any, user: User, data: Data, *, recorder: Recorder | None = None) -> Any:
+    """Returns what the action's `run` does, or raises a Refusal. `recorder` collects the steps for an undo.
+
+    The caller has made sure that the person may see the item, and isn't read-only.
+    """
+    subforms = subforms_of(action, panels_of(type(item), user, item, data))
+    with ExitStack() as stack:
+        # Other actions get no transaction here, since some call a model over the network.
+        if action.can_undo:
+            stack.enter_context((recorder or Recorder()).changing(item))
+        elif subforms:
+            stack.enter_context(transaction.atomic())
+        # Built only now, so that it checks the item as it is under the lock.
+        result = _run(action(data, item, user))
+        for panel, subform in subforms:
+            if subform.is_in(data):
+                _run(subform(panel))
+            else:
+                subform.run_without_fields(item)
+    return result
 
 
-def press_for_each(request: HttpRequest, button: Button, items: Iterable[Any], done: str) -> list[Refusal]:
-    """Says `done`, with the number changed and a way to undo it. Returns the refusals."""
-    recorder, changed, refusals = Recorder(), 0, []
-    for item in items:
-        try:
-            with recorder.changing(item) if button.can_undo else nullcontext():
-                button.press(request, item)
-            changed += 1
-        except Refusal as refusal:
-            refusals.append(refusal)
-    if changed and done:
-        context = {"text": done.format(f"{changed:,}"), "undo": recorder.save(button.label, by=person(request))}
-        messages.success(request, render_to_string("console/done.html", context, request))
-    return refusals
+def _run(form: ItemForm) -> Any:
+    form.refuse_if_invalid()
+    return form.run()

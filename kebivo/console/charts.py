@@ -1,16 +1,14 @@
 """Bar charts as tables of links, which need no script and which a screen reader can read."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.db.models import Model
-from django.http import HttpRequest
 from django.utils import timezone
 
-from kebivo.console.panels import PROGRESS, Panel, register_panel
+from kebivo.console.panels import Panel
 
 WEEKS = 8
 
@@ -47,8 +45,13 @@ def start_of(day: date) -> datetime:
     return datetime.combine(day, time(), UTC)
 
 
-def register_charts(charts: Callable[[HttpRequest], list[Chart]], *, order: int) -> None:
-    def context(request: HttpRequest, item: None) -> dict[str, Any]:
-        return {"charts": charts(request)}
+class ChartsPanel(Panel):
+    """For the Progress page."""
 
-    register_panel(PROGRESS, Panel("console/charts.html", context, order))
+    template = "console/charts.html"
+
+    def charts(self) -> list[Chart]:
+        raise NotImplementedError
+
+    def context(self) -> dict[str, Any]:
+        return {"charts": self.charts()}

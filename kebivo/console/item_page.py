@@ -1,102 +1,118 @@
-"""A readable page for one item, with buttons, in place of the admin's edit form."""
+"""A readable page for one item, with its actions, in place of the admin's edit form."""
 
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from django import forms
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from unfold.admin import ModelAdmin
 
-from kebivo.console.access import may_act
-from kebivo.console.actions import Button, added_buttons, press_for_each
-from kebivo.console.panels import panels_for
+from kebivo.console.access import may_act, person, posted
+from kebivo.console.actions import Action, data_for, perform
+from kebivo.console.bulk import perform_in_bulk, say_done
+from kebivo.console.panels import panels_of, registered_panels, render_panels
+from kebivo.core.items.undo import Recorder
 from kebivo.lib.errors import Conflict, Refusal
 
-MOST_IN_BULK = 5_000
+THE_LIST = "../../"
+
+
+class PressForm(forms.Form):
+    """Which button was pressed."""
+
+    do = forms.CharField()
 
 
 class ItemPage(ModelAdmin):
     item_template: str
-    buttons: Sequence[Button] = ()
+    item_actions: Sequence[type[Action]] = ()
+    """Django's `actions` are those of the list, which `get_actions` makes from these."""
 
     def item_context(self, request: HttpRequest, item: Any) -> dict[str, Any]:
         return {}
 
-    def inputs_context(self, request: HttpRequest, item: Any | None) -> dict[str, Any]:
-        """For the buttons' `inputs`. In bulk there is no item."""
-        return {}
-
     def next_page(self, request: HttpRequest, item: Any) -> str:
-        return "../../"
+        return THE_LIST
 
-    def all_buttons(self) -> list[Button]:
-        return [*self.buttons, *added_buttons[self.model]]
+    def own_actions(self) -> list[type[Action]]:
+        return list(self.item_actions)
+
+    def all_actions(self) -> dict[str, type[Action]]:
+        added = [action for panel in registered_panels(self.model) for action in panel.actions]
+        return {action.name: action for action in [*self.own_actions(), *added]}
+
+    def pressed(self, request: HttpRequest) -> type[Action] | None:
+        form = PressForm(posted(request))
+        return self.all_actions().get(form.cleaned_data["do"]) if form.is_valid() else None
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        if not may_act(request):
+            return {}
+        return {
+            name: (partial(perform_in_bulk, action), name, action.label)
+            for name, action in self.all_actions().items()
+            if action.in_bulk
+        }
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         item = self.get_object(request, object_id) if self.has_view_permission(request) else None
         if item is None:
             raise Http404
-        status = 200
-        if request.method == "POST":
-            try:
-                if response := self._press(request, item):
-                    return response
-            except Refusal as refusal:
-                # Shown, not redirected, so that what the person typed is still there.
-                messages.error(request, str(refusal))
-                if (item := self.get_object(request, object_id)) is None:
-                    return redirect("../../")
-                status = 409 if isinstance(refusal, Conflict) else 422
-        offered = [button for button in self.all_buttons() if may_act(request) and button.is_offered(item)]
+        return self.item_view(request, item)
+
+    def history_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        """An item's history is on its page."""
+        raise Http404
+
+    def item_view(self, request: HttpRequest, item: Any) -> HttpResponse:
+        if request.method != "POST":
+            return self._show(request, item)
+        try:
+            return self._press(request, item)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            # Read again, since the change that was rolled back may still be on the instance.
+            if (item := self.get_object(request, str(item.pk))) is None:
+                return redirect(THE_LIST)
+            # Shown, not redirected, so that what the person typed is still there.
+            return self._show(request, item, status=409 if isinstance(refusal, Conflict) else 422)
+
+    def _press(self, request: HttpRequest, item: Any) -> HttpResponse:
+        if (action := self.pressed(request)) is None:
+            raise Refusal("That is not something this page can do.")
+        if not action.done:
+            return self._show(request, item)
+        recorder = Recorder()
+        perform(action, item, person(request), request.POST, recorder=recorder)
+        say_done(request, action.done, action, recorder)
+        if action.opens_next:
+            return redirect(self.next_page(request, item))
+        is_still_visible = self.get_object(request, str(item.pk)) is not None
+        return redirect(request.path if is_still_visible else THE_LIST)
+
+    def _show(self, request: HttpRequest, item: Any, *, status: int = 200) -> HttpResponse:
+        user, data = person(request), posted(request)
+        actions = [action for action in self.own_actions() if may_act(request) and action.is_offered(item)]
+        offered = {action.name: action(data_for(action, data), item, user) for action in actions}
+        panels = panels_of(self.model, user, item, data)
+        pressed = self.pressed(request)
         context = {
             **self.admin_site.each_context(request),
             "opts": self.opts,
             "original": item,
             "title": str(item),
             "item": item,
-            "buttons": [button for button in offered if button.is_main],
-            "offered": {button.name: button for button in offered},
-            "panels": panels_for(self.model, request, item),
-            **self.inputs_context(request, item),
+            "offered": offered,
+            "buttons": [form for form in offered.values() if form.is_main],
+            "pressed": pressed.name if pressed else "",
+            "panels": render_panels(panels, request),
+            "subforms": [
+                subform(panel) for panel in panels for action, subform in panel.subforms.items() if action in actions
+            ],
             **self.item_context(request, item),
         }
         return TemplateResponse(request, self.item_template, context, status=status)
-
-    def history_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        """An item's history is on its page."""
-        raise Http404
-
-    def _press(self, request: HttpRequest, item: Any) -> HttpResponse | None:
-        button = next((button for button in self.all_buttons() if button.name == request.POST.get("do")), None)
-        if button is None:
-            raise Refusal("That is not something this page can do.")
-        if refusals := press_for_each(request, button, [item], button.done):
-            raise refusals[0]
-        if not button.done:
-            return None
-        if button.opens_next:
-            return redirect(self.next_page(request, item))
-        return redirect(request.path if self.get_object(request, str(item.pk)) else "../../")
-
-    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
-        offered = [button for button in self.all_buttons() if button.bulk_label and may_act(request)]
-        return {button.name: (partial(_in_bulk, button), button.name, button.bulk_label) for button in offered}
-
-
-def _in_bulk(button: Button, page: ItemPage, request: HttpRequest, ticked: QuerySet[Any]) -> HttpResponse | None:
-    if len(items := list(ticked[: MOST_IN_BULK + 1])) > MOST_IN_BULK:
-        messages.error(request, f"At most {MOST_IN_BULK:,} can be changed at once. Narrow the list first.")
-        return None
-    if not button.inputs or "asked" in request.POST:
-        refusals = press_for_each(request, button, items, f"{button.label}: done for {{}}.")
-        if refusals:
-            messages.warning(request, f"{len(refusals):,} left unchanged. {refusals[0]}")
-        if not button.inputs or len(refusals) < len(items):
-            return None
-    context = {"opts": page.opts, "title": button.label, "button": button, "items": items}
-    context |= {"ticked": request.POST.getlist("_selected_action"), **page.inputs_context(request, None)}
-    return TemplateResponse(request, "console/bulk.html", {**page.admin_site.each_context(request), **context})

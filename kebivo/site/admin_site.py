@@ -7,12 +7,18 @@ from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
 from unfold.sites import UnfoldAdminSite
 
-from kebivo.console.panels import HOME, PROGRESS, panels_for
+from kebivo.console.panels import HOME, PROGRESS, panels_of, render_panels
 
 OWN_AFFAIRS = ("logout", "password_change", "me")
 
 
+def _panels(page: str, request: Any) -> list[str]:
+    return render_panels(panels_of(page, request.user), request)
+
+
 class ConsoleSite(UnfoldAdminSite):
+    """It is made before the apps' models have loaded, so whatever needs them is imported inside its methods."""
+
     index_title = "Home"
     login_template = "site/sign_in.html"
 
@@ -49,10 +55,10 @@ class ConsoleSite(UnfoldAdminSite):
         return sign_in(request, super().login)
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
-        return super().index(request, {**(extra_context or {}), "panels": panels_for(HOME, request)})
+        return super().index(request, {**(extra_context or {}), "panels": _panels(HOME, request)})
 
     def progress(self, request: HttpRequest) -> Any:
-        context = {**self.each_context(request), "title": "Progress", "panels": panels_for(PROGRESS, request)}
+        context = {**self.each_context(request), "title": "Progress", "panels": _panels(PROGRESS, request)}
         return render(request, "site/progress.html", context)
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: dict[str, Any] | None = None) -> Any:

@@ -26,8 +26,9 @@ def routes(patterns, prefix=""):
 
 
 def console_urls(undo):
+    patterns = get_resolver().url_patterns  # first, since loading the URLs fills the admin's registry
     models = {f"admin/{m._meta.app_label}/{m._meta.model_name}/": m for m in admin.site._registry}
-    for route, name in routes(get_resolver().url_patterns):
+    for route, name in routes(patterns):
         if route.startswith("admin/") and name not in ENDS_THE_VISIT and "(?P" not in route:
             model = models.get("/".join(route.split("/")[:3]) + "/")
             ids = list(model._base_manager.values_list("pk", flat=True)) if model else [undo.pk]

@@ -1,81 +1,162 @@
 """What an owner can do to a gap."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from uuid import UUID
-
-from django.http import HttpRequest
+from django import forms
+from django.db.models import QuerySet
 
 from feedback.gaps import merging, status
-from feedback.gaps.models import UNFINISHED, GapGroup
-from kebivo.console.access import person
-from kebivo.console.actions import Button, and_open_the_next, chosen, decision, typed, with_note
-from kebivo.console.work_items import typed_day
-from kebivo.lib.errors import Refusal
+from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange
+from kebivo.console.action_fields import STYLE, DayField, RowField, row_field
+from kebivo.console.actions import Action, Data, Decision, OpensNext
+from kebivo.console.work_actions import Snooze
+from kebivo.core.models import User
 
-RESOLVING = "resolving a gap"
-"""The page name under which a higher app adds its fields to the form."""
-on_resolve: list[Callable[[HttpRequest, GapGroup], None]] = []
-"""Each takes those fields, in the same transaction."""
+MOST_TIMES = 999_999_999
+"""Added to a gap's count, it still fits the column."""
 
 
 def is_unfinished(group: GapGroup) -> bool:
     return group.status in UNFINISHED
 
 
-def _resolve(request: HttpRequest, group: GapGroup) -> None:
-    status.resolve_group(group, by=person(request), note=typed(request))
-    for take_fields in on_resolve:
-        take_fields(request, group)
+class Resolve(Decision):
+    name = "resolve"
+    label = "Resolve"
+    done = "Resolved. If it is asked again, it reopens."
+    is_offered = staticmethod(is_unfinished)
+
+    def run(self) -> None:
+        status.resolve_group(self.item, by=self.user, note=self.cleaned_data["note"])
 
 
-def _whole_numbers(request: HttpRequest, name: str) -> list[int]:
-    given = [text.strip() for text in request.POST.getlist(name) if text.strip()]
-    if not all(text.isascii() and text.isdigit() and len(text) < 10 and int(text) for text in given):
-        raise Refusal(f"The {name} must be a whole number, 1 or more.")
-    return list(map(int, given))
+class ResolveAndOpenNext(OpensNext, Resolve):
+    label = "Resolve and open the next"
 
 
-def _snooze(request: HttpRequest, group: GapGroup) -> None:
-    until, times = typed_day(request), next(iter(_whole_numbers(request, "times")), None)
-    if not (until or times):
-        raise Refusal("Choose a day, or how many more times it must be asked.")
-    status.snooze_group(group, until=until, times=times, by=person(request), note=typed(request))
+class Start(Decision):
+    name = "start"
+    label = "Mark in progress"
+    done = "In progress."
+
+    @staticmethod
+    def is_offered(item: GapGroup) -> bool:
+        return item.status == GapGroup.Status.OPEN
+
+    def run(self) -> None:
+        status.start_group(self.item, by=self.user, note=self.cleaned_data["note"])
 
 
-def _merge(request: HttpRequest, group: GapGroup) -> None:
-    try:
-        other = GapGroup.objects.visible_to(person(request)).get(pk=UUID(request.POST.get("gap", "")))
-    except (ValueError, GapGroup.DoesNotExist) as error:
-        raise Refusal("That gap is no longer there.") from error
-    merging.merge_groups(other, into=group, by=person(request))
+class Dismiss(Decision):
+    name = "dismiss"
+    label = "Dismiss"
+    done = "Dismissed. Repeats are still counted."
+    is_offered = staticmethod(is_unfinished)
+
+    def run(self) -> None:
+        status.dismiss_group(self.item, by=self.user, note=self.cleaned_data["note"])
 
 
-def _split(request: HttpRequest, group: GapGroup) -> None:
-    merging.split_group(group, _whole_numbers(request, "wording"), by=person(request))
+class Reopen(Decision):
+    name = "reopen"
+    label = "Reopen"
+    done = "Reopened."
+
+    @staticmethod
+    def is_offered(item: GapGroup) -> bool:
+        return not is_unfinished(item)
+
+    def run(self) -> None:
+        status.reopen_group(self.item, by=self.user, note=self.cleaned_data["note"])
 
 
-def _undo(request: HttpRequest, group: GapGroup) -> None:
-    merging.undo_regrouping(chosen(request, "change", group.history.all()), by=person(request))
+class SnoozeGap(Snooze):
+    item: GapGroup
+
+    day = DayField(label="Snooze it until", required=False)
+    times = forms.IntegerField(
+        label="Or until it is asked this many more times",
+        required=False,
+        min_value=1,
+        max_value=MOST_TIMES,
+        widget=forms.NumberInput(STYLE),
+        error_messages=dict.fromkeys(
+            ["invalid", "min_value", "max_value"], "The times must be a whole number, 1 or more."
+        ),
+    )
+
+    def clean(self) -> None:
+        if not (self.errors or self.cleaned_data["day"] or self.cleaned_data["times"]):
+            raise forms.ValidationError("Choose a day, or how many more times it must be asked.")
+
+    def run(self) -> None:
+        data = self.cleaned_data
+        status.snooze_group(self.item, until=data["day"], times=data["times"], by=self.user, note=data["note"])
 
 
-RESOLVE = decision("resolve", "Resolve", "Resolved. If it is asked again, it reopens.", _resolve, is_unfinished)
-BUTTONS = [
-    RESOLVE,
-    and_open_the_next(RESOLVE),
-    decision("start", "Mark in progress", "In progress.", with_note(status.start_group), lambda g: g.status == "open"),
-    decision(
-        "dismiss", "Dismiss", "Dismissed. Repeats are still counted.", with_note(status.dismiss_group), is_unfinished
-    ),
-    decision("reopen", "Reopen", "Reopened.", with_note(status.reopen_group), lambda group: not is_unfinished(group)),
-    replace(
-        decision("snooze", "Snooze", "Snoozed.", _snooze, lambda group: group.is_waiting),
-        is_main=False,
-        inputs="feedback/snooze.html",
-    ),
-    Button("merge", "Merge", "Merged. The history has a button to undo it.", _merge, is_main=False),
-    Button(
-        "split", "Split", "They are a gap of their own now. The history has a button to undo it.", _split, is_main=False
-    ),
-    Button("undo", "Undo", "Undone.", _undo, is_main=False),
-]
+class Merge(Action):
+    name = "merge"
+    label = "Merge"
+    done = "Merged. The history has a button to undo it."
+    is_main = False
+
+    gap = RowField(GapGroup, refusal="That gap is no longer there.")
+
+    def __init__(self, data: Data | None, item: GapGroup, user: User) -> None:
+        super().__init__(data, item, user)
+        if self.is_bound:  # the page lists only the similar gaps, so it needs no queryset to be shown
+            row_field(self, "gap").queryset = GapGroup.objects.visible_to(user)
+
+    def run(self) -> None:
+        merging.merge_groups(self.cleaned_data["gap"], into=self.item, by=self.user)
+
+
+class MergeTicked(Action):
+    """Used once for all the ticked gaps, which together are its item."""
+
+    item: QuerySet[GapGroup]
+    name = "merge"
+    label = "Merge into one"
+    done = "Merged. The history has buttons to undo it."
+
+    def run(self) -> GapGroup:
+        return merging.merge_into_most_asked(self.item, by=self.user)
+
+
+class Split(Action):
+    name = "split"
+    label = "Split"
+    done = "They are a gap of their own now. The history has a button to undo it."
+    is_main = False
+
+    wording = forms.TypedMultipleChoiceField(
+        coerce=int,
+        required=False,
+        error_messages={"invalid_choice": "Tick the wordings that ask something else, and leave at least one here."},
+    )
+
+    def __init__(self, data: Data | None, item: GapGroup, user: User) -> None:
+        super().__init__(data, item, user)
+        field = self.fields["wording"]
+        if self.is_bound and isinstance(field, forms.ChoiceField):
+            field.choices = list(item.fingerprints.values_list("pk", "question"))
+
+    def run(self) -> None:
+        merging.split_group(self.item, self.cleaned_data["wording"], by=self.user)
+
+
+class UndoRegrouping(Action):
+    name = "undo"
+    label = "Undo"
+    done = "Undone."
+    is_main = False
+
+    change = RowField(GroupChange, refusal="Choose the change from the list.")
+
+    def __init__(self, data: Data | None, item: GapGroup, user: User) -> None:
+        super().__init__(data, item, user)
+        row_field(self, "change").queryset = item.history.all()
+
+    def run(self) -> None:
+        merging.undo_regrouping(self.cleaned_data["change"], by=self.user)
+
+
+GAP_ACTIONS = [Resolve, ResolveAndOpenNext, Start, Dismiss, Reopen, SnoozeGap, Merge, Split, UndoRegrouping]

@@ -7,20 +7,20 @@ from typing import Any
 
 from django.db.models import Count, DateField, Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import TruncWeek
-from django.http import HttpRequest
 from django.utils import timezone
 
 from feedback.gaps.models import MERGED, GapGroup, GroupChange, Report
-from kebivo.console.access import person
-from kebivo.console.charts import Bar, Chart, list_link, mondays, register_charts, start_of
+from kebivo.console.charts import Bar, Chart, ChartsPanel, list_link, mondays, start_of
 from kebivo.console.filters import by_period
+from kebivo.console.panels import PROGRESS, register_panel
 from kebivo.core.links import console_path
 from kebivo.lib.text import count
 
 RISING = 8
 
 
-def _resolutions(start: datetime, end: datetime) -> QuerySet[GroupChange]:
+def _resolutions(start: datetime, end: datetime) -> QuerySet[Any]:
+    """Each has `came_back`: whether its group was reopened afterwards."""
     later = GroupChange.objects.filter(group=OuterRef("group"), kind=GroupChange.Kind.REOPENED, at__gt=OuterRef("at"))
     resolved = GroupChange.objects.filter(kind=GroupChange.Kind.RESOLVED, at__gte=start, at__lt=end)
     return resolved.annotate(came_back=Exists(later))
@@ -30,15 +30,19 @@ PERIOD_FILTERS = [
     by_period("opened", lambda start, end: Q(first_seen_at__gte=start, first_seen_at__lt=end)),
     by_period("asked", lambda start, end: Q(last_seen_at__gte=start)),
     by_period("resolved", lambda start, end: Q(pk__in=_resolutions(start, end).values("group"))),
-    by_period("fix_failed", lambda *span: Q(pk__in=_resolutions(*span).filter(Q(came_back=True)).values("group"))),
+    by_period(
+        "fix_failed", lambda start, end: Q(pk__in=_resolutions(start, end).filter(came_back=True).values("group"))
+    ),
 ]
 
 
 def _spell(waited: timedelta) -> str:
     hours = waited.total_seconds() / 3600
-    return (
-        "under an hour" if hours < 1 else count(round(hours), "hour") if hours < 48 else count(round(hours / 24), "day")
-    )
+    if hours < 1:
+        return "under an hour"
+    if hours < 48:
+        return count(round(hours), "hour")
+    return count(round(hours / 24), "day")
 
 
 def _weekly(groups: QuerySet[GapGroup]) -> list[Chart]:
@@ -47,7 +51,7 @@ def _weekly(groups: QuerySet[GapGroup]) -> list[Chart]:
     recent = groups.filter(first_seen_at__gte=span[0]).annotate(week=TruncWeek("first_seen_at", DateField()))
     opened = dict(recent.order_by().values_list("week").annotate(Count("pk")))
     resolved: dict[date, list[Any]] = defaultdict(list)
-    for row in _resolutions(*span).filter(group__in=groups).values("at", "group", "waited", *["came_back"]):
+    for row in _resolutions(*span).filter(group__in=groups).values("at", "group", "waited", "came_back"):
         resolved[row["at"].date() - timedelta(days=row["at"].weekday())].append(row)
     flow = Chart("Gaps opened and resolved", "By week.", ["Week of", "Opened", "Resolved"], [])
     speed = Chart("Time to resolve", "The median for the gaps resolved in each week.", ["Week of", "Time"], [])
@@ -60,7 +64,8 @@ def _weekly(groups: QuerySet[GapGroup]) -> list[Chart]:
             (label, [Bar(new, f"{new:,}", list_link(GapGroup, opened=period)), Bar(done, f"{done:,}", link)])
         )
         if rows:
-            waited, back = median(row["waited"] for row in rows), len({r["group"] for r in rows if r["came_back"]})
+            waited = median(row["waited"] for row in rows)
+            back = len({row["group"] for row in rows if row["came_back"]})
             speed.rows.append((label, [Bar(max(waited.total_seconds(), 1), _spell(waited), link)]))
             rate = f"{back / done:.0%} ({back:,} of {done:,})"
             holding.rows.append((label, [Bar(back / done, rate, list_link(GapGroup, fix_failed=period))]))
@@ -69,33 +74,38 @@ def _weekly(groups: QuerySet[GapGroup]) -> list[Chart]:
 
 def _rising(groups: QuerySet[GapGroup]) -> list[Chart]:
     first = timezone.now().date() - timedelta(days=6)
-    this, last = start_of(first), start_of(first - timedelta(weeks=1))
-    reports = Report.objects.filter(created_at__gte=last, group__in=groups.filter(last_seen_at__gte=last)).order_by()
-    counts = {"now": Count("pk", filter=Q(created_at__gte=this)), "before": Count("pk", filter=Q(created_at__lt=this))}
+    this_week, last_week = start_of(first), start_of(first - timedelta(weeks=1))
+    reports = Report.objects.filter(
+        created_at__gte=last_week, group__in=groups.filter(last_seen_at__gte=last_week)
+    ).order_by()
+    counts = {
+        "now": Count("pk", filter=Q(created_at__gte=this_week)),
+        "before": Count("pk", filter=Q(created_at__lt=this_week)),
+    }
 
     def top(rows: Any, column: str) -> list[tuple[Any, int, int]]:
         counted = rows.values_list(column).annotate(**counts)
         return list(counted.filter(now__gt=F("before")).order_by(F("before") - F("now"), column)[:RISING])
 
-    def bars(numbers: list[int], link: str) -> list[Bar]:
-        now, before = numbers
+    def bars(now: int, before: int, link: str) -> list[Bar]:
         return [Bar(now, f"{now:,} ({before:,} the week before)", link)]
 
     questions = top(reports, "group")
     named = GapGroup.objects.in_bulk([pk for pk, _, _ in questions])
     tags = top(reports.filter(group__tags__isnull=False), "group__tags__name")
     about = "Reports in the last seven days."
-    by_tag = [(tag, bars(numbers, list_link(GapGroup, tag=tag, asked=f"{first},7"))) for tag, *numbers in tags]
-    by_question = [(str(named[pk]), bars(numbers, console_path(named[pk]))) for pk, *numbers in questions]
+    by_tag = [(tag, bars(now, before, list_link(GapGroup, tag=tag, asked=f"{first},7"))) for tag, now, before in tags]
+    by_question = [(str(named[pk]), bars(now, before, console_path(named[pk]))) for pk, now, before in questions]
     return [
         Chart("Topics rising this week", about, ["Tag", "Reports"], by_tag),
         Chart("Questions rising this week", about, ["Question", "Reports"], by_question),
     ]
 
 
-def _charts(request: HttpRequest) -> list[Chart]:
-    groups = GapGroup.objects.visible_to(person(request)).exclude(status=MERGED)
-    return [*_weekly(groups), *_rising(groups)]
+@register_panel(PROGRESS)
+class GapCharts(ChartsPanel):
+    order = 10
 
-
-register_charts(_charts, order=10)
+    def charts(self) -> list[Chart]:
+        groups = GapGroup.objects.visible_to(self.user).exclude(status=MERGED)
+        return [*_weekly(groups), *_rising(groups)]

@@ -3,22 +3,23 @@ from typing import Any
 from django.contrib import admin, messages
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.html import format_html
 
-from feedback.gaps.admin.actions import BUTTONS, RESOLVING
+from feedback.gaps.admin.actions import GAP_ACTIONS, MergeTicked
 from feedback.gaps.admin.charts import PERIOD_FILTERS
-from feedback.gaps.merging import merge_groups, similar_groups
+from feedback.gaps.merging import similar_groups
 from feedback.gaps.models import MERGED, MOST_ASKED, EventType, GapGroup
-from kebivo.console.access import may_act, person
+from kebivo.console.access import may_act, person, posted
+from kebivo.console.actions import perform
+from kebivo.console.badges import badge
 from kebivo.console.filters import DefaultedFilter, TeamFilter, by_value
 from kebivo.console.menu import MenuEntry
-from kebivo.console.panels import HOME, Panel, panels_for, register_panel
-from kebivo.console.templatetags.console import badge
+from kebivo.console.panels import HOME, Panel, register_panel
+from kebivo.console.work_actions import Comment
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.core.links import console_path
 from kebivo.core.llm.embeddings import model_problem
@@ -29,7 +30,6 @@ from kebivo.lib.text import one_line
 
 REPORTS_ON_A_PAGE = 25
 WORDINGS_SHOWN = 100
-MOST_MERGED = 50
 
 
 class StatusFilter(DefaultedFilter):
@@ -45,25 +45,23 @@ class StatusFilter(DefaultedFilter):
 
 
 def state_of(group: GapGroup) -> str:
-    if group.is_snoozed or group.is_doubted:
-        return badge("Snoozed") if group.is_snoozed else badge("Resolved, but check the fix", "amber")
-    came_back = group.reopen_count and group.status == GapGroup.Status.OPEN
-    return badge("Came back", "red") if came_back else badge(group.get_status_display(), group.status)
+    if group.is_snoozed:
+        return badge("Snoozed")
+    if group.is_doubted:
+        return badge("Resolved, but check the fix", "amber")
+    if group.reopen_count and group.status == GapGroup.Status.OPEN:
+        return badge("Came back", "red")
+    return badge(group.get_status_display(), group.status)
 
 
 def _merge_ticked(page: Any, request: HttpRequest, ticked: QuerySet[GapGroup]) -> HttpResponse | None:
-    first, *others = list(ticked.order_by(*MOST_ASKED)[: MOST_MERGED + 1]) or [GapGroup()]
     try:
-        if not 0 < len(others) < MOST_MERGED:
-            raise Refusal(f"Tick between 2 and {MOST_MERGED} gaps to merge.")
-        with transaction.atomic():
-            for other in others:
-                merge_groups(other, into=first, by=person(request))
+        survivor = perform(MergeTicked, ticked, person(request), request.POST)
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return None
-    messages.success(request, "Merged. The history has buttons to undo it.")
-    return redirect(console_path(first))
+    messages.success(request, MergeTicked.done)
+    return redirect(console_path(survivor))
 
 
 @admin.register(GapGroup)
@@ -90,28 +88,32 @@ class GapAdmin(WorkAdmin):
     search_help_text = "Search the questions"
     ordering = MOST_ASKED
     item_template = "feedback/group.html"
-    buttons = BUTTONS
+    item_actions = GAP_ACTIONS
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[GapGroup]:
         return super().get_queryset(request).prefetch_related("project", "teams")
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
-        merge = {"merge": (_merge_ticked, "merge", "Merge into one")}
-        return super().get_actions(request) | (merge if may_act(request) else {})
+        actions = super().get_actions(request)
+        if may_act(request):
+            actions[MergeTicked.name] = (_merge_ticked, MergeTicked.name, MergeTicked.label)
+        return actions
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         is_wanted = Project.objects.filter(grouping=Project.Grouping.SIMILAR).exists()
-        return super().changelist_view(request, {"model_problem": is_wanted and model_problem()})
+        return super().changelist_view(request, {"model_problem": model_problem() if is_wanted else ""})
 
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+    def item_view(self, request: HttpRequest, item: GapGroup) -> HttpResponse:
         """A link in an old mail leads to the group that this one has become part of."""
-        group = self.get_object(request, object_id)
-        if group and group.merged_into_id:
-            messages.info(request, f"That gap is now part of this one.{' Nothing was changed.' * bool(request.POST)}")
-            if note := request.POST.get("note"):
+        if not item.merged_into_id:
+            return super().item_view(request, item)
+        if data := posted(request):
+            messages.info(request, "That gap is now part of this one. Nothing was changed.")
+            if note := Comment(data, item, person(request))["note"].value():
                 messages.info(request, f"You had written: {note[:1000]}")
-            return redirect(console_path(group.survivor))
-        return super().change_view(request, object_id, *args, **kwargs)
+        else:
+            messages.info(request, "That gap is now part of this one.")
+        return redirect(console_path(item.survivor))
 
     def item_context(self, request: HttpRequest, item: GapGroup) -> dict[str, Any]:
         reports = Paginator(item.reports.order_by("-created_at", "-id"), REPORTS_ON_A_PAGE)
@@ -121,9 +123,8 @@ class GapAdmin(WorkAdmin):
             "history": item.history.select_related("actor"),
             "wordings": list(item.wordings()[:WORDINGS_SHOWN]),
             "similar": similar_groups(item, person(request)),
-            "resolving": panels_for(RESOLVING, request, item),
             "cause": item.history.filter(kind__in=("reopened", "flagged")).last(),
-            "model_problem": item.project.grouping == Project.Grouping.SIMILAR and model_problem(),
+            "model_problem": model_problem() if item.project.grouping == Project.Grouping.SIMILAR else "",
         }
 
     @admin.display(description="question", ordering="question")
@@ -144,9 +145,11 @@ class GapAdmin(WorkAdmin):
         return ", ".join(team.name for team in group.teams.all())
 
 
-def _doubted(request: HttpRequest, item: None) -> dict[str, Any] | None:
-    groups = list(GapGroup.objects.visible_to(person(request)).filter(is_doubted=True).order_by("-id")[:5])
-    return {"groups": groups} if groups else None
+@register_panel(HOME)
+class DoubtedFixesPanel(Panel):
+    template = "feedback/doubted.html"
+    order = 30
 
-
-register_panel(HOME, Panel("feedback/doubted.html", _doubted, order=30))
+    def context(self) -> dict[str, Any] | None:
+        groups = list(GapGroup.objects.visible_to(self.user).filter(is_doubted=True).order_by("-id")[:5])
+        return {"groups": groups} if groups else None

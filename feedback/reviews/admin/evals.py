@@ -14,11 +14,12 @@ from feedback.evals.checks import TYPES, check_config
 from feedback.evals.proposals import prove_proposal, publish_proposal, try_eval
 from feedback.reviews.admin.inbox import NEWEST, PipelineFilter
 from feedback.reviews.models import Eval, Pipeline, Proposal
-from kebivo.console.access import person
-from kebivo.console.actions import Button
+from kebivo.console.access import person, posted
+from kebivo.console.actions import Action, Data
 from kebivo.console.bases import OwnedAdmin, TeamSettingAdmin
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
+from kebivo.core.models import User
 from kebivo.lib.errors import Refusal
 from kebivo.lib.text import one_line
 from kebivo.nlp.detectors.reply import RULES
@@ -58,20 +59,26 @@ class EvalForm(forms.ModelForm):  # type: ignore[type-arg]
         data = self.cleaned_data
         if self.errors:
             return
-        key = TYPES[data["eval_type"]].key
-        flags = self.instance.config.get("flags") if key == "pattern" else None
         try:
-            config = {
-                key: json.loads(data["what"]) if key == "schema" else data["what"],
-                "field": data["field"],
-                "flags": flags,
-            }
-            config = {name: value for name, value in config.items() if value or name == key}
+            config = self._config()
             check_config(data["eval_type"], config)
-        except (Refusal, ValueError, RecursionError) as error:
-            self.add_error("what", str(error) if isinstance(error, Refusal) else "A schema is written as JSON.")
+        except Refusal as refusal:
+            self.add_error("what", str(refusal))
+        except (ValueError, RecursionError):
+            self.add_error("what", "A schema is written as JSON.")
         else:
             self.instance.config = config
+
+    def _config(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        key = TYPES[data["eval_type"]].key
+        config = {key: json.loads(data["what"]) if key == "schema" else data["what"]}
+        if data["field"]:
+            config["field"] = data["field"]
+        # The form has no field for a pattern's flags, so those that were set through the API are kept.
+        if key == "pattern" and (flags := self.instance.config.get("flags")):
+            config["flags"] = flags
+        return config
 
 
 @admin.register(Eval)
@@ -98,15 +105,35 @@ def _in_words(eval_type: str, config: dict[str, Any]) -> str:
     return kind.label if kind.key == "schema" else f"{kind.label}: {one_line(config[kind.key], 100)}"
 
 
-def _form(request: HttpRequest, proposal: Proposal) -> EvalForm:
-    return EvalForm(request.POST if request.method == "POST" else None, instance=Eval(**proposal.draft))
+class DraftAction(Action, EvalForm):
+    """The proposal's draft, as the person has edited it."""
+
+    use_required_attribute = True  # the page has only this form
+
+    def __init__(self, data: Data | None, item: Proposal, user: User) -> None:
+        super().__init__(data, item, user, instance=Eval(**item.draft), auto_id="id_%s")
 
 
-def _publish(request: HttpRequest, proposal: Proposal) -> None:
-    if not (form := _form(request, proposal)).is_valid():
-        raise Refusal("It was not published. Mend what is marked below.")
-    edited = {name: getattr(form.instance, name) for name in ("name", "eval_type", "config", "node_id")}
-    publish_proposal(prove_proposal(proposal, **edited), by=str(request.user))
+class PublishDraft(DraftAction):
+    name = "publish"
+    label = "Publish"
+    done = "Published. The eval is live."
+
+    def refuse_if_invalid(self) -> None:
+        if self.errors:
+            raise Refusal("It was not published. Mend what is marked below.")
+
+    def run(self) -> None:
+        edited = {name: getattr(self.instance, name) for name in ("name", "eval_type", "config", "node_id")}
+        publish_proposal(prove_proposal(self.item, **edited), by=str(self.user))
+
+
+class TryDraft(DraftAction):
+    name = "try"
+    label = "Try it on past outputs"
+
+    def run(self) -> Any:
+        return try_eval(self.item, self.instance.eval_type, self.instance.config)
 
 
 @admin.register(Proposal)
@@ -117,10 +144,7 @@ class ProposalAdmin(ItemPage, OwnedAdmin):
     list_filter = [PipelineFilter]
     ordering = NEWEST
     item_template = "feedback/proposal.html"
-    buttons = [
-        Button("publish", "Publish", "Published. The eval is live.", _publish),
-        Button("try", "Try it on past outputs", "", lambda request, proposal: None),
-    ]
+    item_actions = [PublishDraft, TryDraft]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Proposal]:
         visible: Any = super().get_queryset(request)
@@ -128,12 +152,13 @@ class ProposalAdmin(ItemPage, OwnedAdmin):
         return proposals
 
     def item_context(self, request: HttpRequest, item: Proposal) -> dict[str, Any]:
-        form = _form(request, item)
-        is_sound = not form.is_bound or form.is_valid()
+        form = TryDraft(posted(request), item, person(request))
+        if form.errors:
+            return {"form": form}
         # A judge is slow and may cost money, so it is tried only when asked.
-        is_wanted = form.instance.eval_type != "llm_judge" or request.POST.get("do") == "try"
-        trial = try_eval(item, form.instance.eval_type, form.instance.config) if is_sound and is_wanted else None
-        return {"form": form, "trial": trial}
+        if form.instance.eval_type == "llm_judge" and self.pressed(request) is not TryDraft:
+            return {"form": form}
+        return {"form": form, "trial": form.run()}
 
     def reason(self, proposal: Proposal) -> str:
         return format_html('<span class="k-wrap">{}</span>', one_line(proposal.rejection_reason, 200))

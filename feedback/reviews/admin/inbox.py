@@ -7,17 +7,16 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from feedback.reviews import rejections, transitions
+from feedback.reviews.admin.actions import REJECTION_ACTIONS
 from feedback.reviews.diffs import differences
 from feedback.reviews.models import Pipeline, Rejection
 from feedback.reviews.models.rejections import HEAVY
 from kebivo.console.access import person
-from kebivo.console.actions import Button, and_open_the_next, decision, typed
+from kebivo.console.badges import badge
 from kebivo.console.filters import DefaultedFilter, by_period, by_value
 from kebivo.console.menu import MenuEntry
-from kebivo.console.templatetags.console import badge
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.core.models.work_items import is_awake
-from kebivo.lib.errors import Refusal
 from kebivo.lib.text import one_line
 
 NEWEST = ["-created_at", "-id"]
@@ -49,46 +48,12 @@ class PipelineFilter(admin.SimpleListFilter):
         return queryset.filter(pipeline=self.value()) if self.value() in dict(self.lookup_choices) else queryset
 
 
-def _version(request: HttpRequest) -> int | None:
-    seen = request.POST.get("version", "")
-    return int(seen) if seen.isascii() and seen.isdigit() else None
-
-
-def _moving_to(status: str) -> Any:
-    def press(request: HttpRequest, rejection: Rejection) -> None:
-        if rejection.needs_human_review and status == "resolved" and _version(request) is None:
-            raise Refusal("A correction is accepted on its own page, where you can see it.")
-        rejections.review(rejection, status, by=str(request.user), annotation=typed(request), version=_version(request))
-
-    return press
-
-
-def _required_note(request: HttpRequest, purpose: str) -> str:
-    if not (note := typed(request)):
-        raise Refusal(f"Write {purpose} first.")
-    return note
-
-
-def _reject(request: HttpRequest, rejection: Rejection) -> None:
-    why = _required_note(request, "what is still wrong")
-    rejections.reject_correction(rejection, by=str(request.user), why=why, version=_version(request))
-
-
-def _may(status: str) -> Any:
-    return lambda rejection: (
-        status in transitions.MOVES[rejection.status] and not (rejection.needs_human_review and status == "resolved")
-    )
-
-
 def state_of(rejection: Rejection) -> str:
     if rejection.is_snoozed and rejection.needs_person:
         return badge("Snoozed")
     if rejection.needs_human_review:
         return badge("Correction to review", "amber")
     return badge(rejection.get_status_display(), rejection.status)
-
-
-REVIEWED = decision("reviewed", "Mark reviewed", "Marked as reviewed.", _moving_to("resolved"), _may("resolved"))
 
 
 @admin.register(Rejection)
@@ -110,35 +75,7 @@ class RejectionAdmin(WorkAdmin):
     search_fields = ["rejection_reason", "annotation"]
     ordering = NEWEST
     item_template = "feedback/rejection.html"
-    buttons = [
-        Button(
-            "accept",
-            "Accept the correction",
-            "Accepted. The pipeline can go on.",
-            _moving_to("resolved"),
-            lambda r: r.needs_human_review,
-        ),
-        Button(
-            "reject",
-            "Reject it too",
-            "Rejected. It carries on as a new record.",
-            _reject,
-            lambda r: r.needs_human_review,
-        ),
-        REVIEWED,
-        and_open_the_next(REVIEWED),
-        Button(
-            "correct",
-            "Start a correction",
-            "Asked for. Its progress shows here.",
-            _moving_to("correcting"),
-            _may("correcting"),
-        ),
-        decision("dismiss", "Dismiss", "Dismissed.", _moving_to("dismissed"), _may("dismissed")),
-        decision(
-            "reopen", "Reopen", "Reopened.", _moving_to("pending"), lambda r: r.status in ("resolved", "dismissed")
-        ),
-    ]
+    item_actions = REJECTION_ACTIONS
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Rejection]:
         return super().get_queryset(request).defer(*HEAVY).prefetch_related("pipeline")
@@ -147,10 +84,10 @@ class RejectionAdmin(WorkAdmin):
         corrected = item.corrected_output
         return {
             "state": state_of(item),
-            "differences": corrected and differences(item.rejected_output, corrected),
+            "differences": differences(item.rejected_output, corrected) if corrected else None,
             "is_unchecked": item.correction_accepted and item.handler == transitions.AI and item.eval_gap is not False,
             "input": {key: value for key, value in item.run.input.items() if key != rejections.CONTEXT_KEY},
-            "later": item.correction_run and item.correction_run.rejections.first(),
+            "later": item.correction_run.rejections.first() if item.correction_run else None,
             "history": item.history.all(),
         }
 

@@ -3,14 +3,28 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from kebivo.console.actions import Button
+from kebivo.console.actions import Action
+from kebivo.console.badges import badge
 from kebivo.console.bases import SetupAdmin
 from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
-from kebivo.console.templatetags.console import badge
 from kebivo.core.models import Delivery
 from kebivo.core.notifications.destinations import send_again
+
+
+class SendAgain(Action):
+    name = "again"
+    label = "Send again"
+    done = "It is on its way. Reload in a moment to see the try."
+    in_bulk = True
+
+    @staticmethod
+    def is_offered(item: Delivery) -> bool:
+        return item.status != Delivery.Status.SENT
+
+    def run(self) -> None:
+        send_again(self.item)
 
 
 @admin.register(Delivery)
@@ -23,16 +37,7 @@ class DeliveryAdmin(ItemPage, SetupAdmin):
     search_fields = ["subject"]
     ordering = ["-id"]
     item_template = "console/delivery.html"
-    buttons = [
-        Button(
-            "again",
-            "Send again",
-            "It is on its way. Reload in a moment to see the try.",
-            lambda request, delivery: send_again(delivery),
-            is_offered=lambda delivery: delivery.status != Delivery.Status.SENT,
-            bulk_label="Send again",
-        )
-    ]
+    item_actions = [SendAgain]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

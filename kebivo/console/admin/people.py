@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.admin.options import IS_POPUP_VAR
 from django.contrib.auth import password_validation, update_session_auth_hash
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,10 +14,12 @@ from django.views.decorators.http import require_POST
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminPasswordWidget, UnfoldAdminSelectWidget
 
 from kebivo.console.access import person
+from kebivo.console.actions import Action, Data, perform
 from kebivo.console.bases import SetupAdmin
 from kebivo.console.menu import MenuEntry
 from kebivo.console.shown_once import show_once
 from kebivo.core.models import Team, User
+from kebivo.core.notifications.channels.base import Outcome
 from kebivo.core.notifications.invitations import DAYS, mail_password_link, password_link
 
 ROLES = {
@@ -55,6 +58,18 @@ class PersonForm(forms.ModelForm):  # type: ignore[type-arg]
         return password
 
 
+class Invite(Action):
+    """Its page shows the link to pass on, whether or not it is mailed too."""
+
+    name = "invite"
+    label = "Invite"
+
+    mail = forms.BooleanField(required=False)
+
+    def run(self) -> Outcome | None:
+        return mail_password_link(self.item, invited_by=self.user) if self.cleaned_data["mail"] else None
+
+
 @admin.register(User)
 class PersonAdmin(SetupAdmin):
     menu = MenuEntry("People", "People", "person", 10)
@@ -70,7 +85,9 @@ class PersonAdmin(SetupAdmin):
 
     def get_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         """Nobody locks themselves out, so an administrator always remains."""
-        return [name for name in self.fields if obj != request.user or name not in ("given_role", "is_active")]
+        if obj == request.user:
+            return [name for name in self.fields if name not in ("given_role", "is_active")]
+        return list(self.fields)
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_POST(self.invite_view))
@@ -78,24 +95,28 @@ class PersonAdmin(SetupAdmin):
 
     def invite_view(self, request: HttpRequest, pk: int) -> HttpResponse:
         allowed = User.objects.filter(is_active=True) if self.has_change_permission(request) else User.objects.none()
-        return self._invite(request, get_object_or_404(allowed, pk=pk), by_mail="mail" in request.POST)
+        return self._invite(request, get_object_or_404(allowed, pk=pk), request.POST)
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
-        if obj.has_usable_password() or not obj.is_active or settings.OIDC_URL or "_popup" in request.POST:
+        needs_a_password = obj.is_active and not obj.has_usable_password() and not settings.OIDC_URL
+        # A pop-up must answer the page that opened it, which is the admin's own affair.
+        if not needs_a_password or IS_POPUP_VAR in request.POST:
             return super().response_add(request, obj, post_url_continue)
-        return self._invite(request, obj, by_mail=bool(settings.EMAIL_HOST))
+        return self._invite(request, obj, {"mail": bool(settings.EMAIL_HOST)})
 
-    def _invite(self, request: HttpRequest, user: User, *, by_mail: bool) -> HttpResponse:
-        def mail() -> None:
-            if (outcome := mail_password_link(user, invited_by=person(request))).succeeded:
+    def _invite(self, request: HttpRequest, user: User, data: Data) -> HttpResponse:
+        def invite() -> None:
+            if (outcome := perform(Invite, user, person(request), data)) is None:
+                return
+            if outcome.succeeded:
                 messages.success(request, f"The invitation has been mailed to {user.email}.")
             else:
                 messages.error(
                     request, f"The invitation was not mailed, so pass on the link yourself. {outcome.detail}"
                 )
 
-        if by_mail:
-            transaction.on_commit(mail)
+        # The admin adds a person inside a transaction, and no mail is sent from within one.
+        transaction.on_commit(invite)
         link = {f"A link to choose a password. It works once, within {DAYS} days": password_link(user)}
         return show_once(self, request, title=f"Invitation for {user}", secrets=link)
 
@@ -107,7 +128,8 @@ class PersonAdmin(SetupAdmin):
         if form.cleaned_data["new_password"] or not change:
             obj.set_password(form.cleaned_data["new_password"] or None)
         if obj != request.user and (role := form.cleaned_data["given_role"]):
-            obj.is_superuser, obj.is_read_only = role == "administrator", role == "read-only"
+            obj.is_superuser = role == "administrator"
+            obj.is_read_only = role == "read-only"
         obj.save()
         obj.teams.set(form.cleaned_data["in_teams"])
         if obj == request.user:

@@ -3,18 +3,20 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.db import transaction
+from django.http import HttpRequest
 from django.utils import timezone
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminIntegerFieldWidget
 
 from kebivo.api.mcp_config import mcp_client_config
-from kebivo.console.actions import Button
+from kebivo.console.access import posted
+from kebivo.console.actions import Action
+from kebivo.console.badges import badge
 from kebivo.console.bases import SetupAdmin
 from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
 from kebivo.console.shown_once import show_once
-from kebivo.console.templatetags.console import badge
 from kebivo.core.models import Scope, Token
 from kebivo.core.tokens import create_token, revoke_token
 
@@ -32,6 +34,25 @@ class TokenForm(forms.ModelForm):  # type: ignore[type-arg]
         widget=UnfoldAdminIntegerFieldWidget,
     )
 
+    def create(self) -> tuple[Token, str]:
+        data = self.cleaned_data
+        expires_at = timezone.now() + timedelta(days=data["days"]) if data["days"] else None
+        return create_token(data["project"], scopes=data["scopes"], name=data["name"], expires_at=expires_at)
+
+
+class Revoke(Action):
+    name = "revoke"
+    label = "Revoke"
+    done = "Revoked. It no longer works."
+    in_bulk = True
+
+    @staticmethod
+    def is_offered(item: Token) -> bool:
+        return not item.revoked_at
+
+    def run(self) -> None:
+        revoke_token(self.item)
+
 
 @admin.register(Token)
 class TokenAdmin(ItemPage, SetupAdmin):
@@ -44,16 +65,7 @@ class TokenAdmin(ItemPage, SetupAdmin):
     list_select_related = ["project"]
     ordering = ["-created_at"]
     item_template = "console/token.html"
-    buttons = [
-        Button(
-            "revoke",
-            "Revoke",
-            "Revoked. It no longer works.",
-            lambda request, token: revoke_token(token),
-            is_offered=lambda token: not token.revoked_at,
-            bulk_label="Revoke",
-        )
-    ]
+    item_actions = [Revoke]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -61,15 +73,16 @@ class TokenAdmin(ItemPage, SetupAdmin):
     def item_context(self, request: HttpRequest, item: Token) -> dict[str, Any]:
         return {"state": self.state(item), "allows": self.allows(item)}
 
-    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        days = form.cleaned_data["days"]
-        expires_at = timezone.now() + timedelta(days=days) if days else None
-        token, obj.secret = create_token(obj.project, scopes=obj.scopes, name=obj.name, expires_at=expires_at)
-        obj.pk, obj.hint = token.pk, token.hint
-
-    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
-        secrets = {"Token": obj.secret, "MCP client config": mcp_client_config(obj.secret)}
-        return show_once(self, request, title=f"New token for {obj.project}", secrets=secrets)
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        """The admin shows the form and its errors. A valid one is saved here, as its secret must reach the reply."""
+        form = self.get_form(request)(posted(request))
+        if not (self.has_add_permission(request) and form.is_valid()):
+            return super().add_view(request, *args, **kwargs)
+        with transaction.atomic():
+            token, secret = form.create()
+            self.log_addition(request, token, [{"added": {}}])
+        secrets = {"Token": secret, "MCP client config": mcp_client_config(secret)}
+        return show_once(self, request, title=f"New token for {token.project}", secrets=secrets)
 
     @admin.display(description="token")
     def label(self, token: Token) -> str:
@@ -82,4 +95,6 @@ class TokenAdmin(ItemPage, SetupAdmin):
     def state(self, token: Token) -> str:
         if token.revoked_at:
             return badge("Revoked")
-        return badge("Expired") if token.expires_at and token.expires_at <= timezone.now() else badge("Works", "green")
+        if token.expires_at and token.expires_at <= timezone.now():
+            return badge("Expired")
+        return badge("Works", "green")

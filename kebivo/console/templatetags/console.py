@@ -2,26 +2,22 @@ from datetime import datetime
 from typing import Any
 
 from django import template
+from django.forms import BoundField
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from kebivo.console.badges import badge
 from kebivo.core.links import console_path
 
 register = template.Library()
 register.filter("page", console_path)
-
-TONES = {
-    "bad": ("failed", "escalated", "red", "error", "unexplained"),
-    "warn": ("open", "pending", "amber", "new"),
-    "good": ("resolved", "sent", "green", "passed", "fixed", "succeeded"),
-    "busy": ("in_progress", "correcting", "routing", "running"),
-}
+register.simple_tag(badge)
 
 
-@register.simple_tag
-def badge(label: str, state: str = "") -> SafeString:
-    tone = next((tone for tone, states in TONES.items() if state in states), "plain")
-    return format_html('<span class="k-badge k-{}">{}</span>', tone, label)
+@register.filter
+def rows(field: BoundField, number: int) -> SafeString:
+    """A textarea of another height."""
+    return field.as_widget(attrs={"rows": str(number)})
 
 
 @register.filter

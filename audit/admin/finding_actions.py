@@ -1,0 +1,53 @@
+"""What an owner can do to a finding."""
+
+from audit import triage
+from audit.findings.kinds import KINDS
+from audit.models import Finding
+from kebivo.console.actions import Decision, OpensNext
+
+
+class Acknowledge(Decision):
+    name = "acknowledge"
+    label = "Acknowledge"
+    done = "Acknowledged."
+
+    @staticmethod
+    def is_offered(item: Finding) -> bool:
+        return item.status == Finding.Status.OPEN and KINDS[item.code].is_event
+
+    def run(self) -> None:
+        triage.acknowledge_finding(self.item, by=self.user, note=self.cleaned_data["note"])
+
+
+class AcknowledgeAndOpenNext(OpensNext, Acknowledge):
+    label = "Acknowledge and open the next"
+
+
+class MarkNoise(Decision):
+    name = "noise"
+    label = "Mark as noise"
+    done = "It won't be raised again."
+    is_encouraged = False
+
+    @staticmethod
+    def is_offered(item: Finding) -> bool:
+        return item.is_waiting
+
+    def run(self) -> None:
+        triage.mark_noise(self.item, by=self.user, note=self.cleaned_data["note"])
+
+
+class Unmute(Decision):
+    name = "unmute"
+    label = "Bring back"
+    done = "Brought back."
+
+    @staticmethod
+    def is_offered(item: Finding) -> bool:
+        return item.is_noise
+
+    def run(self) -> None:
+        triage.unmute_finding(self.item, by=self.user, note=self.cleaned_data["note"])
+
+
+FINDING_ACTIONS = [Acknowledge, AcknowledgeAndOpenNext, MarkNoise, Unmute]
