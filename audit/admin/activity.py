@@ -24,5 +24,9 @@ class PostedEventAdmin(ItemPage, SetupAdmin):
         return False
 
     def item_context(self, request: HttpRequest, item: PostedEvent) -> dict[str, Any]:
-        body = {**item.body, "time": f"{item.time:%d %b %Y, %H:%M:%S} UTC"} if item.body else {}
-        return {"body": {key: masked(value) if key == "text" else value for key, value in body.items()}}
+        if not item.body:
+            return {"body": {}}
+        body = {**item.body, "time": f"{item.time:%d %b %Y, %H:%M:%S} UTC"}
+        if "text" in body:
+            body["text"] = masked(body["text"])
+        return {"body": body}

@@ -17,8 +17,11 @@ from kebivo.lib.errors import Refusal
 
 class MessageRuleForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean(self) -> None:
+        if "text" not in self.cleaned_data:
+            return
+        draft = MessageRule(text=self.cleaned_data["text"], is_pattern=self.cleaned_data["is_pattern"])
         try:
-            MessageRule(text=self.cleaned_data.get("text", "x"), is_pattern=self.cleaned_data["is_pattern"]).find("")
+            draft.find("")  # compiles the pattern
         except Refusal as refusal:
             self.add_error("text", str(refusal))
 
@@ -31,17 +34,19 @@ class MessageRuleAdmin(TeamSettingAdmin):
     fields = ["name", "team", "text", "is_pattern", "is_active"]
     list_display = ["name", "team", "is_active"]
     list_select_related = ["team"]
-    change_form_outer_before_template = "audit/rule_trial_link.html"
+    change_form_outer_before_template = "audit/rule_preview_link.html"
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(self.trial_view)
+        view = self.admin_site.admin_view(self.preview_view)
         return [path("<int:pk>/try/", view, name="audit_messagerule_try"), *super().get_urls()]
 
-    def trial_view(self, request: HttpRequest, pk: int) -> TemplateResponse:
+    def preview_view(self, request: HttpRequest, pk: int) -> TemplateResponse:
         rule = get_object_or_404(self.get_queryset(request), pk=pk)
         context = {"opts": self.opts, "original": rule, "title": f"“{rule}” on the last seven days"}
-        context["trial"] = try_rule(rule, may_see_posted=request.user.is_superuser)
-        return TemplateResponse(request, "audit/rule_trial.html", {**self.admin_site.each_context(request), **context})
+        context["preview"] = try_rule(rule, may_see_posted=request.user.is_superuser)
+        return TemplateResponse(
+            request, "audit/rule_preview.html", {**self.admin_site.each_context(request), **context}
+        )
 
 
 class ExemptionForm(forms.ModelForm):  # type: ignore[type-arg]

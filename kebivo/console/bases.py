@@ -50,13 +50,17 @@ class ConsoleAdmin(ModelAdmin):
         try:
             rows = self.get_changelist_instance(request).queryset
         except IncorrectLookupParameters:
-            return redirect("../?e=1")
+            return redirect("../?e=1")  # as the admin's own list does with a bad filter
         saved_as = {"Content-Disposition": f'attachment; filename="{slugify(self.opts.verbose_name_plural)}.csv"'}
         return StreamingHttpResponse(csv_lines(self, rows), content_type="text/csv; charset=utf-8", headers=saved_as)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change, **kwargs)
-        return type(form)(form.__name__, (GuardedForm, form), {}) if obj else form
+        if obj is None:
+            return form
+        # Mixed in here, so that no page's own form can forget the guard.
+        metaclass = type(form)
+        return metaclass(form.__name__, (GuardedForm, form), {})
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Only the page's own filters. Django allows any lookup on a model's own fields, secrets' digests included."""

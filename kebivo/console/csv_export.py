@@ -17,8 +17,9 @@ from kebivo.lib.csv_files import csv_line
 
 def csv_lines(page: Any, rows: QuerySet[Any]) -> Iterator[str]:
     columns = page.export_columns or page.list_display
+    headings = [capfirst(str(label_for_field(name, page.model, page))) for name in columns]
     # The mark tells Excel that the file is UTF-8.
-    yield "\ufeff" + csv_line([*(capfirst(str(label_for_field(name, page.model, page))) for name in columns), "Link"])
+    yield "\ufeff" + csv_line([*headings, "Link"])
     for row in rows.iterator(chunk_size=500):
         yield csv_line([*(_text(*lookup_field(name, row, page)) for name in columns), console_url(row)])
 
@@ -30,4 +31,8 @@ def _text(field: Any, attribute: Any, value: Any) -> str:
         return f"{value:%Y-%m-%d %H:%M}"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return str(dict(field.flatchoices).get(value, value) if field and field.choices else "" if value is None else value)
+    if value is None:
+        return ""
+    if field and field.choices:
+        return str(dict(field.flatchoices).get(value, value))
+    return str(value)

@@ -24,8 +24,10 @@ class VisibleValueFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         names = self.names(request, model_admin.get_queryset(request).prefetch_related(None))
-        chosen = self.value()
-        return [(name, name) for name in dict.fromkeys([*names, *([chosen] if chosen else [])])]
+        # The admin ignores a filter that offers nothing, which would show every row.
+        if (chosen := self.value()) and chosen not in names:
+            names.append(chosen)
+        return [(name, name) for name in names]
 
     def names(self, request: HttpRequest, visible: QuerySet[Any]) -> list[str]:
         latest = visible.order_by("-pk").values("pk")[:SAMPLE]
@@ -97,7 +99,8 @@ class DefaultedFilter(admin.SimpleListFilter):
         return str(self.value()) if self.value() in self.views() else next(iter(self.views()))
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(self.views()[self.chosen()][1])
+        _, condition = self.views()[self.chosen()]
+        return queryset.filter(condition)
 
     def choices(self, changelist: Any) -> Iterator[Any]:
         for value, label in self.lookup_choices:

@@ -1,6 +1,7 @@
 """The sidebar, made from the `menu` entry of each page that the person may open."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from django.contrib import admin
@@ -25,17 +26,18 @@ class MenuEntry:
 
 
 def sidebar(request: HttpRequest) -> list[dict[str, Any]]:
-    entries = [
-        (entry, reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist"))
-        for model, page in admin.site._registry.items()
-        if (entry := getattr(page, "menu", None)) and page.has_view_permission(request)
-    ]
-    entries.sort(key=lambda pair: pair[0].order)
-    groups: list[dict[str, Any]] = [
-        {"items": [{"title": t, "icon": icon, "link": reverse(name)} for t, icon, name in OWN_PAGES]}
-    ]
-    for section in SECTIONS:
-        items = [{"title": e.title, "icon": e.icon, "link": link} for e, link in entries if e.section == section]
-        if items:
-            groups.append({"title": section, "items": items})
+    sections: dict[str, list[tuple[int, dict[str, str]]]] = {section: [] for section in SECTIONS}
+    for model, page in admin.site._registry.items():
+        entry = getattr(page, "menu", None)
+        if entry and page.has_view_permission(request):
+            link = _link(entry.title, entry.icon, f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
+            sections[entry.section].append((entry.order, link))
+    groups: list[dict[str, Any]] = [{"items": [_link(*page) for page in OWN_PAGES]}]
+    for section, links in sections.items():
+        if links:
+            groups.append({"title": section, "items": [link for _, link in sorted(links, key=itemgetter(0))]})
     return groups
+
+
+def _link(title: str, icon: str, url_name: str) -> dict[str, str]:
+    return {"title": title, "icon": icon, "link": reverse(url_name)}

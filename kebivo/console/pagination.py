@@ -14,7 +14,10 @@ class CappedPaginator(Paginator):  # type: ignore[type-arg]
     def __init__(self, rows: Any, per_page: int, *, page: str) -> None:
         super().__init__(rows, per_page)
         self.rows = rows
-        self.cap = COUNTED + per_page * (int(page) - 1 if page.isascii() and page.isdigit() and len(page) < 9 else 0)
+        # `page` is as typed in the address. The admin deals with a bad one, which counts as the first here.
+        is_a_number = page.isascii() and page.isdigit() and len(page) < 9
+        pages_before = int(page) - 1 if is_a_number else 0
+        self.cap = COUNTED + per_page * pages_before
 
     @cached_property
     def count(self) -> int:

@@ -31,9 +31,17 @@ class GuardedForm(forms.BaseForm):
             seen = dict(json.loads(self.data.get(SEEN, "{}")))
         except (ValueError, TypeError):
             return
-        for name in self.changed_data if seen else ():
-            if seen.get(name, self._digest(name)) != self._digest(name):
-                stored = self.initial.get(name)
-                is_shown = isinstance(stored, str | int) and not isinstance(self.fields[name].widget, SecretInput)
-                to = f" to “{stored}”" if is_shown and not hasattr(self.fields[name], "queryset") else ""
-                self.add_error(name, f"Someone changed this{to} while you were editing. Saving again replaces it.")
+        if not seen:
+            return
+        for name in self.changed_data:
+            if name in seen and seen[name] != self._digest(name):
+                self.add_error(name, self._warning(name))
+
+    def _warning(self, name: str) -> str:
+        """Quotes the other person's value, unless it is a secret or only a row's id."""
+        stored, field = self.initial.get(name), self.fields[name]
+        is_secret = isinstance(field.widget, SecretInput)
+        is_an_id = isinstance(field, forms.ModelChoiceField)
+        if isinstance(stored, str | int) and not is_secret and not is_an_id:
+            return f"Someone changed this to “{stored}” while you were editing. Saving again replaces it."
+        return "Someone changed this while you were editing. Saving again replaces it."

@@ -9,8 +9,13 @@ from kebivo.console.bases import SetupAdmin
 from kebivo.console.fields import ListField, PairsField
 from kebivo.console.menu import MenuEntry
 from kebivo.core.models import Project, Team
-from knowledge.models import KnowledgeBase, NoteText, ProjectLink
+from knowledge.editing import delete_knowledge_base, save_knowledge_base
+from knowledge.models import KnowledgeBase
 from knowledge.validators import validate_absolute
+
+
+def _as_line(log: dict[str, str]) -> str:
+    return f"{log['path']} = {log['agent']}" if log.get("agent") else log["path"]
 
 
 class KnowledgeBaseForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -40,18 +45,21 @@ class KnowledgeBaseForm(forms.ModelForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         names = dict(Team.objects.values_list("pk", "name"))
         self.initial["owners"] = {folder: names[pk] for folder, pk in self.instance.owners.items() if pk in names}
-        self.initial["activity"] = "\n".join(
-            " = ".join(filter(None, (log["path"], log.get("agent")))) for log in self.instance.activity
-        )
+        self.initial["activity"] = "\n".join(_as_line(log) for log in self.instance.activity)
         self.initial["metrics"] = {name: ", ".join(words) or name for name, words in self.instance.metrics.items()}
         self.initial["required_fields"] = self.instance.required_fields
-        self.initial["projects"] = list(Project.objects.filter(knowledge__knowledge_base=self.instance.pk or 0))
+        if self.instance.pk:
+            self.initial["projects"] = list(Project.objects.filter(knowledge__knowledge_base=self.instance))
 
     def clean_activity(self) -> list[dict[str, str]]:
-        lines = [line.strip().partition(" = ") for line in self.cleaned_data["activity"].splitlines() if line.strip()]
-        for path, _, _ in lines:
+        logs = []
+        for line in self.cleaned_data["activity"].splitlines():
+            if not line.strip():
+                continue
+            path, _, agent = line.strip().partition(" = ")
             validate_absolute(path)
-        return [{"path": path, **({"agent": agent} if agent else {})} for path, _, agent in lines]
+            logs.append({"path": path, "agent": agent} if agent else {"path": path})
+        return logs
 
     def clean_metrics(self) -> dict[str, list[str]]:
         return {name: ListField().clean(words) for name, words in self.cleaned_data["metrics"].items()}
@@ -83,12 +91,7 @@ class KnowledgeBaseAdmin(SetupAdmin):
         return [f"{each}, with its findings and history. Its files stay." for each in objs], {}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: KnowledgeBase) -> None:
-        obj.delete()
-        NoteText.objects.filter(notes=None).delete()
+        delete_knowledge_base(obj)
 
     def save_model(self, request: HttpRequest, obj: KnowledgeBase, form: Any, change: bool) -> None:
-        obj.indexed_at = None
-        obj.save()
-        obj.project_links.exclude(project__in=form.cleaned_data["projects"]).update(knowledge_base=None)
-        for project in form.cleaned_data["projects"]:
-            ProjectLink.objects.update_or_create(project=project, defaults={"knowledge_base": obj})
+        save_knowledge_base(obj, projects=form.cleaned_data["projects"])

@@ -58,4 +58,8 @@ class NoteAdmin(ItemPage, OwnedAdmin):
         if note.updated is None:
             return "Not stated"
         days = (timezone.now().date() - note.updated).days
-        return f"{count(days, 'day')} ago" if days > 0 else "Today" if days == 0 else "In the future"
+        if days < 0:
+            return "In the future"
+        if days == 0:
+            return "Today"
+        return f"{count(days, 'day')} ago"

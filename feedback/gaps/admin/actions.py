@@ -22,7 +22,10 @@ class Resolve(Decision):
     name = "resolve"
     label = "Resolve"
     done = "Resolved. If it is asked again, it reopens."
-    is_offered = staticmethod(is_unfinished)
+
+    @staticmethod
+    def is_offered(item: GapGroup) -> bool:
+        return is_unfinished(item)
 
     def run(self) -> None:
         status.resolve_group(self.item, by=self.user, note=self.cleaned_data["note"])
@@ -49,7 +52,10 @@ class Dismiss(Decision):
     name = "dismiss"
     label = "Dismiss"
     done = "Dismissed. Repeats are still counted."
-    is_offered = staticmethod(is_unfinished)
+
+    @staticmethod
+    def is_offered(item: GapGroup) -> bool:
+        return is_unfinished(item)
 
     def run(self) -> None:
         status.dismiss_group(self.item, by=self.user, note=self.cleaned_data["note"])
@@ -159,4 +165,14 @@ class UndoRegrouping(Action):
         merging.undo_regrouping(self.cleaned_data["change"], by=self.user)
 
 
-GAP_ACTIONS = [Resolve, ResolveAndOpenNext, Start, Dismiss, Reopen, SnoozeGap, Merge, Split, UndoRegrouping]
+GAP_ACTIONS: list[type[Action]] = [
+    Resolve,
+    ResolveAndOpenNext,
+    Start,
+    Dismiss,
+    Reopen,
+    SnoozeGap,
+    Merge,
+    Split,
+    UndoRegrouping,
+]

@@ -29,7 +29,7 @@ class RuleForm(forms.ModelForm):  # type: ignore[type-arg]
     )
 
 
-class TrialForm(forms.Form):
+class RoutingPreviewForm(forms.Form):
     project = forms.ModelChoiceField(Project.objects.all(), empty_label=None, widget=UnfoldAdminSelectWidget)
     tags = TagsField(required=False, help_text="Put commas between them. The project's default tags are added.")
     event_type = forms.ChoiceField(label="Type", choices=EventType.choices, widget=UnfoldAdminSelectWidget)
@@ -45,7 +45,7 @@ class RuleAdmin(SetupAdmin):
     list_filter = [by_value("project", "project__name")]
     ordering = ["project__name", "position", "id"]
     autocomplete_fields = ["to"]
-    list_before_template = "feedback/trial_link.html"
+    list_before_template = "feedback/routing_preview_link.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Rule]:
         rules: QuerySet[Rule] = super().get_queryset(request)
@@ -53,27 +53,30 @@ class RuleAdmin(SetupAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         return [
-            path("try/", self.admin_site.admin_view(self.trial_view), name="feedback_rule_try"),
+            path("try/", self.admin_site.admin_view(self.preview_view), name="feedback_rule_try"),
             *super().get_urls(),
         ]
 
-    def trial_view(self, request: HttpRequest) -> TemplateResponse:
+    def preview_view(self, request: HttpRequest) -> TemplateResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        form = TrialForm(request.GET or None)
+        form = RoutingPreviewForm(request.GET or None)
         context = {"opts": self.opts, "title": "Who would get these tags?", "form": form}
         if form.is_valid():
-            context |= _trial(**form.cleaned_data)
-        return TemplateResponse(request, "feedback/trial.html", {**self.admin_site.each_context(request), **context})
+            context |= _routing_preview(**form.cleaned_data)
+        return TemplateResponse(
+            request, "feedback/routing_preview.html", {**self.admin_site.each_context(request), **context}
+        )
 
     def matches(self, rule: Rule) -> str:
-        return (" and " if rule.match == Rule.Match.ALL else " or ").join(rule.tags) or "everything"
+        joiner = " and " if rule.match == Rule.Match.ALL else " or "
+        return joiner.join(rule.tags) if rule.tags else "everything"
 
     def destinations(self, rule: Rule) -> str:
         return ", ".join(destination.name for destination in rule.to.all())
 
 
-def _trial(project: Project, tags: list[str], event_type: str) -> dict[str, Any]:
+def _routing_preview(project: Project, tags: list[str], event_type: str) -> dict[str, Any]:
     route = router_of(project).route([*tags, *project.default_tags], event_type)
     teams, destinations = Team.objects.in_bulk(), Destination.objects.in_bulk()
     steps = [

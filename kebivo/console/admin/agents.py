@@ -30,7 +30,7 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["headers"] = ""
+        self.initial["headers"] = ""  # they often hold a key, so they are never shown
 
     def clean_headers(self) -> str:
         return json.dumps(self.cleaned_data["headers"]) if self.cleaned_data["headers"] else ""
@@ -45,7 +45,8 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
         if not self.errors:
             data |= {name: data[name] or getattr(self.instance, name) for name in ("url", "api_key", "headers")}
             draft = copy.copy(self.instance)
-            vars(draft).update(data)
+            for name, value in data.items():
+                setattr(draft, name, value)
             try:
                 check_endpoint(draft)
             except Refusal as refusal:

@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.forms import AuthenticationForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.csrf import csrf_protect
@@ -18,10 +19,12 @@ def too_many(request: HttpRequest) -> HttpResponse:
 @csrf_protect
 def sign_in(request: HttpRequest, login: Callable[..., Any]) -> Any:
     """Django's own sign-in page, behind the limit on guesses."""
-    context = {"title": "Sign in", "provider": settings.OIDC_URL and settings.OIDC_NAME}
+    context = {"title": "Sign in", "provider": settings.OIDC_NAME if settings.OIDC_URL else ""}
     if request.method != "POST":
         return login(request, context)
-    email = request.POST.get("username", "")[:1000]
+    # Read without validating the form, since that would try the password before the guess is counted.
+    typed = AuthenticationForm(request, request.POST)["username"].value() or ""
+    email = typed[:1000]
     if (guess := take_guess(request, "sign-in", email)) is None:
         return too_many(request)
     response = login(request, context)

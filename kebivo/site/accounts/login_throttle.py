@@ -21,11 +21,17 @@ def _account_key(purpose: str, email: str) -> str:
     return keyed_digest(purpose, unicodedata.normalize("NFKC", email).strip().lower())
 
 
+def _network_of(address: str) -> str:
+    """One IPv6 customer has a whole /64, so its addresses count as one."""
+    if ":" in address:
+        with suppress(ValueError):
+            return str(ip_network(f"{address}/64", strict=False))
+    return address
+
+
 def take_guess(request: HttpRequest, purpose: str, email: str) -> list[int] | None:
     """The ids of the rows that count it, or None past a limit. It counts first, so that a race gains nothing."""
-    address = request.META.get("REMOTE_ADDR", "")
-    with suppress(ValueError):
-        address = str(ip_network(f"{address}/64", strict=False)) if ":" in address else address
+    address = _network_of(request.META.get("REMOTE_ADDR", ""))
     limits = {_account_key(purpose, email): FOR_AN_ACCOUNT, keyed_digest(f"{purpose}-from", address): FROM_AN_ADDRESS}
     Guess.objects.filter(at__lt=timezone.now() - WINDOW).delete()
     ids = [row.pk for row in Guess.objects.bulk_create(Guess(key=key) for key in limits)]

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from unfold.widgets import UnfoldAdminSelectWidget
 
+from kebivo.console.access import person, posted
 from kebivo.core.models import User
 
 
@@ -16,8 +17,9 @@ class OwnSettingsForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 def own_settings(request: HttpRequest) -> HttpResponse:
-    user = User.objects.get(pk=request.user.pk or 0)
-    form = OwnSettingsForm(request.POST if request.method == "POST" else None, instance=user)
+    # A copy, since a form writes to its instance even when it is invalid.
+    user = User.objects.get(pk=person(request).pk)
+    form = OwnSettingsForm(posted(request), instance=user)
     if form.is_valid():
         User.objects.filter(pk=user.pk).update(**form.cleaned_data)
         messages.success(request, "Saved.")

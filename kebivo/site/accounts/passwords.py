@@ -14,6 +14,7 @@ from django.shortcuts import render
 from django.urls import reverse_lazy
 from unfold.widgets import INPUT_CLASSES, UnfoldAdminEmailInputWidget
 
+from kebivo.console.access import posted
 from kebivo.core.models import User
 from kebivo.core.notifications.invitations import mail_password_link
 from kebivo.site.accounts.login import too_many
@@ -33,9 +34,10 @@ def _mail(user: User) -> None:
 
 def forgotten(request: HttpRequest) -> HttpResponse:
     """Neither its words nor its speed say whether the address is known."""
-    form = ForgottenForm(request.POST if request.method == "POST" else None)
+    form = ForgottenForm(posted(request))
     if is_sent := form.is_valid():
-        if take_guess(request, "reset", email := form.cleaned_data["email"].lower()) is None:
+        email = form.cleaned_data["email"].lower()
+        if take_guess(request, "reset", email) is None:
             return too_many(request)
         user = User.objects.filter(email=email, is_active=True).first()
         # Someone who has only single sign-on can't step around it.

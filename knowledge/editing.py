@@ -1,0 +1,25 @@
+"""Changes that an administrator makes to a knowledge base."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+
+from kebivo.core.models import Project
+from knowledge.models import KnowledgeBase, NoteText, ProjectLink
+
+
+@transaction.atomic
+def save_knowledge_base(knowledge_base: KnowledgeBase, *, projects: Collection[Project]) -> None:
+    """Exactly these projects answer from it afterwards."""
+    knowledge_base.indexed_at = None  # its folder or its owners may have changed, so the worker reads it again
+    knowledge_base.save()
+    knowledge_base.project_links.exclude(project__in=projects).update(knowledge_base=None)
+    for project in projects:
+        ProjectLink.objects.update_or_create(project=project, defaults={"knowledge_base": knowledge_base})
+
+
+@transaction.atomic
+def delete_knowledge_base(knowledge_base: KnowledgeBase) -> None:
+    """Its files stay. Notes with the same text share one row, so only the texts that no note has are deleted."""
+    knowledge_base.delete()
+    NoteText.objects.filter(notes=None).delete()
