@@ -14,6 +14,8 @@ from kebivo.api.views import TokenView
 from kebivo.core.models import Scope
 
 MAX_EVENTS = 1_000
+LATEST_TIME = 1e11
+"""In epoch seconds: about the year 5000, well within what a database can store."""
 
 
 @extend_schema_field({"oneOf": [{"type": "string"}, {"type": "number"}]})
@@ -73,7 +75,7 @@ class ActivityView(TokenView):
         events, knowledge_base = self.body(ActivitySerializer)["events"], knowledge_base_of(self.token.project)
         for place, event in enumerate(events):
             event["time"] = seconds(event["time"], knowledge_base.zone)
-            if event["time"] is None or not 0 < event["time"] < 1e11:
+            if event["time"] is None or not 0 < event["time"] < LATEST_TIME:
                 raise errors.invalid({f"events.{place}.time": ["Expected a time in ISO 8601, or epoch seconds."]})
         accepted = record_activity(knowledge_base, events)
         return Response({"accepted": accepted, "skipped": len(events) - accepted}, status=202)

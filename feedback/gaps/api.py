@@ -1,14 +1,22 @@
 from typing import Any
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from feedback.gaps.intake import submit_report
-from feedback.gaps.listing import GroupPageSerializer, GroupQuerySerializer, list_groups
-from feedback.gaps.models import Report
+from feedback.gaps.listing import (
+    GroupPageSerializer,
+    GroupQuerySerializer,
+    GroupSerializer,
+    cursor_salt,
+    matching_groups,
+)
+from feedback.gaps.models import GapGroup, Report
 from feedback.gaps.serializers import ReportSerializer
+from kebivo.api.pagination import SignedCursorPagination
 from kebivo.api.schema import IDEMPOTENCY_KEY, replies
 from kebivo.api.views import TokenView
 from kebivo.core.models import Scope
@@ -45,6 +53,16 @@ class FeedbackView(TokenView):
 
 class GroupsView(TokenView):
     scopes = {"GET": Scope.GAPS_READ}
+    query_serializer = GroupQuerySerializer
+    serializer_class = GroupSerializer
+    pagination_class = SignedCursorPagination
+
+    @property
+    def cursor_salt(self) -> str:
+        return cursor_salt(self.token.project, self.query)
+
+    def get_queryset(self) -> QuerySet[GapGroup]:
+        return matching_groups(self.token.project, self.query)
 
     @extend_schema(
         operation_id="list_groups",
@@ -55,5 +73,4 @@ class GroupsView(TokenView):
     )
     def get(self, request: Request) -> Response:
         """Needs `gaps:read`. Corrections are never listed."""
-        query = self.query(GroupQuerySerializer, repeatable=("status",))
-        return Response(list_groups(self.token.project, query=query))
+        return self.page()

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from feedback.gaps.models import EventType, Report
-from kebivo.api.authentication import require_scope
 from kebivo.api.errors import ApiError
 from kebivo.api.idempotency import once
+from kebivo.api.permissions import require_scope
 from kebivo.core.models import Project, Scope, Token
 from kebivo.core.shared_commit import SharedCommit
 

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from django.core import signing
-from django.db.models import Q
+from django.db.models import QuerySet
 from rest_framework import serializers
 
 from feedback.gaps.models import EventType, GapGroup
-from kebivo.api.errors import ApiError
 from kebivo.api.fields import Choice, StrictSerializer, Text
+from kebivo.api.pagination import cursor_page
 from kebivo.core.models import Project
 
 SORTS = {"occurrences": "occurrence_count", "last_seen": "last_seen_at"}
@@ -42,18 +41,16 @@ class GroupPageSerializer(serializers.Serializer[Any]):
     next_cursor = serializers.CharField(allow_null=True)
 
 
+def matching_groups(project: Project, query: dict[str, Any]) -> QuerySet[GapGroup]:
+    groups = GapGroup.objects.filter(project=project, event_type=EventType.GAP, status__in=query["status"])
+    return groups.order_by(f"-{SORTS[query['sort']]}", "-id").prefetch_related("tags")
+
+
+def cursor_salt(project: Project, query: dict[str, Any]) -> str:
+    """Ties a cursor to its query. Callers hold cursors across an upgrade, so its wording must not change."""
+    return f"groups {project.pk} {SORTS[query['sort']]} {sorted(set(query['status']))}"
+
+
 def list_groups(project: Project, *, query: dict[str, Any]) -> dict[str, Any]:
-    column, statuses, limit = SORTS[query["sort"]], sorted(set(query["status"])), query["limit"]
-    groups = GapGroup.objects.filter(project=project, event_type=EventType.GAP, status__in=statuses)
-    # Signing with the query ties a cursor to it.
-    signer = signing.Signer(salt=f"groups {project.pk} {column} {statuses}")
-    if "cursor" in query:
-        try:
-            value, last_id = signer.unsign_object(query["cursor"])
-        except signing.BadSignature as error:
-            raise ApiError(400, "bad_request", "This cursor doesn't belong to this query.") from error
-        groups = groups.filter(Q(**{f"{column}__lt": value}) | Q(**{column: value}, id__lt=last_id))
-    found = list(groups.order_by(f"-{column}", "-id").prefetch_related("tags")[: limit + 1])
-    last = found[limit - 1] if len(found) > limit else None
-    cursor = last and signer.sign_object([str(getattr(last, column)), str(last.id)])
-    return dict(GroupPageSerializer({"items": found[:limit], "next_cursor": cursor}).data)
+    groups, cursor = cursor_page(matching_groups(project, query), query=query, salt=cursor_salt(project, query))
+    return dict(GroupPageSerializer({"items": groups, "next_cursor": cursor}).data)

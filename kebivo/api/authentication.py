@@ -1,14 +1,17 @@
-"""Who is calling, and what they may do."""
+"""Who is calling."""
 
 from datetime import timedelta
 
 from django.utils import timezone
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.request import Request
 
-from kebivo.api.errors import ApiError, unauthorized
+from kebivo.api.errors import unauthorized
 from kebivo.core.models import Token
 from kebivo.core.tokens import find_token
 
 LAST_USE_PRECISION = timedelta(minutes=5)
+"""Writing it on every request would cost a commit each."""
 
 
 def authenticate(authorization: str) -> Token:
@@ -22,6 +25,7 @@ def authenticate(authorization: str) -> Token:
     return token
 
 
-def require_scope(token: Token, scope: str) -> None:
-    if scope not in token.scopes:
-        raise ApiError(403, "scope_required", f"This needs a token with the scope {scope}.", {"required_scope": scope})
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, Token]:
+        """A token belongs to a project, so there is no user."""
+        return None, authenticate(request.META.get("HTTP_AUTHORIZATION", ""))

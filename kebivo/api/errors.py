@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, JsonResponse
 
 MAX_FIELD_ERRORS = 50
+STORAGE_FAULTS = (OperationalError, InterfaceError)
 logger = logging.getLogger(__name__)
 
 
@@ -52,6 +54,11 @@ def too_large(limit: int) -> ApiError:
     return ApiError(413, "payload_too_large", f"The body may have at most {limit:,} bytes.")
 
 
+def rate_limited(seconds: int) -> ApiError:
+    message = f"This token may make {settings.RATE_LIMIT} requests a minute."
+    return ApiError(429, "rate_limited", message, retry_after=seconds)
+
+
 def invalid(errors: Any) -> ApiError:
     """From a serializer's errors."""
     return ApiError(422, "validation_error", "Some fields are not valid.", {"fields": field_errors(errors)})
@@ -72,16 +79,21 @@ def _flatten(errors: Any, field: str) -> Iterator[dict[str, str]]:
         yield {"field": field, "code": getattr(errors, "code", None) or "invalid", "message": str(errors)}
 
 
+def storage_busy(fault: Exception) -> ApiError:
+    """A database that is locked, full or away is worth a retry. Logs the fault, and drops the connection."""
+    # Only the first line, since the others may quote a row.
+    logger.warning("The database didn't take a request: %s", str(fault).partition("\n")[0])
+    if not connection.in_atomic_block:
+        connection.close()
+    return ApiError(503, "storage_busy", "The database is busy or away. Try again.", retry_after=2)
+
+
 @contextmanager
 def storage_errors() -> Iterator[None]:
-    """A database that is locked, full or away is worth a retry."""
     try:
         yield
-    except (OperationalError, InterfaceError) as error:
-        logger.warning("The database didn't take a request: %s", str(error).partition("\n")[0])
-        if not connection.in_atomic_block:
-            connection.close()
-        raise ApiError(503, "storage_busy", "The database is busy or away. Try again.", retry_after=2) from error
+    except STORAGE_FAULTS as fault:
+        raise storage_busy(fault) from fault
 
 
 def unexpected(error: BaseException, request_id: str) -> ApiError:

@@ -21,6 +21,10 @@ def _is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
+def _json_size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
+
+
 def unknown_fields(names: Iterable[str]) -> dict[str, Any]:
     problem = [ErrorDetail("There is no such field.", "unknown_field")]
     return {UNPRINTABLE.sub("?", name[:64]): problem for name in names}
@@ -95,10 +99,7 @@ class JsonObject(serializers.Field[Any, Any, Any, Any]):
         if not isinstance(data, dict):
             raise serializers.ValidationError("Expected an object.", "invalid")
         self._check(data, level=1)
-        if (
-            self.max_bytes
-            and len(json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()) > self.max_bytes
-        ):
+        if self.max_bytes and _json_size(data) > self.max_bytes:
             raise serializers.ValidationError(f"It may take at most {self.max_bytes:,} bytes as JSON.", "max_size")
         return data
 
@@ -106,7 +107,8 @@ class JsonObject(serializers.Field[Any, Any, Any, Any]):
         if isinstance(value, dict | list):
             if level > self.max_levels:
                 raise serializers.ValidationError(f"It may have at most {self.max_levels} levels.", "max_depth")
-            for inner in [*value, *value.values()] if isinstance(value, dict) else value:
+            parts = [*value.keys(), *value.values()] if isinstance(value, dict) else value
+            for inner in parts:
                 self._check(inner, level=level + 1)
         elif isinstance(value, str) and UNSTORABLE.search(value):
             raise serializers.ValidationError("NUL and lone surrogates are refused.", "invalid_characters")

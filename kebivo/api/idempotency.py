@@ -46,9 +46,9 @@ def once(project: Project, key: str | None, *, content: object, create: Callable
 
 
 def is_known(project: Project, key: str | None) -> bool:
-    return bool(
-        key and re.fullmatch(KEY_PATTERN, key) and IdempotencyKey.objects.filter(project=project, key=key).exists()
-    )
+    if key is None or not re.fullmatch(KEY_PATTERN, key):
+        return False
+    return IdempotencyKey.objects.filter(project=project, key=key).exists()
 
 
 def old_keys() -> QuerySet[IdempotencyKey]:

@@ -30,7 +30,7 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 
 
 class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class = "kebivo.api.views.BearerAuthentication"
+    target_class = "kebivo.api.authentication.BearerAuthentication"
     name = "token"
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
@@ -60,5 +60,8 @@ class ErrorReplySerializer(serializers.Serializer[Any]):
 
 
 def replies(status: int, serializer: Any, *more_errors: int, with_body: bool = False) -> dict[int, Any]:
-    errors = sorted({400, 401, 403, 422, 429, 503, *more_errors, *((409, 413, 415) if with_body else ())})
-    return {status: serializer} | {code: OpenApiResponse(ErrorReplySerializer, MEANINGS[code]) for code in errors}
+    errors = {400, 401, 403, 422, 429, 503, *more_errors}
+    if with_body:
+        errors |= {409, 413, 415}
+    refusals = {code: OpenApiResponse(ErrorReplySerializer, MEANINGS[code]) for code in sorted(errors)}
+    return {status: serializer, **refusals}

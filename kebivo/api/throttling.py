@@ -3,13 +3,16 @@
 import math
 import threading
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from rest_framework.request import Request
+from rest_framework.throttling import BaseThrottle
 
-from kebivo.api.errors import ApiError
+from kebivo.api import errors
 from kebivo.core.models import RateWindow, Token
 
 WINDOW = timedelta(minutes=1)
@@ -21,23 +24,43 @@ _taken: dict[UUID, tuple[int, datetime]] = {}
 _lock = threading.Lock()
 
 
+class TokenRateThrottle(BaseThrottle):
+    def allow_request(self, request: Request, view: Any) -> bool:
+        self.seconds = _count_request(view.token)
+        return self.seconds is None
+
+    def wait(self) -> int | None:
+        return self.seconds
+
+
 def spend_request(token: Token) -> None:
-    """Count one request in the token's minute, which starts with its first request after the last one ended."""
+    if (seconds := _count_request(token)) is not None:
+        raise errors.rate_limited(seconds)
+
+
+def _count_request(token: Token) -> int | None:
+    """Count it in the token's minute, which starts with its first request after the last one ended.
+
+    Returns the seconds to wait, if the minute's requests are used up.
+    """
     if not settings.RATE_LIMIT:
-        return
+        return None
     now = timezone.now()
     with _lock:
         left, ends_at = _taken.get(token.pk, (0, now))
         if left and now < ends_at:
             _taken[token.pk] = (left - 1, ends_at)
-            return
+            return None
     block, ends_at = _take_block(token)
     if not block:
-        message = f"This token may make {settings.RATE_LIMIT} requests a minute."
-        raise ApiError(429, "rate_limited", message, retry_after=max(1, math.ceil((ends_at - now).total_seconds())))
+        return max(1, math.ceil((ends_at - now).total_seconds()))
     with _lock:
+        # Another thread may have taken a block meanwhile. What it left counts only in the same minute.
         left, earlier_end = _taken.get(token.pk, (0, now))
-        _taken[token.pk] = (block - 1 + left * (earlier_end == ends_at), ends_at)
+        if earlier_end != ends_at:
+            left = 0
+        _taken[token.pk] = (left + block - 1, ends_at)
+    return None
 
 
 @transaction.atomic

@@ -1,18 +1,18 @@
 from django.urls import include, path, re_path
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from audit.conversations.api import ActivityView
 from feedback.gaps.api import FeedbackView, GroupsView
-from feedback.reviews.api.rejections import RecordsView
+from feedback.reviews.api.rejections import RejectionsView
+from kebivo.api.documentation import docs_view, schema_view
 from kebivo.api.views import unknown_route
 from kebivo.site import health
 from kebivo.site.metrics import metrics
 
 
-class FeedbackRoute(FeedbackView, RecordsView):
+class FeedbackRoute(FeedbackView, RejectionsView):
     """One path takes gap reports and lists rejections."""
 
-    scopes = {**FeedbackView.scopes, **RecordsView.scopes}
+    scopes = {**FeedbackView.scopes, **RejectionsView.scopes}
     body_limit = FeedbackView.body_limit
 
 
@@ -21,8 +21,8 @@ urlpatterns = [
     path("api/v1/", include("feedback.reviews.api.urls")),
     path("api/v1/groups", GroupsView.as_view()),
     path("api/v1/activity", ActivityView.as_view()),
-    path("api/v1/schema", SpectacularAPIView.as_view(), name="schema"),
-    path("api/v1/docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
+    path("api/v1/schema", schema_view, name="schema"),
+    path("api/v1/docs", docs_view, name="api-docs"),
     re_path(r"^api/v1(?:/|$)", unknown_route),
     path("metrics", metrics),
     path("health/live", health.live),

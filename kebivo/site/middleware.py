@@ -1,16 +1,13 @@
-import logging
 import time
 import uuid
 from collections.abc import Callable
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from kebivo import logs
-
-logger = logging.getLogger(__name__)
+from kebivo.api.errors import STORAGE_FAULTS, storage_busy
 
 
 class EveryRequest:
@@ -36,9 +33,7 @@ class EveryRequest:
             logs.request_id.reset(outer)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, OperationalError | InterfaceError):
+        if not isinstance(error, STORAGE_FAULTS):
             return None
-        logger.warning("The database didn't answer a page: %s", str(error).partition("\n")[0])
-        if not connection.in_atomic_block:
-            connection.close()
-        return HttpResponse(render_to_string("503.html"), status=503, headers={"Retry-After": "2"})
+        busy = storage_busy(error)
+        return HttpResponse(render_to_string("503.html"), status=busy.status, headers=busy.headers)

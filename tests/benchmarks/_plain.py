@@ -6,7 +6,7 @@ from unittest import mock
 
 from django.utils import timezone
 
-from kebivo.api import views
+from kebivo.api import validation
 from kebivo.core import bulk, tokens
 from kebivo.core.models import Token
 from kebivo.core.shared_commit import SharedCommit
@@ -48,7 +48,7 @@ PLAIN_WAYS = {
     "upsert_rows": (bulk, "upsert_rows", upsert_rows),
     "find_token": (tokens, "find_token", find_token),
     "SharedCommit": (SharedCommit, "insert", save_alone),
-    "the kept serializer": (views, "_instance", lambda serializer: serializer()),
+    "the kept serializer": (validation, "_instance", lambda serializer: serializer()),
 }
 
 

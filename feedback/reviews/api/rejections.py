@@ -1,7 +1,9 @@
 """The routes that a reviewer's tools call."""
 
+from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,34 +16,64 @@ from kebivo.api.errors import invalid
 from kebivo.api.idempotency import is_known
 from kebivo.core.models import Scope
 
+FILTERS = {
+    "status": "status",
+    "pipeline_id": "pipeline_id",
+    "type": "handler",
+    "date_from": "created_at__gte",
+    "date_to": "created_at__lte",
+}
+UNUSED = [f"{run}__{name}" for run in ("run", "correction_run") for name in ("input", "output", "config", "metadata")]
+"""Large columns that no list shows."""
 
-class RecordsView(ReviewsView):
+
+class _ListView(ReviewsView):
     scopes = {"GET": Scope.REVIEWS_READ}
+    queryset = Rejection.objects.all()
+    serializer_class = shapes.RecordSerializer
 
-    @described("list_records", "List rejections", shapes.RECORD_PAGE, query=shapes.ListQuerySerializer)
+    def get_queryset(self) -> QuerySet[Rejection]:
+        wanted = {lookup: self.query[name] for name, lookup in FILTERS.items() if name in self.query}
+        rejections: QuerySet[Rejection] = super().get_queryset().filter(project=self.token.project, **wanted)
+        with_runs = rejections.select_related("run", "correction_run").defer(*UNUSED)
+        return with_runs.prefetch_related("pipeline").order_by("-created_at", "-id")
+
+
+class RejectionsView(_ListView):
+    query_serializer = shapes.ListQuerySerializer
+
+    @described("list_records", "List rejections", shapes.RECORD_PAGE, query=query_serializer)
     def get(self, request: Request) -> Response:
-        return self.page(Rejection.objects.all(), shapes.ListQuerySerializer)
+        return self.page()
 
 
-class InboxView(ReviewsView):
-    scopes = {"GET": Scope.REVIEWS_READ}
+class InboxView(_ListView):
+    query_serializer = shapes.InboxQuerySerializer
 
-    @described(
-        "list_inbox", "List rejections, with more filters", shapes.RECORD_PAGE, query=shapes.InboxQuerySerializer
-    )
+    @described("list_inbox", "List rejections, with more filters", shapes.RECORD_PAGE, query=query_serializer)
     def get(self, request: Request) -> Response:
-        return self.page(Rejection.objects.all(), shapes.InboxQuerySerializer)
+        return self.page()
 
 
-class RecordView(ReviewsView):
+class ProposalsView(_ListView):
+    queryset = Rejection.objects.proposals()
+    query_serializer = shapes.PageQuerySerializer
+    serializer_class = shapes.ProposalSerializer
+
+    @described("list_proposals", "List eval gaps with their drafts", shapes.PROPOSAL_PAGE, query=query_serializer)
+    def get(self, request: Request) -> Response:
+        return self.page()
+
+
+class RejectionView(ReviewsView):
     scopes = {"GET": Scope.REVIEWS_READ}
 
     @described("get_record", "Read a rejection", shapes.RecordSerializer)
     def get(self, request: Request, record_id: UUID) -> Response:
-        return Response(shapes.RecordSerializer(self.record(record_id)).data)
+        return Response(shapes.RecordSerializer(self.rejection(record_id)).data)
 
 
-class InboxRecordView(RecordView):
+class InboxRejectionView(RejectionView):
     @described("get_inbox_record", "Read a rejection in the inbox", shapes.RecordSerializer)
     def get(self, request: Request, record_id: UUID) -> Response:
         response: Response = super().get(request, record_id)
@@ -53,8 +85,9 @@ class StatusView(ReviewsView):
 
     @described("set_status", "Move a rejection", shapes.RecordSerializer, body=shapes.StatusSerializer)
     def patch(self, request: Request, record_id: UUID) -> Response:
-        set_status(record := self.record(record_id), self.body(shapes.StatusSerializer)["status"], by=self.caller)
-        return Response(shapes.RecordSerializer(record).data)
+        rejection = self.rejection(record_id)
+        set_status(rejection, self.body(shapes.StatusSerializer)["status"], by=self.caller)
+        return Response(shapes.RecordSerializer(rejection).data)
 
 
 class ReviewView(ReviewsView):
@@ -62,11 +95,11 @@ class ReviewView(ReviewsView):
 
     @described("review", "Decide on a rejection", shapes.RecordSerializer, body=shapes.ReviewSerializer)
     def post(self, request: Request, record_id: UUID) -> Response:
-        record, fields = self.record(record_id), self.body(shapes.ReviewSerializer)
+        rejection, fields = self.rejection(record_id), self.body(shapes.ReviewSerializer)
 
         def decide() -> object:
-            review(record, shapes.ACTIONS[fields["action"]], by=self.caller, annotation=fields.get("annotation", ""))
-            return shapes.RecordSerializer(record).data
+            review(rejection, shapes.ACTIONS[fields["action"]], by=self.caller, annotation=fields.get("annotation", ""))
+            return shapes.RecordSerializer(rejection).data
 
         return self.create_once(fields, decide, status=200)
 
@@ -76,18 +109,9 @@ class DetectGapView(ReviewsView):
 
     @described("detect_gap", "Run the evals on the rejected output again", shapes.RecordSerializer)
     def post(self, request: Request, record_id: UUID) -> Response:
-        detect_gap(record := self.record(record_id))
-        return Response(shapes.RecordSerializer(record).data)
-
-
-class ProposalsView(ReviewsView):
-    scopes = {"GET": Scope.REVIEWS_READ}
-
-    @described(
-        "list_proposals", "List eval gaps with their drafts", shapes.PROPOSAL_PAGE, query=shapes.PageQuerySerializer
-    )
-    def get(self, request: Request) -> Response:
-        return self.page(Rejection.objects.proposals(), shapes.PageQuerySerializer, shapes.ProposalSerializer)
+        rejection = self.rejection(record_id)
+        detect_gap(rejection)
+        return Response(shapes.RecordSerializer(rejection).data)
 
 
 class PublishView(ReviewsView):
@@ -97,18 +121,20 @@ class PublishView(ReviewsView):
         "publish", "Publish a proposal's eval", shapes.PublishedSerializer, status=201, body=shapes.PublishSerializer
     )
     def post(self, request: Request, record_id: UUID) -> Response:
-        record = self.record(record_id)
-        fields = self.body(shapes.PublishSerializer) if int(request.META.get("CONTENT_LENGTH") or 0) else {}
+        rejection = self.rejection(record_id)
+        changes = {} if request.stream is None else self.body(shapes.PublishSerializer)
         try:
-            # The proof may call a model, so it comes before the key's transaction. A replay needs none.
-            proof = None if is_known(self.token.project, self.idempotency_key) else prove_proposal(record, **fields)
-            return self.create_once(
-                fields,
-                lambda: (
-                    shapes.PublishedSerializer(
-                        publish_proposal(proof or prove_proposal(record, **fields), by=self.caller)
-                    ).data
-                ),
-            )
+            return self._publish(rejection, changes)
         except NotPublished as refusal:
             raise invalid({refusal.field: [str(refusal)]}) from refusal
+
+    def _publish(self, rejection: Rejection, changes: dict[str, Any]) -> Response:
+        # The proof may call a model, so it comes before the key's transaction. A replay needs none.
+        is_replay = is_known(self.token.project, self.idempotency_key)
+        early_proof = None if is_replay else prove_proposal(rejection, **changes)
+
+        def publish() -> object:
+            proof = early_proof or prove_proposal(rejection, **changes)  # the key may have expired just now
+            return shapes.PublishedSerializer(publish_proposal(proof, by=self.caller)).data
+
+        return self.create_once(changes, publish)

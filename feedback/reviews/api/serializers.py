@@ -27,11 +27,13 @@ class Moment(serializers.Field[Any, Any, Any, Any]):
 
     def to_internal_value(self, data: str) -> datetime:
         try:
-            moment = parse_moment(data.replace(" 00:00", "+00:00") if "T" in data else data)  # a + that wasn't escaped
-            is_day = self.is_end and ":" not in data and moment.time() == time()
-            return (
-                moment.replace(tzinfo=moment.tzinfo or UTC) + timedelta(days=1, microseconds=-1) * is_day
-            ).astimezone(UTC)
+            if "T" in data:
+                data = data.replace(" 00:00", "+00:00")  # a + that wasn't escaped
+            moment = parse_moment(data)
+            is_whole_day = ":" not in data and moment.time() == time()
+            if self.is_end and is_whole_day:
+                moment += timedelta(days=1, microseconds=-1)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
         except (NotADate, OverflowError) as error:
             raise serializers.ValidationError("Expected a date or a time in ISO 8601.") from error
 
@@ -136,6 +138,7 @@ class DraftSerializer(serializers.Serializer[Any]):
     node_id = OrNull()
 
 
+# The API and its schema call a rejection a record.
 class RecordSerializer(serializers.Serializer[Rejection]):
     id = serializers.UUIDField()
     run_id = serializers.UUIDField(source="run.run_id")

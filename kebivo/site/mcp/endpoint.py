@@ -26,7 +26,7 @@ from kebivo import logs
 from kebivo.api import errors
 from kebivo.api.authentication import authenticate
 from kebivo.api.errors import ApiError
-from kebivo.api.views import BODY_LIMIT
+from kebivo.api.parsers import BODY_LIMIT
 from kebivo.site.body_limit import with_whole_body
 from kebivo.site.mcp.tools import TOOLS, call_tool, tools_for
 

@@ -14,7 +14,7 @@ from feedback.gaps.serializers import ReportSerializer
 from kebivo.api import errors
 from kebivo.api.fields import Choice, Tags, Text, unknown_fields
 from kebivo.api.throttling import spend_request
-from kebivo.api.views import validated
+from kebivo.api.validation import validated
 from kebivo.core.models import Scope, Token
 from kebivo.lib.tags import MAX_TAGS
 
