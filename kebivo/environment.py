@@ -1,5 +1,6 @@
 """Reads and checks the environment variables that the settings are made from."""
 
+import io
 import ipaddress
 import os
 import re
@@ -12,6 +13,8 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
+
+from kebivo.lib.encoding import NotText, decode
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 ADDRESS_FILE = "address"
@@ -42,7 +45,7 @@ def open_data_folder() -> Path:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if (folder / ".env").is_file():
             _load_env_file(folder / ".env")
-    except (OSError, UnicodeError) as error:
+    except OSError as error:
         raise ImproperlyConfigured(f"The data folder {folder} can't be used: {error}") from error
     return folder
 
@@ -50,8 +53,11 @@ def open_data_folder() -> Path:
 def _load_env_file(file: Path) -> None:
     from dotenv import load_dotenv
 
-    is_utf16 = file.read_bytes()[:2] in (b"\xff\xfe", b"\xfe\xff")
-    load_dotenv(file, encoding="utf-16" if is_utf16 else "utf-8-sig", interpolate=False)
+    try:
+        lines = decode(file.read_bytes())
+    except NotText as error:
+        raise ImproperlyConfigured(f"The file {file} {error}.") from error
+    load_dotenv(stream=io.StringIO(lines), interpolate=False)
 
 
 def secret_key(folder: Path) -> str:
@@ -86,15 +92,25 @@ def _write_once(file: Path, content: str) -> None:
 def base_url(folder: Path) -> str:
     """The public address: the variable, else the one that `serve` last listened on, so cron's links work too."""
     served = folder / ADDRESS_FILE
-    url = text("KEBIVO_BASE_URL") or (served.read_text().strip() if served.is_file() else "") or DEFAULT_ADDRESS
+    url = text("KEBIVO_BASE_URL")
+    if not url and served.is_file():
+        url = served.read_text().strip()
+    url = url or DEFAULT_ADDRESS
+    if not _is_origin(url):
+        raise ImproperlyConfigured(f"KEBIVO_BASE_URL must look like https://kebivo.example.com, not {url!r}.")
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
+def _is_origin(url: str) -> bool:
+    """A scheme, a host and perhaps a port, and nothing more."""
     try:
         parts = urlsplit(url)
-        is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+        has_host = bool(parts.hostname) and parts.port != 0
     except ValueError:
-        is_valid = False
-    if not is_valid or parts.path.strip("/") or parts.query or parts.username:
-        raise ImproperlyConfigured(f"KEBIVO_BASE_URL must look like https://kebivo.example.com, not {url!r}.")
-    return f"{parts.scheme}://{parts.netloc.lower()}"
+        return False
+    has_more = parts.path.strip("/") or parts.query or parts.username
+    return parts.scheme in ("http", "https") and has_host and not has_more
 
 
 def database(folder: Path) -> dict[str, Any]:

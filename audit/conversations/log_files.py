@@ -1,6 +1,5 @@
 """Streams the JSON values of a log: one on each line, or a document of any size."""
 
-import codecs
 import gzip
 import io
 import json
@@ -10,6 +9,8 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 import orjson
+
+from kebivo.lib.encoding import HEAD, encoding_of
 
 LONGEST_RECORD = 16 * 1024 * 1024
 LONG_LISTS = ("item", "messages.item", "resourceSpans.item", "events.item", "items.item", "input.item", "output.item")
@@ -25,27 +26,17 @@ def _open(path: Path) -> IO[bytes]:
 def read_records(path: Path) -> Iterator[tuple[int, Any]]:
     """Yields each value with its line, and UNREADABLE for a line that isn't JSON."""
     with _open(path) as raw:
-        head = raw.read(4)
+        encoding = encoding_of(raw.read(HEAD))
         raw.seek(0)
-        encoding = "utf-16" if head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+        # One bad byte spoils one character, and not the night's log.
         text = io.TextIOWrapper(raw, encoding, errors="replace")
-        start = text.read(65_536).lstrip()
-        first, _, rest = start.partition("\n")
-        # A document's first line opens something that it doesn't close, and its next line is no record.
-        is_document = first[:1] in ("[", "{") and _parse(first) is UNREADABLE
-        is_document &= (
-            first.strip() == "["
-            or first.rstrip().endswith(("[", ","))
-            or not isinstance(_parse(rest.partition("\n")[0]), dict)
-        )
+        is_document = _starts_a_document(text.read(65_536))
         text.seek(0)
         whole = text.read(LONGEST_RECORD) if is_document else ""
-        if len(whole) == LONGEST_RECORD and (
-            not whole.partition("\n")[1] or _parse(whole.partition("\n")[0]) is UNREADABLE
-        ):
-            raw.seek(0)
-            yield from _large_document(raw)
-        elif whole and len(whole) < LONGEST_RECORD and (documents := _documents(whole)):
+        is_cut = len(whole) == LONGEST_RECORD
+        if is_cut and not _starts_with_a_record(whole):
+            yield from _large_document(text)
+        elif not is_cut and (documents := _documents(whole)):
             yield from documents
         else:
             del whole
@@ -53,14 +44,31 @@ def read_records(path: Path) -> Iterator[tuple[int, Any]]:
             yield from _lines(text)
 
 
+def _starts_a_document(start: str) -> bool:
+    """A document's first line opens something that it doesn't close, and its next line is no record."""
+    first, _, rest = start.lstrip().partition("\n")
+    if not first.startswith(("[", "{")) or _parse(first) is not UNREADABLE:
+        return False
+    if first.rstrip().endswith(("[", ",")):
+        return True
+    return not isinstance(_parse(rest.partition("\n")[0]), dict)
+
+
+def _starts_with_a_record(text: str) -> bool:
+    first, line_end, _ = text.partition("\n")
+    return bool(line_end) and _parse(first) is not UNREADABLE
+
+
 def _parse(line: str) -> Any:
     try:
         return orjson.loads(line)
     except orjson.JSONDecodeError:
         pass
+    if "{" in line and not re.match(r"\s*\[\s*\{", line):
+        line = line[line.index("{") :]  # loggers put a time before the JSON
     try:
-        # Python's parser also takes NaN and half characters, and loggers put a time before the JSON.
-        value = json.loads(line[max(line.find("{"), 0) if not re.match(r"\s*\[\s*\{", line) else 0 :])
+        # Python's parser also takes NaN and half characters.
+        value = json.loads(line)
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return UNREADABLE
@@ -82,26 +90,39 @@ def _lines(text: IO[str]) -> Iterator[tuple[int, Any]]:
 
 
 def _documents(whole: str) -> list[tuple[int, Any]]:
-    decoder, found, line, counted, at = json.JSONDecoder(), list[tuple[int, Any]](), 1, 0, 0
+    """The values that follow one another in the text. None at all if it is better read line by line."""
+    decoder = json.JSONDecoder()
+    found: list[tuple[int, Any]] = []
+    line, counted, at = 1, 0, 0
     while start := re.compile(r"\S").search(whole, at):
-        line, counted = line + whole.count("\n", counted, start.start()), start.start()
+        line += whole.count("\n", counted, start.start())
+        counted = start.start()
         try:
             _, at = decoder.raw_decode(whole, start.start())
         except (ValueError, RecursionError):
-            return [*found, (line, UNREADABLE)] if len(found) > 1 or (found and "\n" in whole[:at]) else []
+            is_past_the_first_line = len(found) > 1 or "\n" in whole[:at]
+            return [*found, (line, UNREADABLE)] if is_past_the_first_line else []
         found.append((line, _parse(whole[start.start() : at])))
     return found
 
 
-def _large_document(raw: IO[bytes]) -> Iterator[tuple[int, Any]]:
+class _AsUtf8:
+    """A text from its start, as the bytes that ijson reads."""
+
+    def __init__(self, text: IO[str]) -> None:
+        text.seek(0)
+        self.text = text
+
+    def read(self, size: int) -> bytes:
+        return self.text.read(size).encode()
+
+
+def _large_document(text: IO[str]) -> Iterator[tuple[int, Any]]:
     """The items of its one long list, numbered in place of lines."""
     import ijson
 
     try:
-        skip = 3 * (raw.read(3) == codecs.BOM_UTF8)
-        raw.seek(skip)
-        prefix = next((prefix for prefix, _, _ in ijson.parse(raw) if prefix in LONG_LISTS), "item")
-        raw.seek(skip)
-        yield from enumerate(ijson.items(raw, prefix, use_float=True), 1)
+        prefix = next((prefix for prefix, _, _ in ijson.parse(_AsUtf8(text)) if prefix in LONG_LISTS), "item")
+        yield from enumerate(ijson.items(_AsUtf8(text), prefix, use_float=True), 1)
     except (ijson.JSONError, UnicodeError):
         yield 1, UNREADABLE

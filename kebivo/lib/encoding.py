@@ -1,14 +1,16 @@
-"""Text from files as people really save them."""
+"""Text from files as people really save them. This is the one place that decides a file's encoding.
+
+A file is UTF-8 unless it shows itself to be UTF-16 or UTF-32, and a byte that isn't UTF-8 is Windows-1252. That reads a
+Windows file, and also a UTF-8 file with a Windows character pasted into it. Statistical detectors (chardet,
+charset-normalizer) choose one encoding for the whole file and so garble the second, and they misread short texts.
+"""
 
 import codecs
+import json
 
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+HEAD = 1024
+"""How many of a file's first bytes decide its encoding."""
+_STRAY_BYTES = "kebivo.windows"
 
 
 class NotText(ValueError):
@@ -16,9 +18,9 @@ class NotText(ValueError):
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, UTF-16 or Windows-1252, with every line ending as a line feed."""
+    """UTF-8, UTF-16, UTF-32 or Windows-1252, with every line ending as a line feed."""
     try:
-        text = _decode(data)
+        text = data.decode(encoding_of(data[:HEAD]), _STRAY_BYTES).lstrip("\ufeff")
     except UnicodeDecodeError as error:
         raise NotText("is not text in UTF-8, UTF-16 or Windows-1252") from error
     if "\0" in text:
@@ -26,26 +28,23 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _decode(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding).lstrip("\ufeff")
-    head = data[:1024]
-    if b"\0" in head:
-        # UTF-16 with no mark: the ASCII characters' empty halves all fall on one side.
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if max(even, odd) > 4 * min(even, odd) and max(even, odd) > len(head) // 16:
-            return data.decode("utf-16-le" if odd > even else "utf-16-be")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        # Byte by byte, so that a UTF-8 file with one pasted Windows character keeps its other accents.
-        return data.decode(errors="kebivo.windows")
+def encoding_of(head: bytes) -> str:
+    """The codec for a file that starts with these bytes."""
+    by_mark = json.detect_encoding(head)
+    if by_mark in ("utf-8-sig", "utf-16", "utf-32"):
+        return by_mark
+    # With no mark it judges by the first character alone, which fails if that isn't Latin, and passes binary files.
+    # In UTF-16, the ASCII characters' empty halves are many and all fall on one side.
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if max(even, odd) > max(4 * min(even, odd), len(head) // 16):
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return "utf-8"
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
+    if not isinstance(error, UnicodeDecodeError) or error.encoding != "utf-8":
+        raise error
     return bytes(error.object[error.start : error.end]).decode("cp1252"), error.end
 
 
-codecs.register_error("kebivo.windows", _as_windows_1252)
+codecs.register_error(_STRAY_BYTES, _as_windows_1252)
