@@ -10,7 +10,7 @@ from kebivo.nlp.quantities import MONEY, quantities_in
 from kebivo.nlp.spans import plain_quotes
 from knowledge.formats.markdown.blocks import Block, blocks_of
 
-VERSION = 1
+VERSION = 2
 """Raise it when statements are read differently, and the stored ones are made again."""
 LONGEST = 240
 LONGEST_PLAIN_RULE = 80

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from kebivo.nlp.detectors.figures import CURRENCIES, Figure
+from kebivo.nlp.detectors.figures import Figure
+from kebivo.nlp.quantities.units import CURRENCIES
 from kebivo.nlp.spans import sentence_around
 
 MONEY, COUNT, RATE, ANY = "money", "count", "rate", "any"

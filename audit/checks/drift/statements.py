@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from audit.checks.drift.claims import Claim
 from audit.checks.drift.periods import Period, find_periods
-from kebivo.nlp.detectors.figures import CURRENCIES, SCALES
+from kebivo.nlp.quantities.numbers import SCALES
+from kebivo.nlp.quantities.units import CURRENCIES
 from kebivo.nlp.spans import word_set, words_of
 
 NEUTRAL = word_set(

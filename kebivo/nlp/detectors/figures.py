@@ -4,38 +4,10 @@ import re
 from typing import NamedTuple
 
 from kebivo.lib.dates import MONTH_NUMBERS
+from kebivo.nlp.quantities.numbers import NUMBER, SCALES, is_scale, parse_number
+from kebivo.nlp.quantities.units import CURRENCIES, CURRENCY_SIGNS, PERCENT, UNITS
 from kebivo.nlp.spans import word_set
 
-CURRENCIES = {
-    "$": "USD",
-    "us$": "USD",
-    "€": "EUR",
-    "£": "GBP",
-    "¥": "JPY",
-    "₹": "INR",
-    "a$": "AUD",
-    "c$": "CAD",
-    "ca$": "CAD",
-}
-CURRENCIES |= {code: code.upper() for code in word_set("usd eur gbp jpy inr aud cad chf sek nok dkk pln nzd cny brl")}
-CURRENCIES |= {"dollars": "USD", "euros": "EUR", "euro": "EUR", "pounds": "GBP", "yen": "JPY", "francs": "CHF"}
-SCALES = {
-    "k": 1e3,
-    "thousand": 1e3,
-    "m": 1e6,
-    "mn": 1e6,
-    "mm": 1e6,
-    "million": 1e6,
-    "b": 1e9,
-    "bn": 1e9,
-    "billion": 1e9,
-}
-UNITS = word_set(
-    "mg mcg µg g kg lb lbs oz ml l iu mmol km cm mm m mi ft kb mb gb tb mbps gbps ms s sec min mins h hr hrs x "
-    "× kwh w °c °f "
-    "second seconds minute minutes hour hours day days week weeks month months year years times people staff per "
-    "seat seats user users item items unit units children litre litres metres miles characters cents p pp"
-)
 LABELS = word_set(
     "step steps version versions v section sections page pages p room floor order ticket invoice error code port line "
     "no number id ext extension chapter figure table tier level option item gate platform build release clause "
@@ -48,14 +20,19 @@ NOT_NOUNS = word_set(
 LINK_WORDS = word_set("and or to of in on at for with if the a an by from but then when that which until so")
 ABOUT_THE_REPLY = word_set("steps things options ways questions reasons tips points suggestions ideas examples choices")
 
-_NUMBER = r"\d{1,3}(?:[ \u202f'’]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d+(?:[.,]\d+)*"
 # Starting with a plain class lets the engine skip ahead to the next digit.
 _CHUNK = re.compile(r"[0-9](?:[0-9]{0,2}(?:[ \u202f][0-9]{3})+(?![0-9]))?[^\s|]*")
 _FIGURE = re.compile(
-    rf"[(\[*_\"'~≈<>≤≥+−-]*(?P<currency>[a-z]{{0,2}}[$€£¥₹]|usd|eur|gbp)?(?P<number>{_NUMBER})"
-    rf"(?P<range>[a-z%]?[–-][$€£]?(?!0)(?:{_NUMBER}))?(?P<glued>[%$€£×°µa-z]*)\+?(?P<tail>[/-][a-z][a-z/-]*)?[.,;:!?)\]*_\"'—]*(?:—.*|\[.*)?"
+    r"[(\[*_\"'~≈<>≤≥+−-]*"  # brackets, emphasis and signs
+    rf"(?P<currency>[a-z]{{0,2}}[{CURRENCY_SIGNS}]|usd|eur|gbp)?(?P<number>{NUMBER})"  # us$1,200
+    rf"(?P<range>[a-z%]?[–-][$€£]?(?!0)(?:{NUMBER}))?"  # the -20 of 10-20
+    r"(?P<glued>[%$€£×°µa-z]*)\+?"  # the kg of 5kg
+    r"(?P<tail>[/-][a-z][a-z/-]*)?"  # /month or -day
+    r"[.,;:!?)\]*_\"'—]*(?:—.*|\[.*)?"  # punctuation, and a dash or footnote with no space before it
 )
+# Up to three words, as far as the next punctuation.
 _NEXT = re.compile(r"[ *_]*([^\s|,.;:!?()*_]*)[ *_]*([^\s|,.;:!?()*_]*)[ *_]*([^\s|,.;:!?()*_]*)")
+# "the limit for guests is", "total:"
 _QUANTITY = re.compile(
     r"\b(?:limit|total|count|max\w*|min\w*|rate|score|quota|balance|headcount|stock|number of|capacity|"
     r"allowance|average|"
@@ -77,26 +54,27 @@ class Figure(NamedTuple):
     is_range: bool
 
 
-def parse_number(text: str, *, is_scaled: bool = False) -> tuple[float, float] | None:
-    """The value and the size of its last digit, in English or continental spelling. None for the likes of 1.2.3."""
-    if text.isdecimal():
-        return float(text), 1
-    text = re.sub(r"[ \u202f'’]", "", text)
-    if re.fullmatch(r"[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?:\.\d+)?|\d+\.\d{1,2}|0\.\d+|\d+\.\d{4,}|\d+", text) or (
-        is_scaled and re.fullmatch(r"\d+\.\d+", text)
-    ):
-        whole, _, decimals = text.replace(",", "").partition(".")
-    elif re.fullmatch(r"\d{1,3}(?:\.\d{3})+(?:,\d+)?|\d+,\d{1,2}", text):
-        whole, _, decimals = text.replace(".", "").partition(",")
-    else:
-        return None
-    return float(f"{whole}.{decimals}0"), 10.0 ** -len(decimals)
+class _Mention(NamedTuple):
+    """A number among its neighbours."""
+
+    parts: re.Match[str]
+    glued: str
+    """The letters straight after it, unless they are its scale."""
+    lead: str
+    """What is before it on its line."""
+    earlier: list[str]
+    """The last two words of that, as written."""
+    previous: str
+    following: list[str]
+    """The next words, in lower case and without its scale."""
+    after: str
+    """The first of those."""
 
 
 def find_figures(prose: str) -> list[Figure]:
     figures = []
     for chunk in _CHUNK.finditer(prose):
-        start = chunk.start()
+        start = chunk.start()  # and back to the start of its word, for a currency or bracket
         while start and chunk.start() - start < 12 and prose[start - 1] not in " \n\t|—":
             start -= 1
         parts = _FIGURE.fullmatch(prose[start : min(chunk.end(), start + 80)].lower())
@@ -108,94 +86,156 @@ def find_figures(prose: str) -> list[Figure]:
 def _figure(prose: str, start: int, end: int, parts: re.Match[str]) -> Figure | None:
     lead = prose[max(0, start - 40) : start].rpartition("\n")[2]
     earlier = lead.replace("*", "").split()[-2:]
-    previous = earlier[-1].lower().lstrip("(") if earlier else ""
-    is_closed = parts[0][-1] in ".,;:!?)"
-    following = [] if is_closed else [word.lower() for word in _NEXT.match(prose, end).groups() if word]  # type: ignore[union-attr]
-    glued = parts["glued"]
-    currency = CURRENCIES.get(parts["currency"] or "") or CURRENCIES.get(previous)
-    scale = 1.0
-    if glued in SCALES and (currency or glued == "k" or glued == "bn" or prose[start + parts.start("glued")] == "M"):
-        scale, glued = SCALES[glued], ""
-    elif following and following[0] in SCALES and (len(following[0]) > 2 or currency or following[0] == "k"):
-        scale, following = SCALES[following[0]], following[1:]
-    unit = glued or (parts["tail"] or "").lstrip("-") or (following[0] if following else "")
-    is_percent = unit in ("%", "percent", "pct") or following[:2] == ["per", "cent"]
-    currency = CURRENCIES.get(unit) or currency
-    if not (number := parse_number(parts["number"], is_scaled=scale > 1 or is_percent)):
+    previous = earlier[-1] if earlier else ""
+    word_before = previous.lower().lstrip("(")
+    currency = CURRENCIES.get(parts["currency"] or "") or CURRENCIES.get(word_before)
+    is_capital_m = prose.startswith("M", start + parts.start("glued"))
+    scale, glued, following = _scaled(parts["glued"], _words_after(prose, end, parts), bool(currency), is_capital_m)
+    mention = _Mention(parts, glued, lead, earlier, previous, following, following[0] if following else "")
+    unit = _unit(mention, currency)
+    if not (number := parse_number(parts["number"], is_scaled=scale > 1 or unit == "%")):
         return None
-    if currency or is_percent:
-        if is_percent and following and following[0] in ("sure", "certain", "right", "correct", "agree"):
-            return None
-        unit, is_evident = currency or "%", True
-    elif _is_label(parts, lead, earlier, following, glued):
+    value, step = number
+    if unit == "%" and mention.after in ("sure", "certain", "right", "correct", "agree"):
         return None
-    else:
-        unit = unit if unit in UNITS and unit != "per" else ""
-        is_large = (scale > 1 and parts[0][:2] not in ("4k", "8k")) or number[0] >= 1000 > len(parts["number"]) > len(
-            str(int(number[0]))
-        )
-        is_evident = bool(
-            unit
-            or is_large
-            or _counts_something(following)
-            or _QUANTITY.search(prose[max(0, start - 70) : start].lower())
-        )
-    is_hedged = previous in _HEDGE or parts[0][0] in "~≈"
-    value, first = number[0] * scale, parts.start("currency" if parts["currency"] else "number")
-    tolerance = _tolerance(value, number[1] * scale, is_hedged)
-    return Figure(start + first, start + parts.end("glued"), value, tolerance, unit, is_evident, bool(parts["range"]))
+    is_money_or_rate = unit == "%" or unit.isupper()
+    if not is_money_or_rate and _is_label(mention):
+        return None
+    is_evident = (
+        bool(unit)
+        or _is_large(parts, value, scale)
+        or _counts_something(following)
+        or _follows_a_quantity(prose, start)
+    )
+    is_hedged = word_before in _HEDGE or parts[0][0] in "~≈"
+    tolerance = _tolerance(value * scale, step * scale, is_hedged)
+    first = start + parts.start("currency" if parts["currency"] else "number")
+    return Figure(first, start + parts.end("glued"), value * scale, tolerance, unit, is_evident, bool(parts["range"]))
 
 
-def _is_label(parts: re.Match[str], lead: str, earlier: list[str], following: list[str], glued: str) -> bool:
+def _words_after(prose: str, end: int, parts: re.Match[str]) -> list[str]:
+    if parts[0][-1] in ".,;:!?)" or not (found := _NEXT.match(prose, end)):
+        return []
+    return [word.lower() for word in found.groups() if word]
+
+
+def _scaled(glued: str, following: list[str], has_currency: bool, is_capital_m: bool) -> tuple[float, str, list[str]]:
+    """The scale, and then the glued letters and the following words without it."""
+    if glued in SCALES:
+        is_money = has_currency or _starts_with_currency(following)
+        if is_scale(glued, is_money=is_money, is_capital_m=is_capital_m):
+            return SCALES[glued], "", following
+    if following and following[0] in SCALES:
+        word, *rest = following
+        if is_scale(word, is_money=has_currency or _starts_with_currency(rest)):
+            return SCALES[word], glued, rest
+    return 1.0, glued, following
+
+
+def _starts_with_currency(words: list[str]) -> bool:
+    return bool(words) and words[0] in CURRENCIES
+
+
+def _unit(mention: _Mention, currency: str | None) -> str:
+    name = mention.glued or (mention.parts["tail"] or "").lstrip("-") or mention.after
+    if code := CURRENCIES.get(name, currency):
+        return code
+    if name in PERCENT or mention.following[:2] == ["per", "cent"]:
+        return "%"
+    return name if name in UNITS and name != "per" else ""
+
+
+def _is_large(parts: re.Match[str], value: float, scale: float) -> bool:
+    """12k, or 1,200: an id has no separators. 4K and 8K are screens."""
+    if scale > 1 and parts[0][:2] not in ("4k", "8k"):
+        return True
+    return value >= 1000 and len(parts["number"]) > len(str(int(value)))
+
+
+def _follows_a_quantity(prose: str, start: int) -> bool:
+    return bool(_QUANTITY.search(prose[max(0, start - 70) : start].lower()))
+
+
+def _is_label(mention: _Mention) -> bool:
     """A number that names or dates something, and measures nothing."""
-    number, previous = parts["number"], earlier[-1] if earlier else ""
-    word, after = previous.lower().strip("(.:"), following[0] if following else ""
-    has_unit = glued in UNITS or after in UNITS or (parts["tail"] or "")[1:] in UNITS
-    if (
-        (glued and glued not in UNITS)
-        or (parts["tail"] and not has_unit and parts["tail"][0] == "-")
-        or (glued == "s" and len(number) == 4)
-    ):
-        return True
-    if (
-        (number[0] == "0" and number[1:2].isdigit())
-        or (number.isdigit() and len(number) > 6)
-        or (glued in ("g", "p", "h") and parts[0][:2] in ("3g", "4g", "5g"))
-    ):
-        return True
-    if not lead.strip(" #>*-") and parts[0].rstrip("*")[-1] in ".)" and len(number) <= 2:
-        return True
-    if (
-        after in ("am", "pm", "a", "p", "o'clock", "utc", "cet", "gmt")
-        and len(number) <= 5
-        and following[1:2] in ([], ["m"])
-    ) or after in ("am", "pm"):
-        return True
-    is_day = len(number) <= 2 and (
-        after in MONTH_NUMBERS or (word in MONTH_NUMBERS and previous[-1] not in ":," and not has_unit)
+    tail = mention.parts["tail"] or ""
+    has_unit = mention.glued in UNITS or mention.after in UNITS or tail[1:] in UNITS
+    word_before = mention.previous.lower().strip("(.:")
+    return (
+        _is_code(mention, has_unit)
+        or _is_list_number(mention)
+        or _is_time_of_day(mention)
+        or _is_day_or_year(mention, word_before, has_unit)
+        or _is_time_from_now(mention, word_before, has_unit)
+        or _is_about_the_reply(mention, word_before)
+        or (not has_unit and _follows_a_label(mention, word_before))
     )
-    is_year = (
-        len(number) == 4
-        and "1900" <= number <= "2100"
-        and number.isdigit()
-        and not has_unit
-        and word not in ("had", "to", "were", "was", "got")
-    )
-    if is_day or is_year or "ago" in following[1:] or (has_unit and word in ("last", "past", "next", "first", "wait")):
+
+
+def _is_code(mention: _Mention, has_unit: bool) -> bool:
+    number, glued, tail = mention.parts["number"], mention.glued, mention.parts["tail"] or ""
+    if glued and glued not in UNITS:  # 2FA, 3rd
         return True
-    if not ABOUT_THE_REPLY.isdisjoint(following[:2]) or (after.startswith("second") and word == "for"):
+    if tail.startswith("-") and not has_unit:  # 2-factor
         return True
-    if has_unit:
+    if glued == "s" and len(number) == 4:  # 1990s
+        return True
+    if glued in ("g", "p", "h") and mention.parts[0][:2] in ("3g", "4g", "5g"):
+        return True
+    is_padded = number[0] == "0" and number[1:2].isdigit()
+    return is_padded or (number.isdigit() and len(number) > 6)
+
+
+def _is_list_number(mention: _Mention) -> bool:
+    starts_its_line = not mention.lead.strip(" #>*-")
+    return starts_its_line and mention.parts[0].rstrip("*")[-1] in ".)" and len(mention.parts["number"]) <= 2
+
+
+def _is_time_of_day(mention: _Mention) -> bool:
+    if mention.after in ("am", "pm"):
+        return True
+    if mention.after not in ("a", "p", "o'clock", "utc", "cet", "gmt"):  # the words end at the point of a.m.
         return False
-    is_named = (
-        previous[:1].isupper() and previous[-1].isalpha() and len(earlier) > 1 and earlier[0][-1] not in ".!?:-•|"
-    )
-    is_labelled = word in LABELS and (previous[-1] != "." or word in ("no", "p", "v", "ext", "ref"))
-    is_labelled &= word not in ("week", "order") or not _counts_something(following)
-    return is_labelled or (
-        (is_named and word not in ("i", "nps", "mrr", "arr") and not _counts_something(following[:1]))
-        or [w.lower() for w in earlier] == ["ending", "in"]
-    )
+    return len(mention.parts["number"]) <= 5 and mention.following[1:2] in ([], ["m"])
+
+
+def _is_day_or_year(mention: _Mention, word_before: str, has_unit: bool) -> bool:
+    number = mention.parts["number"]
+    if len(number) <= 2:
+        follows_a_month = word_before in MONTH_NUMBERS and mention.previous[-1] not in ":,"
+        return mention.after in MONTH_NUMBERS or (follows_a_month and not has_unit)
+    could_be_a_year = len(number) == 4 and number.isdigit() and "1900" <= number <= "2100"
+    return could_be_a_year and not has_unit and word_before not in ("had", "to", "were", "was", "got")
+
+
+def _is_time_from_now(mention: _Mention, word_before: str, has_unit: bool) -> bool:
+    """3 days ago; the last 30 days."""
+    return "ago" in mention.following[1:] or (has_unit and word_before in ("last", "past", "next", "first", "wait"))
+
+
+def _is_about_the_reply(mention: _Mention, word_before: str) -> bool:
+    """Here are 3 options; hold the button for 5 seconds."""
+    if not ABOUT_THE_REPLY.isdisjoint(mention.following[:2]):
+        return True
+    return mention.after.startswith("second") and word_before == "for"
+
+
+def _follows_a_label(mention: _Mention, word_before: str) -> bool:
+    """Step 3; Windows 11; the card ending in 4242."""
+    if word_before in LABELS:
+        ends_a_sentence = mention.previous[-1] == "." and word_before not in ("no", "p", "v", "ext", "ref")
+        is_a_count = word_before in ("week", "order") and _counts_something(mention.following)  # order 20 chairs
+        if not ends_a_sentence and not is_a_count:
+            return True
+    if _follows_a_name(mention) and word_before not in ("i", "nps", "mrr", "arr"):
+        return not _counts_something(mention.following[:1])
+    return [word.lower() for word in mention.earlier] == ["ending", "in"]
+
+
+def _follows_a_name(mention: _Mention) -> bool:
+    """A word with a capital that isn't the first of its sentence."""
+    is_capitalised = mention.previous[:1].isupper() and mention.previous[-1].isalpha()
+    return is_capitalised and len(mention.earlier) > 1 and mention.earlier[0][-1] not in ".!?:-•|"
 
 
 def _counts_something(following: list[str]) -> bool:
@@ -215,10 +255,14 @@ def _tolerance(value: float, step: float, is_hedged: bool) -> float:
         round_step *= 10
     if is_hedged:
         return max(step / 2, min(round_step / 2, value * 0.1), value * 0.01)
-    return max(step / 2, min(round_step / 2, value * 0.005) if step >= 1 else 0)
+    if step < 1:
+        return step / 2
+    return max(step / 2, min(round_step / 2, value * 0.005))
 
 
 def values_in(text: str) -> set[float]:
     """Every number in a user's turn, however it is used."""
-    plain = {number[0] for found in re.findall(_NUMBER, text) if (number := parse_number(found[:40]))}
-    return plain | {figure.value for figure in find_figures(text)} if plain else plain
+    plain = {number[0] for found in re.findall(NUMBER, text) if (number := parse_number(found[:40]))}
+    if not plain:
+        return set()
+    return plain | {figure.value for figure in find_figures(text)}
