@@ -8,9 +8,6 @@ from kebivo.api.errors import ApiError
 from kebivo.api.idempotency import once
 from kebivo.api.permissions import require_scope
 from kebivo.core.models import Project, Scope, Token
-from kebivo.core.shared_commit import SharedCommit
-
-_reports = SharedCommit()
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ def submit_report(token: Token, *, fields: dict[str, Any], source: str, idempote
 
     def store() -> dict[str, Any]:
         report = new_report(token.project, fields=fields, source=source)
-        _reports.insert(report)
+        report.save(force_insert=True)
         return {"event_id": str(report.id)}
 
     reply, replayed = once(token.project, idempotency_key, content=fields, create=store)

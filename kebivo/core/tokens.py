@@ -35,15 +35,19 @@ def revoke_token(token: Token) -> None:
 def find_token(secret: str) -> Token | None:
     """The token, with its project, if it may be used now. Callers share the object, and must not change it.
 
-    Its row is read on every call, so a revocation holds at once. Only building the query and the objects is saved.
+    Its row is read on every call, so a revocation holds at once. Only building the query and the objects is saved,
+    which would otherwise make a whole report's intake take 1.7 times as long (see docs/figures.md).
     """
+    digest = _digest(secret)
     with connection.cursor() as cursor:
-        cursor.execute(_lookup(), [digest := _digest(secret)])
+        cursor.execute(_lookup(), [digest])
         row = cursor.fetchone()
     token = _built(digest, repr(row)) if row else None
     if not token or token.revoked_at or not token.project.is_active:
         return None
-    return None if token.expires_at and token.expires_at <= timezone.now() else token
+    if token.expires_at and token.expires_at <= timezone.now():
+        return None
+    return token
 
 
 @cache
@@ -53,6 +57,7 @@ def _lookup() -> str:
 
 @lru_cache(maxsize=2_000)
 def _built(digest: str, row: str) -> Token | None:
+    """`row` is only part of the cache's key, so that any change to the token or its project builds them anew."""
     return Token.objects.select_related("project").filter(digest=digest).first()
 
 

@@ -7,7 +7,6 @@ import random
 from datetime import timedelta
 from django.db import connection, transaction
 from django.utils import timezone
-from kebivo.core.bulk import insert_rows
 
 project, teams, chance = Project.objects.get(), list(Team.objects.all()), random.Random(1)
 Owned, now = GapGroup.teams.through, timezone.now()
@@ -36,8 +35,7 @@ for start in range(GapGroup.objects.count(), wanted, 1_000):
             )
             for w in wordings for _ in range(w.group.occurrence_count)
         ]
-        for first in range(0, len(reports), 500):
-            insert_rows(reports[first : first + 500])
+        Report.objects.bulk_create(reports, batch_size=500)
 if connection.vendor == "postgresql":
     connection.cursor().execute("VACUUM ANALYZE")
     connection.cursor().execute("CHECKPOINT")

@@ -9,16 +9,11 @@ from django.utils import timezone
 from kebivo.api import validation
 from kebivo.core import bulk, tokens
 from kebivo.core.models import Token
-from kebivo.core.shared_commit import SharedCommit
 
 
 def update_rows(rows, fields):
     if rows:
         type(rows[0]).objects.bulk_update(rows, list(fields), batch_size=100)
-
-
-def insert_rows(rows):
-    type(rows[0]).objects.bulk_create(rows)
 
 
 def upsert_rows(model, columns, rows, *, unique):
@@ -38,16 +33,10 @@ def find_token(secret):
     return token
 
 
-def save_alone(self, row):
-    row.save(force_insert=True)
-
-
 PLAIN_WAYS = {
     "update_rows": (bulk, "update_rows", update_rows),
-    "insert_rows": (bulk, "insert_rows", insert_rows),
     "upsert_rows": (bulk, "upsert_rows", upsert_rows),
     "find_token": (tokens, "find_token", find_token),
-    "SharedCommit": (SharedCommit, "insert", save_alone),
     "the kept serializer": (validation, "_instance", lambda serializer: serializer()),
 }
 
@@ -55,10 +44,7 @@ PLAIN_WAYS = {
 def without(shortcut):
     """Puts the plain way in the shortcut's place, in every module that has imported it, until the block ends."""
     patches = ExitStack()
-    if shortcut == "all":
-        for each in PLAIN_WAYS:
-            patches.enter_context(without(each))
-    elif shortcut:
+    if shortcut:
         home, name, plain = PLAIN_WAYS[shortcut]
         original = getattr(home, name)
         users = [module for module in list(sys.modules.values()) if vars(module).get(name) is original]

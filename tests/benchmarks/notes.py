@@ -28,7 +28,9 @@ def generate(folder, size):
     def link():
         other = chance.randrange(size)
         name = f"gone-{other}" if chance.random() < 0.005 else f"note-{other}"
-        return f"[{words(2)}](../area-{other % 50}/{name}.md{'#part-2' * (chance.random() < 0.25)})"
+        text = words(2)
+        anchor = "#part-2" if chance.random() < 0.25 else ""
+        return f"[{text}](../area-{other % 50}/{name}.md{anchor})"
 
     for n in range(size):
         parts = [f"---\nversion: 1\nstatus: active\nupdated: {today}\ntags: [{words(1)}]\n---\n\n# Note {n}"]

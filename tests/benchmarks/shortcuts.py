@@ -16,7 +16,7 @@ from tests.benchmarks._load import load, served
 from tests.benchmarks.intake import configure
 from tests.support.site import ROOT, Site
 
-INTAKE_SHORTCUTS = ["SharedCommit", "insert_rows", "find_token", "the kept serializer", "all"]
+INTAKE_SHORTCUTS = ["find_token", "the kept serializer"]
 INTAKE_ROUNDS, TURN_SECONDS = 9, 1.5
 
 

@@ -4,15 +4,12 @@ import sys
 
 import pytest
 import requests
-from django.db import IntegrityError
 from prometheus_client.parser import text_string_to_metric_families
 
 from feedback.gaps.models import Report
 from kebivo import logs
 from kebivo.core.jobs import heartbeat
-from kebivo.core.shared_commit import SharedCommit
 from tests.support.mcp_client import with_mcp_client
-from tests.support.threads import at_once
 
 
 def test_logs_are_json_with_request_ids_and_no_report_text(site):
@@ -82,19 +79,3 @@ def test_behind_https_the_deploy_check_is_clean_and_plain_http_is_redirected(sit
     assert "max-age" in requests.get(url).headers["Strict-Transport-Security"]
     plain = requests.get(url, headers={"X-Forwarded-Proto": "http"}, allow_redirects=False)
     assert plain.headers["Location"] == "https://kebivo.example.com/admin/login/"
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_bad_row_in_a_shared_commit_fails_alone(project):
-    commit = SharedCommit()
-
-    def insert(number):
-        try:
-            commit.insert(Report(project=project, question=None if number % 5 == 0 else str(number)))
-        except IntegrityError:
-            return None
-        return Report.objects.filter(question=str(number)).count()
-
-    outcomes = at_once(*(lambda number=number: insert(number) for number in range(20)))
-
-    assert outcomes == [None if number % 5 == 0 else 1 for number in range(20)]
