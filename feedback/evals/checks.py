@@ -26,20 +26,41 @@ class EvalType(NamedTuple):
 
 
 def _flags(config: Config) -> str:
-    given = config.get("flags") or ""
-    words = re.findall(r"\w+", str(given).lower().replace("re.", ""))
-    letters = [FLAGS.get(each) for word in words for each in ([word] if word in FLAGS else word)]
-    if None in letters:
-        raise Refusal("The flags are i, m and s.")
-    return "".join(sorted(set(filter(None, letters))))
+    """People write them as "im", "re.I | re.M" or ["ignorecase"]."""
+    given = str(config.get("flags") or "").lower().replace("re.", "")
+    letters = set()
+    for word in re.findall(r"\w+", given):
+        if word in FLAGS:
+            letters.add(FLAGS[word])
+        elif set(word) <= FLAGS.keys():
+            letters.update(word)
+        else:
+            raise Refusal("The flags are i, m and s.")
+    return "".join(sorted(letters))
 
 
 def _matches(config: Config, value: Any) -> bool:
     return bool(find_pattern(config["pattern"], text_of(value), _flags(config)))
 
 
+def _contains(config: Config, value: Any) -> str:
+    return "" if contains(text_of(value), config["value"]) else f"“{config['value']}” is not there."
+
+
+def _not_contains(config: Config, value: Any) -> str:
+    return f"“{config['value']}” is there." if contains(text_of(value), config["value"]) else ""
+
+
+def _regex(config: Config, value: Any) -> str:
+    return "" if _matches(config, value) else f"Nothing matches {config['pattern']}"
+
+
+def _not_regex(config: Config, value: Any) -> str:
+    return f"Something matches {config['pattern']}" if _matches(config, value) else ""
+
+
 def _schema(config: Config, value: Any) -> str:
-    from feedback.evals.schemas import first_fault
+    from feedback.evals.schemas import first_fault  # jsonschema is slow to import
 
     return first_fault(config["schema"], value)
 
@@ -49,7 +70,9 @@ def _judged(config: Config, value: Any) -> str:
         is_met, reason = judge(config["rubric"], text_of(value))
     except CannotJudge as error:
         raise Refusal(str(error)) from error
-    return "" if is_met else reason or "The judge says no."
+    if is_met:
+        return ""
+    return reason or "The judge says no."
 
 
 def _rule(config: Config, value: Any) -> str:
@@ -57,23 +80,13 @@ def _rule(config: Config, value: Any) -> str:
 
 
 TYPES = {
-    "contains": EvalType(
-        "Must contain",
-        "value",
-        lambda c, v: "" if contains(text_of(v), c["value"]) else f"“{c['value']}” is not there.",
-    ),
-    "not_contains": EvalType(
-        "Must not contain", "value", lambda c, v: f"“{c['value']}” is there." * contains(text_of(v), c["value"]), False
-    ),
-    "regex": EvalType(
-        "Must match a pattern", "pattern", lambda c, v: "" if _matches(c, v) else f"Nothing matches {c['pattern']}"
-    ),
-    "not_regex": EvalType(
-        "Must not match a pattern", "pattern", lambda c, v: f"Something matches {c['pattern']}" * _matches(c, v), False
-    ),
+    "contains": EvalType("Must contain", "value", _contains),
+    "not_contains": EvalType("Must not contain", "value", _not_contains, needs_field=False),
+    "regex": EvalType("Must match a pattern", "pattern", _regex),
+    "not_regex": EvalType("Must not match a pattern", "pattern", _not_regex, needs_field=False),
     "json_schema": EvalType("Must fit a JSON Schema", "schema", _schema),
     "llm_judge": EvalType("A model must agree that", "rubric", _judged),
-    "rule": EvalType("Must keep a message rule", "rule", _rule, False),
+    "rule": EvalType("Must keep a message rule", "rule", _rule, needs_field=False),
 }
 
 
@@ -81,12 +94,17 @@ def check_config(eval_type: str, config: Config) -> None:
     if eval_type not in TYPES:
         raise Refusal(f"The types of eval are {', '.join(TYPES)}.")
     key = TYPES[eval_type].key
-    known = [key, "field", *["flags"] * (key == "pattern")]
+    known = [key, "field"]
+    if key == "pattern":
+        known.append("flags")
     if unknown := [name for name in config if name not in known]:
         raise Refusal(f"A {eval_type} eval has no key {unknown[0][:40]!r}.{nearest(unknown[0][:40], known)}")
-    given = config.get(key)
-    if not (isinstance(given, dict) if key == "schema" else isinstance(given, str) and given.strip()):
-        raise Refusal(f"A {eval_type} eval needs its {key}, as {'an object' if key == 'schema' else 'text'}.")
+    given: Any = config.get(key)
+    if key == "schema":
+        if not isinstance(given, dict):
+            raise Refusal(f"A {eval_type} eval needs its {key}, as an object.")
+    elif not isinstance(given, str) or not given.strip():
+        raise Refusal(f"A {eval_type} eval needs its {key}, as text.")
     if not isinstance(config.get("field") or "", str):
         raise Refusal("The field is a dotted path, like reply.text.")
     if key == "pattern":
@@ -94,7 +112,7 @@ def check_config(eval_type: str, config: Config) -> None:
     elif key == "rule" and given not in RULES:
         raise Refusal(f"The message rules are {', '.join(RULES)}.")
     elif key == "schema":
-        _schema(config, None)
+        _schema(config, None)  # only to see that it can be applied
 
 
 def run_check(eval_type: str, config: Config, output: Any) -> tuple[bool | None, str]:

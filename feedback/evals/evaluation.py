@@ -11,11 +11,15 @@ RECENT = 50
 def evaluate(pipeline: Pipeline, output: Any, *, node_id: str | None) -> list[dict[str, Any]]:
     """The results of the pipeline's live evals. With no node named, all of them apply."""
     evals = pipeline.evals.filter(is_active=True)
-    return [
-        {"id": str(each.pk), "name": each.name, "eval_type": each.eval_type, "passed": passed, "detail": detail}
-        for each in (evals.filter(node_id__in=("", node_id)) if node_id else evals)
-        for passed, detail in [run_check(each.eval_type, each.config, output)]
-    ]
+    if node_id:
+        evals = evals.filter(node_id__in=("", node_id))
+    results = []
+    for each in evals:
+        passed, detail = run_check(each.eval_type, each.config, output)
+        results.append(
+            {"id": str(each.pk), "name": each.name, "eval_type": each.eval_type, "passed": passed, "detail": detail}
+        )
+    return results
 
 
 def unrejected_runs(pipeline: Pipeline) -> list[PipelineRun]:

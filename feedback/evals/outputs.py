@@ -7,10 +7,13 @@ from typing import Any
 def fields_of(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
     """Each plain value, with its dotted path."""
     if isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        parts = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, inner in parts:
             yield from fields_of(inner, f"{path}.{key}" if path else str(key))
+    elif isinstance(value, bool):
+        yield path, str(value).lower()  # as JSON writes it
     elif value is not None:
-        yield path, str(value).lower() if isinstance(value, bool) else str(value)
+        yield path, str(value)
 
 
 def text_of(value: Any) -> str:

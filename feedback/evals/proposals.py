@@ -37,18 +37,29 @@ def detect_pending() -> None:
 def detect_gap(rejection: Rejection) -> None:
     pipeline, output, node_id = rejection.pipeline, rejection.rejected_output, rejection.producing_node_id
     results = evaluate(pipeline, output, node_id=node_id)
-    verdicts = {result["passed"] for result in results}
-    is_gap = False if False in verdicts else None if None in verdicts else True
-    accepted = [run.output for run in unrejected_runs(pipeline)] if is_gap else []
-    draft = draft_eval(rejection.rejection_reason, output, node_id=node_id, accepted=accepted) if is_gap else None
-    if draft and pipeline.evals.filter(name=draft["name"]).exists():
-        draft["name"] += f"-{rejection.pk.hex[-4:]}"
+    is_gap = _is_gap(results)
+    draft = None
+    if is_gap:
+        accepted = [run.output for run in unrejected_runs(pipeline)]
+        draft = draft_eval(rejection.rejection_reason, output, node_id=node_id, accepted=accepted)
+        if pipeline.evals.filter(name=draft["name"]).exists():
+            draft["name"] += f"-{rejection.pk.hex[-4:]}"
     same = Rejection.objects.filter(pk=rejection.pk)
     # If its eval was published meanwhile, these results are out of date.
     same.filter(published=rejection.published_id).update(
         needs_detection=False, eval_gap=is_gap, eval_results=results, draft=draft
     )
     rejection.refresh_from_db()
+
+
+def _is_gap(results: list[dict[str, Any]]) -> bool | None:
+    """Whether every eval let the rejected output through. None if only one that could not run might have caught it."""
+    verdicts = {result["passed"] for result in results}
+    if False in verdicts:
+        return False
+    if None in verdicts:
+        return None
+    return True
 
 
 class Proof(NamedTuple):
@@ -102,10 +113,10 @@ def _caught(new: Eval, rejection: Rejection) -> str:
     if new.node_id not in ("", rejection.producing_node_id):
         raise NotPublished("node_id", "The rejected output came from another node, so this eval would not see it.")
     passed, detail = run_check(new.eval_type, new.config, rejection.rejected_output)
-    if passed is not False:
-        raise NotPublished(
-            "config", "This eval passes the rejected output, so it would not have caught it." if passed else detail
-        )
+    if passed is None:
+        raise NotPublished("config", detail)
+    if passed:
+        raise NotPublished("config", "This eval passes the rejected output, so it would not have caught it.")
     return detail
 
 
@@ -120,8 +131,16 @@ class Trial(NamedTuple):
 def try_eval(rejection: Rejection, eval_type: str, config: dict[str, Any]) -> Trial:
     """On the rejected output, and on the pipeline's recent outputs that nobody rejected."""
     runs, deadline = unrejected_runs(rejection.pipeline), time.monotonic() + TRIAL_SECONDS
-    own = run_check(eval_type, config, rejection.rejected_output)
-    runs = runs[:JUDGED_IN_A_TRIAL] if eval_type == "llm_judge" else runs
-    verdicts = [run_check(eval_type, config, run.output)[0] if time.monotonic() < deadline else None for run in runs]
-    failing = [run for run, passed in zip(runs, verdicts, strict=True) if passed is False]
-    return Trial(*own, len(runs) - verdicts.count(None), verdicts.count(None), failing)
+    passed, detail = run_check(eval_type, config, rejection.rejected_output)
+    if eval_type == "llm_judge":
+        runs = runs[:JUDGED_IN_A_TRIAL]
+    tried, failing = 0, []
+    for run in runs:
+        if time.monotonic() >= deadline:
+            break
+        verdict, _ = run_check(eval_type, config, run.output)
+        if verdict is not None:
+            tried += 1
+        if verdict is False:
+            failing.append(run)
+    return Trial(passed, detail, tried=tried, unchecked=len(runs) - tried, failing=failing)

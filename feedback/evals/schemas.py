@@ -42,11 +42,9 @@ def _prepared(schema: Any) -> Any:
 
 
 def validator_for(schema: Any) -> Any:
-    kind: Any = (
-        validators.validator_for(schema, Draft202012Validator)
-        if isinstance(schema.get("$schema", ""), str)
-        else Draft202012Validator
-    )
+    kind: Any = Draft202012Validator
+    if isinstance(schema.get("$schema"), str):  # the library would crash on another type, which the check below names
+        kind = validators.validator_for(schema, default=Draft202012Validator)
     try:
         kind.check_schema(schema, format_checker=None)
     except SchemaError as error:
@@ -60,4 +58,7 @@ def first_fault(schema: Any, value: Any) -> str:
         fault = next(validator_for(schema).iter_errors(value), None)
     except (Unresolvable, RecursionError, OverflowError) as error:
         raise Refusal("The schema can't be applied: a $ref leads nowhere, or in a circle.") from error
-    return "" if fault is None else one_line(f"{'.'.join(map(str, fault.path)) or 'The output'}: {fault.message}", 300)
+    if fault is None:
+        return ""
+    place = ".".join(map(str, fault.path)) or "The output"
+    return one_line(f"{place}: {fault.message}", 300)

@@ -27,11 +27,14 @@ def ask_agent(agent: Agent, text: str, *, timeout: float) -> str:
         raise NoAnswer("The reply doesn't have the expected shape.") from error
     if not reply.strip():
         raise NoAnswer("The reply was empty.")
+    # A database stores neither NUL nor half a character.
     return reply.strip().replace("\0", "").encode(errors="replace").decode()
 
 
 def check_endpoint(agent: Agent) -> None:
-    for name in ENDPOINTS[agent.endpoint_type].NEEDS if agent.endpoint_type else ():
+    if not agent.endpoint_type:
+        return
+    for name in ENDPOINTS[agent.endpoint_type].NEEDS:
         if not getattr(agent, name):
             raise Refusal(f"An endpoint of the type {agent.endpoint_type} needs its {name}.")
         if name == "url" and not is_web_address(agent.url):

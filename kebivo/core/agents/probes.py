@@ -1,5 +1,6 @@
 """Tells an agent's real work from what it did because Kebivo was testing it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -36,7 +37,8 @@ class Probes:
         self._windows: dict[str, dict[tuple[float, float], set[str]]] = defaultdict(lambda: defaultdict(set))
         for row in rows:
             # Some logs keep whole seconds only.
-            self._windows[row.agent][row.started_at.timestamp() // 1, row.ends_at.timestamp()].add(row.question)
+            window = (math.floor(row.started_at.timestamp()), row.ends_at.timestamp())
+            self._windows[row.agent][window].add(row.question)
 
     @classmethod
     def since(cls, moment: datetime) -> "Probes":
@@ -45,8 +47,5 @@ class Probes:
     def covers(self, conversation: str, agent: str, question: str, time: float) -> bool:
         if conversation.startswith(CONVERSATION_PREFIX):
             return True
-        windows = self._windows.get(agent)
-        return bool(
-            windows
-            and any(start <= time <= end and normalise(question) in asked for (start, end), asked in windows.items())
-        )
+        windows = self._windows.get(agent, {})
+        return any(start <= time <= end and normalise(question) in asked for (start, end), asked in windows.items())

@@ -27,9 +27,9 @@ class Reply:
 
     @property
     def summary(self) -> str:
-        return f"The server answered {self.status}" + (
-            "; redirects aren't followed." if self.status // 100 == 3 else "."
-        )
+        if 300 <= self.status < 400:
+            return f"The server answered {self.status}; redirects aren't followed."
+        return f"The server answered {self.status}."
 
     def json(self) -> Any:
         try:
@@ -50,12 +50,16 @@ def send_request(
     """With `max_bytes=0` the reply's body isn't read at all."""
     if not is_web_address(url):
         raise OutgoingError("The address must start with http:// or https://.")
-    sent = {"User-Agent": "Kebivo", **({"Content-Type": "application/json"} if body else {}), **(headers or {})}
+    sent = {"User-Agent": "Kebivo"}
+    if body:
+        sent["Content-Type"] = "application/json"
+    sent.update(headers or {})
     late = f"No full reply came within {timeout:g} seconds."
     adapter = GuardedAdapter(timeout)
     try:
         # The adapter alone, because a session reads a redirect's whole body even when it doesn't follow it.
-        with adapter.send(requests.Request(method, url, sent, data=body).prepare(), True, timeout) as response:
+        request = requests.Request(method, url, sent, data=body).prepare()
+        with adapter.send(request, stream=True, timeout=timeout) as response:
             reply = Reply(response.status_code, response.headers, _read(response, max_bytes))
     except requests.exceptions.SSLError as error:
         raise OutgoingError(
@@ -84,8 +88,10 @@ def fetch_json(
 
 
 def _read(response: requests.Response, max_bytes: int) -> bytes:
+    if not max_bytes:
+        return b""
     body = bytearray()
-    for chunk in response.iter_content(65_536) if max_bytes else ():
+    for chunk in response.iter_content(65_536):
         body += chunk
         if len(body) > max_bytes:
             raise OutgoingError(f"The reply is over {max_bytes:,} bytes.")

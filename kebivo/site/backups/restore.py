@@ -37,9 +37,11 @@ def restore(path: Path, *, force: bool = False) -> str:
             raise Refusal("The database has data. Add --force to replace all of it with the backup.")
         settings.SECRET_KEY = key
         with tempfile.TemporaryDirectory(dir=settings.DATA_DIR, prefix=".restore-") as folder:
-            (draft := Path(folder, KEY)).touch(0o600)
+            draft = Path(folder, KEY)
+            draft.touch(0o600)
             draft.write_text(key)
-            with _emptied_tables() if connection.vendor == "postgresql" else _new_file():
+            empty_database = _emptied_tables if connection.vendor == "postgresql" else _new_file
+            with empty_database():
                 _load(archive, manifest)
             draft.replace(settings.DATA_DIR / "secret_key")
         prepare_database()
@@ -73,7 +75,8 @@ def _new_file() -> Iterator[None]:
     target = Path(connection.settings_dict["NAME"])
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".restore-") as folder:
         connection.close()
-        connection.settings_dict["NAME"] = str(draft := Path(folder, "database"))
+        draft = Path(folder, "database")
+        connection.settings_dict["NAME"] = str(draft)
         try:
             yield
         finally:

@@ -60,11 +60,12 @@ def _input(field: Any) -> dict[str, Any]:
 
 def _listing(name: str, description: str, *, required: list[str], optional: list[str]) -> types.Tool:
     inputs = {name: _input(FIELDS[name]) for name in required + optional}
+    is_read_only = not required  # the tools that store something all need a question
     return types.Tool(
         name=name,
         description=description,
         input_schema={"type": "object", "properties": inputs, "required": required, "additionalProperties": False},
-        annotations=types.ToolAnnotations(read_only_hint=not required, destructive_hint=False, open_world_hint=False),
+        annotations=types.ToolAnnotations(read_only_hint=is_read_only, destructive_hint=False, open_world_hint=False),
     )
 
 

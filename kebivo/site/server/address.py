@@ -25,7 +25,12 @@ def listen(host: str, port: int) -> socket.socket:
 
 def publish_address(host: str, port: int) -> str:
     """Settle the base URL, and leave it in the data folder for the links that other commands write."""
-    name = "127.0.0.1" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
+    if host in EVERY_INTERFACE:
+        name = "127.0.0.1"
+    elif ":" in host:
+        name = f"[{host}]"
+    else:
+        name = host
     if not environment.text("KEBIVO_BASE_URL"):
         settings.BASE_URL = f"http://{name}:{port}"
     (settings.DATA_DIR / environment.ADDRESS_FILE).write_text(settings.BASE_URL)

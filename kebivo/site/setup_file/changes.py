@@ -35,12 +35,15 @@ def find(model: type[M], name: str) -> M:
 
 def linked(spec: Spec, **models: type[Model]) -> dict[str, Any]:
     """Like `named`, for keys that name other rows."""
-    return {
-        key: [find(models[key], name) for name in value]
-        if isinstance(value, list)
-        else value and find(models[key], value)
-        for key, value in named(spec, *models).items()
-    }
+    links: dict[str, Any] = {}
+    for key, value in named(spec, *models).items():
+        if isinstance(value, list):
+            links[key] = [find(models[key], name) for name in value]
+        elif value is None:
+            links[key] = None
+        else:
+            links[key] = find(models[key], value)
+    return links
 
 
 def refuse_repeats(kind: str, names: Iterable[str]) -> None:
@@ -89,6 +92,7 @@ class Changes:
 
     def _set(self, row: Model, key: str, wanted: Any, record: AppliedItem) -> bool:
         is_different = _digest(getattr(row, key)) != _digest(wanted)
+        # A key that no file has set yet counts as edited if it differs from its default.
         before = record.values.get(key) or _digest(getattr(type(row)(), key, None))
         if is_different and not row._state.adding and _is_edited(row, key, before):
             self.console_edits.append(f"{_label(row)} ({key})")

@@ -37,8 +37,9 @@ def _filled_in(value: Any) -> Any:
 
 
 def _variable(match: re.Match[str]) -> str:
-    if match[1]:
-        return match[0][1:]
-    if match[2] not in os.environ:
-        raise Refusal(f"The environment variable {match[2]} is not set.")
-    return os.environ[match[2]]
+    escape, name = match.groups()
+    if escape:  # `$${NAME}` stands for the text `${NAME}`
+        return "${" + name + "}"
+    if name not in os.environ:
+        raise Refusal(f"The environment variable {name} is not set.")
+    return os.environ[name]

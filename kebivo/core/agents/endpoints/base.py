@@ -28,6 +28,10 @@ def content_text(content: Any) -> str:
     """A message's content is a string or a list of parts."""
     if isinstance(content, str):
         return content
-    return "".join(
-        part if isinstance(part, str) else part["text"] if part.get("type") == "text" else "" for part in content or ()
-    )
+    texts = []
+    for part in content or ():
+        if isinstance(part, str):
+            texts.append(part)
+        elif part.get("type") == "text":
+            texts.append(part["text"])
+    return "".join(texts)

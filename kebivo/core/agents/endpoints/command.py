@@ -64,8 +64,6 @@ def _output(process: "subprocess.Popen[bytes]", timeout: float) -> bytes:
                 raise NoAnswer(f"The command exited with status {process.returncode}.")
             else:
                 return bytes(output)
-    raise NoAnswer(
-        f"The reply is over {MAX_BYTES:,} bytes."
-        if len(output) > MAX_BYTES
-        else f"No full reply came within {timeout:g} seconds."
-    )
+    if len(output) > MAX_BYTES:
+        raise NoAnswer(f"The reply is over {MAX_BYTES:,} bytes.")
+    raise NoAnswer(f"No full reply came within {timeout:g} seconds.")

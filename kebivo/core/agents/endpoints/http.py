@@ -15,20 +15,20 @@ def ask(agent: Agent, question: Question) -> str:
     body = json.dumps(
         _filled(agent.body or USUAL_BODY, {"question": question.text, "conversation_id": question.conversation_id})
     )
-    headers = headers_for(agent, question) | ({"Authorization": f"Bearer {agent.api_key}"} if agent.api_key else {})
+    headers = headers_for(agent, question)
+    if agent.api_key:
+        headers["Authorization"] = f"Bearer {agent.api_key}"
     reply = send_request("POST", agent.url, headers=headers, body=body.encode(), timeout=question.timeout)
     if not reply.ok:
         raise NoAnswer(reply.summary)
     if not agent.reply and "json" not in reply.headers.get("Content-Type", ""):
         return reply.body.decode(errors="replace")
     text = value_at(reply.json(), agent.reply)
-    if not isinstance(text, str):
-        raise NoAnswer(
-            f"The reply has no text at {agent.reply!r}."
-            if agent.reply
-            else "Set `reply` to where the JSON holds the text."
-        )
-    return text
+    if isinstance(text, str):
+        return text
+    if agent.reply:
+        raise NoAnswer(f"The reply has no text at {agent.reply!r}.")
+    raise NoAnswer("Set `reply` to where the JSON holds the text.")
 
 
 def _filled(template: Any, values: dict[str, str]) -> Any:

@@ -16,7 +16,9 @@ def ask(agent: Agent, question: Question) -> str:
         "metadata": conversation,
         "on_disconnect": "cancel",
     }
-    headers = headers_for(agent, question) | ({"x-api-key": agent.api_key} if agent.api_key else {})
+    headers = headers_for(agent, question)
+    if agent.api_key:
+        headers["x-api-key"] = agent.api_key
     state = fetch_json(
         "POST", f"{agent.url.rstrip('/')}/runs/wait", data=body, headers=headers, timeout=question.timeout
     )

@@ -15,6 +15,7 @@ def ask(agent: Agent, question: Question) -> str:
 
 def chat(url: str, api_key: str, body: dict[str, Any], *, headers: dict[str, str], timeout: float) -> str:
     address = url if "/chat/completions" in url else f"{url.rstrip('/')}/chat/completions"
-    headers = headers | ({"Authorization": f"Bearer {api_key}"} if api_key else {})
+    if api_key:
+        headers = {**headers, "Authorization": f"Bearer {api_key}"}
     message = fetch_json("POST", address, data=body, headers=headers, timeout=timeout)["choices"][0]["message"]
     return content_text(message.get("content") or message.get("refusal"))

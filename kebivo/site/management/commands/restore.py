@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,4 +16,5 @@ class Command(KebivoCommand):
         parser.add_argument("--force", action="store_true", help="replace the data that the database has")
 
     def handle(self, *, file: Path, force: bool, **options: Any) -> None:
-        self.stdout.write(f"Restored the backup of {restore(file, force=force)[:16].replace('T', ' ')} UTC.")
+        made_at = datetime.fromisoformat(restore(file, force=force))
+        self.stdout.write(f"Restored the backup of {made_at:%Y-%m-%d %H:%M} UTC.")

@@ -28,7 +28,9 @@ class EndpointSpec(Spec):
         }
         if "headers" in self.model_fields_set:
             values["headers"] = json.dumps(self.headers)
-        return values | ({"command_folder": self.folder} if self.command else {})
+        if self.command:
+            values["command_folder"] = self.folder
+        return values
 
 
 class AgentSpec(Spec):

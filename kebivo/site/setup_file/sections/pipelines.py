@@ -38,11 +38,12 @@ class EvalSpec(Spec):
     def apply(self, changes: Changes, pipeline: Pipeline) -> Eval:
         from feedback.evals.checks import check_config
 
+        # YAML reads `value: 30` as a number, where an eval looks for text.
         config = {key: str(value) if type(value) in (int, float) else value for key, value in self.config.items()}
         check_config(self.eval_type, config)
-        values = {"eval_type": self.eval_type, "config": config} | {
-            key: "" if v is None else v for key, v in named(self, "node_id").items()
-        }
+        values = {"eval_type": self.eval_type, "config": config}
+        if "node_id" in self.model_fields_set:
+            values["node_id"] = self.node_id or ""
         return changes.sync(Eval.objects.all(), {"pipeline": pipeline, "name": self.name}, values)
 
 
@@ -62,9 +63,11 @@ class PipelineSpec(Spec):
 
     def apply(self, changes: Changes) -> None:
         values = named(self, "default_feedback_handler") | linked(self, team=Team, to=Destination)
-        if "runner" in self.model_fields_set:
-            values["runner_type"] = self.runner.type if self.runner else ""
-            values |= named(self.runner, "url", "api_key", "assistant", "graph", "timeout") if self.runner else {}
+        if self.runner:
+            values["runner_type"] = self.runner.type
+            values |= named(self.runner, "url", "api_key", "assistant", "graph", "timeout")
+        elif "runner" in self.model_fields_set:
+            values["runner_type"] = ""
         identity = {"project": find(Project, self.project), "name": self.name}
         pipeline = changes.sync(Pipeline.objects.all(), identity, values, _check)
         refuse_repeats("gates", (gate.gate_id for gate in self.gates))
