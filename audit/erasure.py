@@ -1,29 +1,20 @@
-"""Removes what the audit keeps of agents' replies, and keeps its counts."""
+"""Erases what the audit keeps of agents' replies, and keeps its counts."""
 
 from collections.abc import Collection
-from datetime import datetime
 from uuid import UUID
-
-from django.db.models import Q
 
 from audit.checks.drift.ledger import Said
 from audit.models import Asking, BehaviourTest, CheckState, Finding, Fix, PostedEvent, TestResult
 from audit.models.fixes import TEST_PREFIX
 from feedback.gaps.models import GapGroup
-from kebivo.core.retention import REMOVED, blank
+from kebivo.core.blanking import REMOVED, blank
 
 BLANK_FINDING = {"message": REMOVED, "details": {}}
 
 
-def drop_old_findings(before: datetime) -> None:
-    done = Finding.objects.filter(Q(closed_at__lt=before) | Q(is_noise=True, first_seen_at__lt=before))
-    blank(done.exclude(message=REMOVED), **BLANK_FINDING)
-    blank(TestResult.objects.filter(run__started_at__lt=before).exclude(replies=[]), replies=[])
-    Asking.objects.filter(asked_at__lt=before).delete()
-
-
 def forget_groups(group_ids: Collection[UUID]) -> None:
     """The copies of these groups' questions and answers."""
+    # There may be more groups than a query can name, and few have a copy, so each set is narrowed in Python first.
     wanted = set(group_ids)
     Asking.objects.filter(group__in=wanted.intersection(Asking.objects.values_list("group", flat=True))).delete()
     tested = wanted.intersection(Fix.objects.values_list("group", flat=True))

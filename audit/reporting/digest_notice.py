@@ -1,19 +1,27 @@
 """Posts the five lines."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Model
 
 from audit.models import Clock, Run
 from audit.reporting import digest_period
 from audit.reporting.digest import Line, as_text
 from kebivo.core.links import console_url
-from kebivo.core.notifications.outbox import Notice, queue_notice
+from kebivo.core.models import Delivery
+from kebivo.core.notifications.notices import BaseNotice, Wording, subject_of, subjects_of
+from kebivo.core.notifications.outbox import announce
+from kebivo.core.notifications.recipients import Audience
 from kebivo.lib.text import iso, one_line
 from knowledge.models import KnowledgeBase
 
 LONGEST_DAY = timedelta(hours=25)
+"""The day on which the clocks go back."""
+WORST_FIRST = ("red", "amber", "green", "grey")
 
 
 @transaction.atomic
@@ -30,14 +38,13 @@ def post_digest(knowledge_base: KnowledgeBase, *, now: datetime, key: str, may_r
         lines = [_missed(knowledge_base, latest, now)]
     else:
         runs = digest_period.runs_in_period(knowledge_base, latest.started_at)
-        lines = (
-            digest_period.lines_of(knowledge_base, runs, digest_period.results_of(knowledge_base, runs))
-            if runs
-            else latest.digest
-        )
+        if runs:
+            lines = digest_period.lines_of(knowledge_base, runs, digest_period.results_of(knowledge_base, runs))
+        else:
+            lines = latest.digest
         knowledge_base.runs.filter(pk__lte=latest.pk, is_posted=False).update(is_posted=True)
         Run.objects.filter(pk=latest.pk).update(digest=lines)
-    queue_notice(_notice(knowledge_base, latest, lines, key=key, now=now), to=knowledge_base.digest_to.all())
+    announce(AuditDigestNotice(knowledge_base, latest, lines, posted_at=now, occasion=key))
     return lines
 
 
@@ -52,23 +59,65 @@ def _missed(knowledge_base: KnowledgeBase, latest: Run | None, now: datetime) ->
     return {"check": "audit", "light": "red", "text": one_line(text, 400)}
 
 
-def _notice(knowledge_base: KnowledgeBase, run: Run | None, lines: list[Line], *, key: str, now: datetime) -> Notice:
-    url = console_url(run) if run else f"{settings.BASE_URL}/admin/audit/run/"
-    first, *rest = as_text(lines)
-    worst = next(light for light in ("red", "amber", "green", "grey") if any(line["light"] == light for line in lines))
-    text = "\n".join([f"{first} · {url}", *rest])
-    return Notice(
-        key=key,
-        subject=f"[Audit] {knowledge_base} — {worst}, {now.astimezone(knowledge_base.zone):%d %b}",
-        text=text,
-        url=url,
-        payload={
+@dataclass(frozen=True)
+class AuditDigestNotice(BaseNotice):
+    kind = "audit_digest"
+
+    knowledge_base: KnowledgeBase
+    run: Run | None
+    lines: list[Line]
+    """They sum up the runs since the digest before, which can't be told apart once they are posted."""
+    posted_at: datetime
+    occasion: str
+
+    @classmethod
+    def load(cls, delivery: Delivery) -> Self:
+        runs = subjects_of(delivery, Run.objects.only("pk"))
+        return cls(
+            knowledge_base=subject_of(delivery, KnowledgeBase.objects.all()),
+            run=runs[0] if runs else None,
+            lines=delivery.facts["lines"],
+            posted_at=datetime.fromisoformat(delivery.facts["posted_at"]),
+            occasion=delivery.key,
+        )
+
+    @property
+    def worst_light(self) -> str:
+        return min((line["light"] for line in self.lines), key=WORST_FIRST.index)
+
+    def key(self) -> str:
+        return self.occasion
+
+    def about(self) -> list[Model]:
+        return [self.knowledge_base, self.run] if self.run else [self.knowledge_base]
+
+    def facts(self) -> dict[str, Any]:
+        return {"lines": self.lines, "posted_at": self.posted_at.isoformat()}
+
+    def audience(self) -> Audience:
+        return Audience(destination_ids=frozenset(self.knowledge_base.digest_to.values_list("pk", flat=True)))
+
+    def wording(self) -> Wording:
+        url = console_url(self.run) if self.run else f"{settings.BASE_URL}/admin/audit/run/"
+        day = self.posted_at.astimezone(self.knowledge_base.zone)
+        first, *rest = as_text(self.lines)
+        return Wording(
+            subject=f"[Audit] {self.knowledge_base} — {self.worst_light}, {day:%d %b}",
+            text="\n".join([f"{first} · {url}", *rest]),
+            url=url,
+        )
+
+    def payload(self) -> dict[str, Any]:
+        wording = self.wording()
+        return {
             "event_type": "audit_digest",
-            "knowledge_base": knowledge_base.name,
-            "light": worst,
-            "digest": lines,
-            "text": text,
-            "url": url,
-            "created_at": iso(now),
-        },
-    )
+            "knowledge_base": self.knowledge_base.name,
+            "light": self.worst_light,
+            "digest": self.lines,
+            "text": wording.text,
+            "url": wording.url,
+            "created_at": iso(self.posted_at),
+        }
+
+
+NOTICES = [AuditDigestNotice]

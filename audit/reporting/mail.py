@@ -1,35 +1,73 @@
 """Mails each team its new findings, at most once a night."""
 
+from dataclasses import dataclass
 from datetime import date
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Model
 
 from audit.models import Finding
 from kebivo.core.links import console_url
-from kebivo.core.models import Team
-from kebivo.core.notifications.outbox import Notice, queue_notice, team_mailbox
+from kebivo.core.models import Delivery, Team
+from kebivo.core.notifications.notices import BaseNotice, Withdrawn, Wording, subject_of, subjects_of
+from kebivo.core.notifications.outbox import announce
+from kebivo.core.notifications.recipients import Audience
 from kebivo.lib.text import count
 
 LISTED = 10
 
 
+@dataclass(frozen=True)
+class FindingsNotice(BaseNotice):
+    kind = "findings"
+
+    team: Team
+    night: date
+    listed: list[Finding]
+    total: int
+
+    @classmethod
+    def load(cls, delivery: Delivery) -> Self:
+        team = subject_of(delivery, Team.objects.all())
+        listed = subjects_of(delivery, Finding.objects.pressing().of_teams([team.pk]))
+        total = len(listed) + delivery.facts["unlisted"]
+        if not total:
+            raise Withdrawn("None of its findings needs this team any more.")
+        return cls(team, date.fromisoformat(delivery.facts["night"]), listed, total)
+
+    def key(self) -> str:
+        return f"findings:{self.night}"
+
+    def about(self) -> list[Model]:
+        return [self.team, *self.listed]
+
+    def facts(self) -> dict[str, Any]:
+        return {"night": self.night.isoformat(), "unlisted": self.total - len(self.listed)}
+
+    def audience(self) -> Audience:
+        return Audience(team_ids=frozenset([self.team.pk]), falls_to_teams=True, can_wait=True)
+
+    def wording(self) -> Wording:
+        news, url = count(self.total, "new finding"), f"{settings.BASE_URL}/admin/audit/finding/"
+        opening = f"The audit has {news} for {self.team}. The most pressing:"
+        entries = [f"{finding}\n{console_url(finding)}" for finding in self.listed]
+        return Wording(f"[Audit] {self.team} — {news}", "\n\n".join([opening, *entries, f"All of them: {url}"]), url)
+
+    def payload(self) -> dict[str, Any]:
+        return {"event_type": "audit_findings", "team": self.team.name, "url": self.wording().url}
+
+
+NOTICES = [FindingsNotice]
+
+
 @transaction.atomic
 def tell_teams(night: date) -> None:
-    """What turns up after a team's mail has gone waits for the next night's."""
-    untold, key = Finding.objects.pressing().filter(is_told=False), f"findings:{night}"
+    """What turns up after a team's mail has gone waits for the next night's, as does what no mail can reach."""
+    untold = Finding.objects.pressing().filter(is_told=False)
     for team in Team.objects.filter(pk__in=untold.values("team")):
-        mailbox, findings = team_mailbox(team), untold.filter(team=team)
-        if mailbox is None or mailbox.deliveries.filter(key=key).exists():
-            continue
-        news, url = count(findings.count(), "new finding"), f"{settings.BASE_URL}/admin/audit/finding/"
-        entries = [f"{finding}\n{console_url(finding)}" for finding in findings.order_by("-weight", "pk")[:LISTED]]
-        text = "\n\n".join([f"The audit has {news} for {team}. The most pressing:", *entries, f"All of them: {url}"])
-        payload = {"event_type": "audit_findings", "team": team.name, "url": url}
-        queue_notice(
-            Notice(
-                key=key, subject=f"[Audit] {team} — {news}", text=text, url=url, payload=payload, team_ids=[team.pk]
-            ),
-            to=[mailbox],
-        )
-        findings.update(is_told=True)
+        findings = untold.filter(team=team)
+        listed = list(findings.order_by("-weight", "pk")[:LISTED])
+        if announce(FindingsNotice(team, night, listed, findings.count())):
+            findings.update(is_told=True)

@@ -1,6 +1,5 @@
-"""Removes the text of reports, and each copy of it, and keeps their counts."""
+"""Erases the text of reports, and each copy of it, and keeps their counts."""
 
-from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
@@ -9,9 +8,9 @@ from django.db.models import Q, QuerySet
 from feedback.gaps.grouping.fingerprints import NO_MODEL
 from feedback.gaps.grouping.reports import lock_project
 from feedback.gaps.models import MERGED, Fingerprint, GapGroup, GroupChange, Report
+from kebivo.core.blanking import REMOVED, blank_deliveries_about, in_batches
 from kebivo.core.ids import new_id
-from kebivo.core.models import Delivery, Probe
-from kebivo.core.retention import REMOVED, blank, blank_deliveries, in_batches
+from kebivo.core.models import Probe
 from kebivo.nlp.normalisation import normalise
 
 TEXTS = ("correction", "source_reference", "previous_answer", "context", "conversation_id", "user_reference")
@@ -19,28 +18,7 @@ BLANK_REPORT = {"question": REMOVED, "metadata": {}, **dict.fromkeys(TEXTS, "")}
 BLANK_WORDING = {"question": REMOVED, "model": NO_MODEL, "vector": b""}
 
 
-def drop_old_reports(before: datetime, *, still_used: Q) -> list[UUID]:
-    """An unfinished group keeps its question, as someone has yet to answer it. Returns the groups that lost theirs.
-
-    A wording's digest stays, so a repeat still finds its group, and brings the question back.
-    """
-    old = Report.objects.filter(created_at__lt=before).exclude(state=Report.State.PENDING)
-    blank(old.exclude(question=REMOVED), **BLANK_REPORT)
-    closed = GapGroup.objects.filter(~still_used, is_unfinished=False, last_seen_at__lt=before).exclude(
-        question=REMOVED
-    )
-    dropped: list[UUID] = []
-    for batch in in_batches(closed):
-        with transaction.atomic():
-            ids = list(batch.select_for_update().filter(last_seen_at__lt=before).values_list("pk", flat=True))
-            GapGroup.objects.filter(pk__in=ids).update(question=REMOVED)
-            Fingerprint.objects.filter(group__in=ids).update(**BLANK_WORDING)
-            _blank_quotes(ids)
-        dropped += ids
-    return dropped
-
-
-def _blank_quotes(group_ids: list[UUID]) -> None:
+def blank_quotes(group_ids: list[UUID]) -> None:
     """The history lines in which Kebivo quotes a question or a reply. What people wrote stays."""
     Kind = GroupChange.Kind
     quoting = Q(kind__in=(Kind.MERGED, Kind.SPLIT, Kind.UNDONE, Kind.OPENED)) | Q(kind=Kind.REOPENED, actor=None)
@@ -59,25 +37,37 @@ def erase_reports(reports: QuerySet[Report]) -> set[UUID]:
 
 
 def _erase(reports: QuerySet[Report]) -> set[UUID]:
-    rows = list(reports.values_list("pk", "fingerprint", "group", "question"))
+    rows = list(reports.only("fingerprint", "group", "question"))
     reports.filter(state=Report.State.PENDING).update(state=Report.State.TEST)  # nothing is left to group it by
     reports.update(**BLANK_REPORT, source_event_id="")
-    blank_deliveries(Delivery.objects.filter(key__in=[f"report:{row[0]}" for row in rows]))
-    Probe.objects.filter(question__in=[normalise(row[3]) for row in rows]).delete()
-    for wording in Fingerprint.objects.filter(pk__in={row[1] for row in rows}):
-        others = wording.reports.exclude(question=REMOVED).values_list("question", flat=True).first()
-        values = {"question": others} if others else {**BLANK_WORDING, "digest": new_id().hex, "is_lead": False}
-        Fingerprint.objects.filter(pk=wording.pk).update(**values)
-    group_ids = {row[2] for row in rows if row[2]}
+    blank_deliveries_about(Report, [row.pk for row in rows])
+    Probe.objects.filter(question__in=[normalise(row.question) for row in rows]).delete()
+    for wording in Fingerprint.objects.filter(pk__in={row.fingerprint_id for row in rows}):
+        _erase_wording(wording)
+    group_ids = {row.group_id for row in rows if row.group_id}
     for group in GapGroup.objects.filter(pk__in=group_ids):
-        ranked = group.fingerprints.alias(is_gone=Q(question=REMOVED)).order_by("is_gone", "-is_lead", "pk")
-        lead = ranked.only("question")[0]
-        group.fingerprints.update(is_lead=Q(pk=lead.pk))
-        GapGroup.objects.filter(pk=group.pk).update(question=lead.question)
+        _choose_lead(group)
     relatives = _relatives(group_ids)
     GapGroup.objects.filter(pk__in=relatives, status=MERGED).update(question=REMOVED)
-    _blank_quotes(list(relatives))
+    blank_quotes(list(relatives))
+    blank_deliveries_about(GapGroup, relatives)
     return relatives
+
+
+def _erase_wording(wording: Fingerprint) -> None:
+    row = Fingerprint.objects.filter(pk=wording.pk)
+    if someone_elses := wording.reports.exclude(question=REMOVED).values_list("question", flat=True).first():
+        row.update(question=someone_elses)
+    else:  # the digest goes too, as it would confirm a guess at the question
+        row.update(**BLANK_WORDING, digest=new_id().hex, is_lead=False)
+
+
+def _choose_lead(group: GapGroup) -> None:
+    """The group is named after a wording that is left, if any is."""
+    ranked = group.fingerprints.alias(is_gone=Q(question=REMOVED)).order_by("is_gone", "-is_lead", "pk")
+    lead = ranked.only("question")[0]
+    group.fingerprints.update(is_lead=Q(pk=lead.pk))
+    GapGroup.objects.filter(pk=group.pk).update(question=lead.question)
 
 
 def _relatives(group_ids: set[UUID]) -> set[UUID]:

@@ -77,15 +77,16 @@ def split_group(group: GapGroup, wording_ids: Collection[int], *, by: User) -> G
 def undo_regrouping(change: GroupChange, *, by: User) -> None:
     lock_project(change.group.project_id)
     change.refresh_from_db()
-    if not ((undo := change.undo) and change.other):
+    group, other, undo = change.group, change.other, change.undo
+    if not (undo and other):
         raise Conflict("This has been undone already.")
-    group, other = change.group, change.other
     if change.kind == Kind.MERGED:
         _lock(group)
         _put_back(undo["wordings"], source=group, target=other)
         other.status, other.merged_into = undo["status"], None
         other.save()
-        group.teams.remove(*undo["teams"] if group.teams.exclude(pk__in=undo["teams"]).exists() else ())
+        if group.teams.exclude(pk__in=undo["teams"]).exists():  # or it would be left with no team
+            group.teams.remove(*undo["teams"])
         _recount(group, other)
         other.history.create(kind=Kind.UNDONE, actor=by, text=f"It is no longer part of: {group}")
     else:
@@ -123,7 +124,8 @@ def _put_back(before: list[Any], *, source: GapGroup, target: GapGroup) -> None:
         raise Conflict("Its wordings have been moved again since. Undo that first.")
     if target.status == MERGED and not source.fingerprints.exclude(pk__in=ids).exists():
         raise Conflict("This gap's own wordings have been split off since. Undo that first.")
-    target.fingerprints.filter(is_lead=True).update(is_lead=not any(is_lead for _, _, is_lead in before))
+    if any(is_lead for _, _, is_lead in before):  # the earlier lead takes its place again
+        target.fingerprints.filter(is_lead=True).update(is_lead=False)
     for pk, method, is_lead in before:
         Fingerprint.objects.filter(pk=pk).update(group=target, match_method=method, is_lead=is_lead)
     Report.objects.filter(fingerprint__in=ids).update(group=target)
@@ -131,14 +133,16 @@ def _put_back(before: list[Any], *, source: GapGroup, target: GapGroup) -> None:
 
 def _inherit(heir: GapGroup, other: GapGroup) -> None:
     heir.teams.add(*other.teams.all())
-    heir.is_routed |= other.is_routed
+    heir.is_routed = heir.is_routed or other.is_routed
     heir.waiting_since = heir.waiting_since or other.waiting_since
     heard = [Listener(group=heir, destination_id=e.destination_id, weekly=e.weekly) for e in other.listeners.all()]
     Listener.objects.bulk_create(heard, ignore_conflicts=True)
 
 
 def _retire(group: GapGroup, survivor: GapGroup) -> None:
-    group.status, group.merged_into, group.occurrence_count, group.is_doubted = MERGED, survivor, 0, False
+    group.status, group.merged_into = MERGED, survivor
+    group.occurrence_count = 0
+    group.is_doubted = False
     group.save()
     _recount(survivor)
 
@@ -147,12 +151,10 @@ def _recount(*groups: GapGroup) -> None:
     for group in groups:
         lead = group.fingerprints.defer("vector").order_by("-is_lead", "pk")[0]
         Fingerprint.objects.filter(pk=lead.pk, is_lead=False).update(is_lead=True)
-        totals = {
-            "occurrence_count": Count("pk"),
-            "first_seen_at": Min("created_at"),
-            "last_seen_at": Max("created_at"),
-        }
-        vars(group).update(group.reports.aggregate(**totals), question=lead.question)
+        totals = group.reports.aggregate(count=Count("pk"), first=Min("created_at"), last=Max("created_at"))
+        group.question = lead.question
+        group.occurrence_count = totals["count"]
+        group.first_seen_at, group.last_seen_at = totals["first"], totals["last"]
         group.save()
         tags = {tag for some in group.reports.order_by().values_list("tags", flat=True).distinct() for tag in some}
         group.tags.exclude(name__in=tags).delete()

@@ -1,63 +1,18 @@
-"""What a destination is told about a group."""
+"""What is told about a group: a report, and news of its fix."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.db.models import Model
 
 from feedback.gaps.models import EventType, GapGroup, GroupChange, Listener, Report
 from feedback.gaps.rules import router_of
 from kebivo.core.links import console_url
-from kebivo.core.models import Project
-from kebivo.core.notifications.outbox import Notice, queue_notices, team_mailbox
+from kebivo.core.models import Delivery, Project
+from kebivo.core.notifications.notices import BaseNotice, Wording, subject_of
+from kebivo.core.notifications.outbox import announce
+from kebivo.core.notifications.recipients import Audience
 from kebivo.lib.text import count, iso, one_line
-
-
-def report_notice(
-    project: Project, group: GapGroup, report: Report, *, came_back: bool, teams: Iterable[int]
-) -> Notice:
-    label = "Knowledge Gap" if report.event_type == EventType.GAP else EventType.CORRECTION.label
-    return Notice(
-        key=f"report:{report.pk}",
-        subject=f"[{label}] {project.name} — {' '.join(report.question.split())[:60]}".rstrip(),
-        text=_text(project, group, report, came_back=came_back),
-        url=console_url(group),
-        team_ids=sorted(teams),
-        is_news=not came_back,
-        payload={
-            "event_id": str(report.pk),
-            "group_id": str(group.pk),
-            "event_type": report.event_type,
-            "project": {"id": str(project.pk), "name": project.name},
-            "feedback": {
-                "question": report.question,
-                "correction": report.correction or None,
-                "context": report.context or None,
-            },
-            "tags": report.tags,
-            "occurrence_count": group.occurrence_count,
-            "created_at": iso(report.created_at),
-            "test": False,
-        },
-    )
-
-
-def _text(project: Project, group: GapGroup, report: Report, *, came_back: bool) -> str:
-    if report.event_type == EventType.CORRECTION:
-        opening = f"{EventType.CORRECTION.label} in {project.name}. Check it before you change anything."
-    else:
-        opening = f"An agent of {project.name} could not answer a question."
-    if came_back:
-        opening += " It had been resolved, and is now reopened."
-    details = {
-        "Question": report.question,
-        "Correction": report.correction,
-        "Its source": report.source_reference,
-        "Context": report.context,
-        "The agent's answer": report.previous_answer,
-        "The earlier fix": group.resolution if came_back else "",
-        "Tags": ", ".join(report.tags),
-        "Asked": count(group.occurrence_count, "time"),
-    }
-    return "\n".join([opening, "", *(f"{name}: {one_line(text, 1000)}" for name, text in details.items() if text)])
-
 
 FIX_NEWS = {
     "gap_fix_failed": ("Fix failed", "A resolved gap of {} is reopened, because the agent no longer answers it."),
@@ -65,30 +20,157 @@ FIX_NEWS = {
 }
 
 
-def tell_of_fix(change: GroupChange, event_type: str) -> None:
-    """Whoever hears of the group hears this. If that is nobody, its teams get mail."""
-    group, project, (label, opening) = change.group, change.group.project, FIX_NEWS[event_type]
-    route = router_of(project).route([tag.name for tag in group.tags.all()], group.event_type)
-    audience = route.destination_ids("new_groups", "every_report")
-    audience |= set(group.listeners.filter(weekly=False).values_list("destination", flat=True))
-    if group.handed_to_id or not audience:
-        audience |= {mailbox.pk for team in group.teams.all() if (mailbox := team_mailbox(team))}
-    notice = Notice(
-        key=f"fix:{change.pk}",
-        subject=f"[{label}] {project.name} — {one_line(group.question, 60)}",
-        text=f"{opening.format(project.name)}\n\nQuestion: {one_line(group.question, 1000)}\n{change.text}",
-        url=console_url(group),
-        payload={
-            "event_type": event_type,
+def _listeners_of(group: GapGroup) -> frozenset[int]:
+    return frozenset(group.listeners.filter(weekly=False).values_list("destination", flat=True))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportNotice(BaseNotice):
+    kind = "report"
+
+    project: Project
+    group: GapGroup
+    report: Report
+    times_asked: int
+    came_back: bool
+    earlier_fix: str
+    destination_ids: frozenset[int]
+    team_ids: frozenset[int]
+
+    @classmethod
+    def load(cls, delivery: Delivery) -> Self:
+        """A report is routed once, when it arrives. What that decided is kept as the group's listeners."""
+        report = subject_of(delivery, Report.objects.select_related("project", "group"))
+        assert report.group is not None
+        return cls(
+            project=report.project,
+            group=report.group,
+            report=report,
+            destination_ids=_listeners_of(report.group),
+            team_ids=frozenset(report.group.team_ids()),
+            **delivery.facts,
+        )
+
+    def key(self) -> str:
+        return f"report:{self.report.pk}"
+
+    def about(self) -> list[Report]:
+        """Not the group: it quotes this report alone, and so outlasts the erasure of someone else's."""
+        return [self.report]
+
+    def facts(self) -> dict[str, Any]:
+        return {"times_asked": self.times_asked, "came_back": self.came_back, "earlier_fix": self.earlier_fix}
+
+    def audience(self) -> Audience:
+        return Audience(destination_ids=self.destination_ids, team_ids=self.team_ids, can_wait=True)
+
+    def is_news(self) -> bool:
+        return not self.came_back
+
+    def wording(self) -> Wording:
+        report, project = self.report, self.project.name
+        if report.event_type == EventType.CORRECTION:
+            label = str(EventType.CORRECTION.label)
+            opening = f"{label} in {project}. Check it before you change anything."
+        else:
+            label = "Knowledge Gap"
+            opening = f"An agent of {project} could not answer a question."
+        if self.came_back:
+            opening += " It had been resolved, and is now reopened."
+        details = {
+            "Question": report.question,
+            "Correction": report.correction,
+            "Its source": report.source_reference,
+            "Context": report.context,
+            "The agent's answer": report.previous_answer,
+            "The earlier fix": self.earlier_fix,
+            "Tags": ", ".join(report.tags),
+            "Asked": count(self.times_asked, "time"),
+        }
+        lines = [f"{name}: {one_line(text, 1000)}" for name, text in details.items() if text]
+        return Wording(
+            subject=f"[{label}] {project} — {' '.join(report.question.split())[:60]}".rstrip(),
+            text="\n".join([opening, "", *lines]),
+            url=console_url(self.group),
+        )
+
+    def payload(self) -> dict[str, Any]:
+        report = self.report
+        return {
+            "event_id": str(report.pk),
+            "group_id": str(self.group.pk),
+            "event_type": report.event_type,
+            "project": {"id": str(self.project.pk), "name": self.project.name},
+            "feedback": {
+                "question": report.question,
+                "correction": report.correction or None,
+                "context": report.context or None,
+            },
+            "tags": report.tags,
+            "occurrence_count": self.times_asked,
+            "created_at": iso(report.created_at),
+            "test": False,
+        }
+
+
+@dataclass(frozen=True)
+class FixNotice(BaseNotice):
+    kind = "fix"
+
+    change: GroupChange
+    event_type: str
+
+    @classmethod
+    def load(cls, delivery: Delivery) -> Self:
+        change = subject_of(delivery, GroupChange.objects.select_related("group__project"))
+        return cls(change, delivery.facts["event_type"])
+
+    def key(self) -> str:
+        return f"fix:{self.change.pk}"
+
+    def about(self) -> list[Model]:
+        return [self.change, self.change.group]
+
+    def facts(self) -> dict[str, Any]:
+        return {"event_type": self.event_type}
+
+    def audience(self) -> Audience:
+        group = self.change.group
+        route = router_of(group.project).route([tag.name for tag in group.tags.all()], group.event_type)
+        return Audience(
+            destination_ids=_listeners_of(group) | route.told_at_once,
+            team_ids=frozenset(group.team_ids()),
+            falls_to_teams=True,
+            is_handed_over=group.handed_to_id is not None,
+        )
+
+    def wording(self) -> Wording:
+        group, project = self.change.group, self.change.group.project.name
+        label, opening = FIX_NEWS[self.event_type]
+        return Wording(
+            subject=f"[{label}] {project} — {one_line(group.question, 60)}",
+            text=f"{opening.format(project)}\n\nQuestion: {one_line(group.question, 1000)}\n{self.change.text}",
+            url=console_url(group),
+        )
+
+    def payload(self) -> dict[str, Any]:
+        group = self.change.group
+        return {
+            "event_type": self.event_type,
             "group_id": str(group.pk),
-            "project": {"id": str(project.pk), "name": project.name},
+            "project": {"id": str(group.project.pk), "name": group.project.name},
             "question": group.question,
-            "cause": change.text,
+            "cause": self.change.text,
             "url": console_url(group),
-            "created_at": iso(change.at),
-        },
-    )
-    Listener.objects.bulk_create(
-        [Listener(group=group, destination_id=pk, weekly=False) for pk in audience], ignore_conflicts=True
-    )
-    queue_notices((notice, destination_id) for destination_id in sorted(audience))
+            "created_at": iso(self.change.at),
+        }
+
+
+NOTICES = [ReportNotice, FixNotice]
+
+
+def tell_of_fix(change: GroupChange, event_type: str) -> None:
+    """Whoever is told becomes a listener, so that people's own mail doesn't tell them again."""
+    deliveries = announce(FixNotice(change, event_type))
+    listeners = [Listener(group=change.group, destination_id=each.destination_id, weekly=False) for each in deliveries]
+    Listener.objects.bulk_create(listeners, ignore_conflicts=True)

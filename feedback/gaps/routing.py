@@ -1,6 +1,6 @@
-"""Which teams own a report, and which destinations hear of it."""
+"""Which teams own a report, and which destinations its rules name."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass
 
 
@@ -18,7 +18,11 @@ class PlainRule:
     def matches(self, tags: Collection[str], event_type: str) -> bool:
         if self.event_types and event_type not in self.event_types:
             return False
-        return self.tags.issubset(tags) if self.match == "all" or not self.tags else not self.tags.isdisjoint(tags)
+        if not self.tags:
+            return True
+        if self.match == "all":
+            return self.tags.issubset(tags)
+        return not self.tags.isdisjoint(tags)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,18 @@ class Route:
 
     def destination_ids(self, *modes: str) -> set[int]:
         return {each for rule in self.rules if rule.notify in modes for each in rule.destination_ids}
+
+    @property
+    def told_at_once(self) -> set[int]:
+        """The destinations that don't wait for a weekly digest."""
+        return self.destination_ids("new_groups", "every_report")
+
+    def due_a_report(self, *, told: Set[int], is_unfinished: bool) -> set[int]:
+        """The destinations whose rules ask for this report, where `told` have heard of its group before."""
+        due = self.destination_ids("every_report")
+        if is_unfinished:
+            due |= self.destination_ids("new_groups") - told
+        return due
 
 
 @dataclass(frozen=True)

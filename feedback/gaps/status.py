@@ -1,13 +1,14 @@
-"""A group's moves, but for the reopening by a new report, which is part of grouping."""
+"""What people and tests do to a group's status. Each change locks the group, and commits with its history."""
 
 from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
 
+from feedback.gaps import transitions
 from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange
 from feedback.gaps.notices import tell_of_fix
-from kebivo.core.items.working import change, check_snooze, lock
+from kebivo.core.items.working import lock, start_snooze
 from kebivo.core.models import User
 from kebivo.core.models.work_items import NO_DATE
 from kebivo.lib.errors import Conflict
@@ -40,27 +41,30 @@ def start_group(group: GapGroup, *, by: User, note: str = "") -> None:
 
 @transaction.atomic
 def reopen_group(group: GapGroup, *, by: User, note: str = "") -> None:
-    _move(group, Status.OPEN, Kind.REOPENED, allowed_from=(Status.RESOLVED, Status.DISMISSED), by=by, note=note)
+    _lock_if(group, (Status.RESOLVED, Status.DISMISSED))
+    _save(transitions.reopen(group, by=by, why=note))
 
 
 @transaction.atomic
 def snooze_group(group: GapGroup, *, until: datetime | None, times: int | None, by: User, note: str = "") -> None:
     """Until that day, or until it is asked so many more times, whichever comes first."""
     lock(group)
-    check_snooze(group, end := until or NO_DATE)
-    ends = [until and f"{until:%d %b %Y}", times and f"it is asked {count(times, 'more time')}"]
-    values = {"snoozed_until": end, "waiting_since": end, "wakes_at_count": times and group.occurrence_count + times}
-    change(group, f"Snoozed until {' or '.join(filter(None, ends))}", by=by, note=note, **values)  # type: ignore[arg-type]
+    ends, wakes_at_count = [], None
+    if until:
+        ends.append(f"{until:%d %b %Y}")
+    if times:
+        ends.append(f"it is asked {count(times, 'more time')}")
+        wakes_at_count = group.occurrence_count + times
+    what = f"Snoozed until {' or '.join(ends)}"
+    start_snooze(group, until or NO_DATE, what, by=by, note=note, wakes_at_count=wakes_at_count)
 
 
 @transaction.atomic
 def reopen_failed_fix(group: GapGroup, *, evidence: str, tested_at: datetime) -> None:
     """A test that began before the group was resolved says nothing about this fix."""
     lock(group)
-    if group.status == Status.RESOLVED and not (group.resolved_at and group.resolved_at > tested_at):
-        reopened = _move(group, Status.OPEN, Kind.REOPENED, allowed_from=(Status.RESOLVED,), by=None, note=evidence)
-        group.reopen_count += 1
-        group.save(update_fields=["reopen_count"])
+    if group.was_resolved_by(tested_at):
+        reopened = _save(transitions.reopen(group, by=None, why=evidence))
         tell_of_fix(reopened, "gap_fix_failed")
 
 
@@ -72,16 +76,18 @@ def doubt_fix(group: GapGroup, *, why: str) -> None:
         tell_of_fix(group.history.create(kind=Kind.FLAGGED, text=why), "gap_fix_flagged")
 
 
-def _move(
-    group: GapGroup, to: str, kind: str, *, allowed_from: tuple[str, ...], by: User | None, note: str
-) -> GroupChange:
+def _move(group: GapGroup, to: str, kind: str, *, allowed_from: tuple[str, ...], by: User, note: str) -> GroupChange:
+    _lock_if(group, allowed_from)
+    return _save(transitions.move(group, to, kind, by=by, why=note))
+
+
+def _lock_if(group: GapGroup, statuses: tuple[str, ...]) -> None:
     lock(group)
-    if group.status not in allowed_from:
+    if group.status not in statuses:
         raise Conflict(f"This gap is {group.get_status_display().lower()} now, so nothing was changed.")
-    if group.is_snoozed:
-        group.waiting_since = timezone.now()
-    group.status, group.snoozed_until, group.is_doubted = to, None, False
-    if kind == Kind.REOPENED:
-        group.waiting_since, group.is_by_hand = timezone.now(), False
-    group.save(update_fields=["status", "snoozed_until", "is_doubted", "waiting_since", "is_by_hand"])
-    return group.history.create(kind=kind, actor=by, text=note)
+
+
+def _save(change: GroupChange) -> GroupChange:
+    change.group.save(update_fields=transitions.MOVED)
+    change.save()
+    return change

@@ -1,15 +1,19 @@
 """One summary a week for each project and destination that a `weekly_digest` rule names."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
+from typing import Any, NamedTuple, Self
 
 from django.conf import settings
-from django.db.models import Count, Q
+from django.db.models import Count, Model, Q
 from django.utils import timezone
 
 from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange, Rule
 from kebivo.core.links import console_url
-from kebivo.core.models import Destination, Project
-from kebivo.core.notifications.outbox import Notice, queue_notice
+from kebivo.core.models import Delivery, Destination, Project
+from kebivo.core.notifications.notices import BaseNotice, Wording, subject_of, subjects_of
+from kebivo.core.notifications.outbox import announce
+from kebivo.core.notifications.recipients import Audience
 from kebivo.lib.text import count, iso, one_line
 
 WEEK = timedelta(days=7)
@@ -37,45 +41,106 @@ def due_digests(now: datetime) -> set[tuple[Project, Destination]]:
 def queue_weekly_digests(now: datetime | None = None) -> None:
     now = now or timezone.now()
     for project, destination in due_digests(now):
-        queue_notice(_digest(project, destination, latest_week_end(now)), to=[destination])
+        announce(_digest(project, destination, latest_week_end(now)))
 
 
 def _key(project: Project, end: datetime) -> str:
     return f"weekly:{project.pk}:{end:%Y-%m-%d}"
 
 
-def _digest(project: Project, destination: Destination, end: datetime) -> Notice:
+class Totals(NamedTuple):
+    still_open: int
+    resolved: int
+    reopened: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeeklyDigestNotice(BaseNotice):
+    kind = "weekly_digest"
+
+    project: Project
+    destination_id: int
+    end: datetime
+    totals: Totals
+    top: dict[GapGroup, int]
+    """The most asked groups, in order, each with its reports in that week."""
+
+    @classmethod
+    def load(cls, delivery: Delivery) -> Self:
+        facts = delivery.facts
+        return cls(
+            project=subject_of(delivery, Project.objects.all()),
+            destination_id=delivery.destination_id,
+            end=datetime.fromisoformat(facts["end"]),
+            totals=Totals(**facts["totals"]),
+            top={group: facts["asked"][str(group.pk)] for group in subjects_of(delivery, GapGroup.objects.all())},
+        )
+
+    def key(self) -> str:
+        return _key(self.project, self.end)
+
+    def about(self) -> list[Model]:
+        return [self.project, *self.top]
+
+    def facts(self) -> dict[str, Any]:
+        asked = {str(group.pk): times for group, times in self.top.items()}
+        return {"end": self.end.isoformat(), "totals": self.totals._asdict(), "asked": asked}
+
+    def audience(self) -> Audience:
+        """Each destination has a digest of its own, for as long as a rule asks for one."""
+        rules = self.project.rules.filter(notify=Rule.Notify.WEEKLY_DIGEST, to=self.destination_id)
+        return Audience(destination_ids=frozenset([self.destination_id])) if rules.exists() else Audience()
+
+    def wording(self) -> Wording:
+        start, (still_open, resolved, reopened) = self.end - WEEK, self.totals
+        summary = (
+            f"{self.project.name}, week from {start.day} {start:%B}: "
+            f"{still_open:,} open, {resolved:,} resolved, {reopened:,} reopened."
+        )
+        return Wording(
+            subject=f"[Weekly digest] {self.project.name} — {count(still_open, 'open gap')}",
+            text="\n\n".join([summary, *(_entry(group, times) for group, times in self.top.items())]),
+            url=f"{settings.BASE_URL}/admin/feedback/gapgroup/",
+        )
+
+    def payload(self) -> dict[str, Any]:
+        return {
+            "event_type": "weekly_digest",
+            "project": {"id": str(self.project.pk), "name": self.project.name},
+            "period": {"start": iso(self.end - WEEK), "end": iso(self.end)},
+            "top_groups": [_top_group(group, times) for group, times in self.top.items()],
+            "open_group_count": self.totals.still_open,
+            "resolved_count": self.totals.resolved,
+            "reopened_count": self.totals.reopened,
+        }
+
+
+NOTICES = [WeeklyDigestNotice]
+
+
+def _digest(project: Project, destination: Destination, end: datetime) -> WeeklyDigestNotice:
     start = end - WEEK
     groups = project.gap_groups.filter(listeners__destination=destination, listeners__weekly=True)
     unfinished = groups.filter(status__in=UNFINISHED)
     asked = Count("reports", filter=Q(reports__created_at__gte=start, reports__created_at__lt=end))
     top = unfinished.filter(last_seen_at__gte=start).annotate(asked=asked).filter(asked__gt=0).order_by("-asked", "id")
     changes = GroupChange.objects.filter(group__in=groups, at__gte=start, at__lt=end).values("group").distinct()
-    still_open = unfinished.count()
-    resolved = changes.filter(kind=GroupChange.Kind.RESOLVED).count()
-    reopened = changes.filter(kind=GroupChange.Kind.REOPENED).count()
-    ranked = [(group, vars(group)["asked"]) for group in top[:TOP]]
-    summary = f"{project.name}, week from {start.day} {start:%B}: {still_open:,} open, {resolved:,} resolved, "
-    return Notice(
-        key=_key(project, end),
-        subject=f"[Weekly digest] {project.name} — {count(still_open, 'open gap')}",
-        text="\n".join([f"{summary}{reopened:,} reopened.", *(_entry(group, times) for group, times in ranked)]),
-        url=f"{settings.BASE_URL}/admin/feedback/gapgroup/",
-        payload={
-            "event_type": "weekly_digest",
-            "project": {"id": str(project.pk), "name": project.name},
-            "period": {"start": iso(start), "end": iso(end)},
-            "top_groups": [_top_group(group, times) for group, times in ranked],
-            "open_group_count": still_open,
-            "resolved_count": resolved,
-            "reopened_count": reopened,
-        },
+    return WeeklyDigestNotice(
+        project=project,
+        destination_id=destination.pk,
+        end=end,
+        totals=Totals(
+            still_open=unfinished.count(),
+            resolved=changes.filter(kind=GroupChange.Kind.RESOLVED).count(),
+            reopened=changes.filter(kind=GroupChange.Kind.REOPENED).count(),
+        ),
+        top={group: vars(group)["asked"] for group in top[:TOP]},
     )
 
 
 def _entry(group: GapGroup, times: int) -> str:
     heading = f"{group.get_event_type_display()}, {count(times, 'report')}"
-    return f"\n{heading}: {one_line(group.question, 200)}\n{console_url(group)}"
+    return f"{heading}: {one_line(group.question, 200)}\n{console_url(group)}"
 
 
 def _top_group(group: GapGroup, times: int) -> dict[str, object]:

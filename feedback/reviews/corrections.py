@@ -58,15 +58,14 @@ def _attend(pk: int) -> None:
 def finish_correction(run: PipelineRun, ending: Ending) -> None:
     assert run.corrects is not None
     # Evals may call a model, so they run before the transaction.
-    fault = ending.error or (_fault_in(run.corrects, ending.output, run) if ending.output else "")
+    rejection, fault = run.corrects, ending.error
+    if not fault and ending.output:
+        fault = _fault_in(rejection, ending.output, run)
     with transaction.atomic():
-        rejections.lock(rejection := run.corrects)
-        if (
-            not _live()
-            .filter(pk=run.pk)
-            .update(status=ending.status, output=ending.output, error=ending.error, due_at=None)
-        ):
-            return
+        rejections.lock(rejection)
+        still_live = _live().filter(pk=run.pk)
+        if not still_live.update(status=ending.status, output=ending.output, error=ending.error, due_at=None):
+            return  # the rejection has moved on
         rejection.corrected_output = ending.output
         if fault and rejection.status == Rejection.Status.CORRECTING:
             rejections.escalate(rejection, fault)
@@ -85,12 +84,9 @@ def _fault_in(rejection: Rejection, output: dict[str, Any], run: PipelineRun) ->
         # A finished run's output is its whole state, which holds more than the reviewer was shown.
         if rejected and all(output.get(key) == value for key, value in rejected.items()):
             return "The correction repeats the rejected output."
-    unmet = [
-        result for result in evaluate(run.pipeline, output, node_id=rejection.producing_node_id) if not result["passed"]
-    ]
-    causes = (
-        f"The correction {'fails' if each['passed'] is False else 'could not be checked by'} the eval "
-        f"{each['name']}: {each['detail']}"
-        for each in unmet
-    )
+    causes = []
+    for result in evaluate(run.pipeline, output, node_id=rejection.producing_node_id):
+        if not result["passed"]:
+            verdict = "fails" if result["passed"] is False else "could not be checked by"
+            causes.append(f"The correction {verdict} the eval {result['name']}: {result['detail']}")
     return " ".join(causes)

@@ -1,15 +1,14 @@
-"""Removes the text of pipelines' runs and of their rejections, and keeps their counts."""
+"""Erases the text of pipelines' runs and of their rejections, and keeps their counts."""
 
-from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from feedback.reviews.models import PipelineRun, Rejection, RejectionChange
 from feedback.reviews.rejections import set_status
+from kebivo.core.blanking import REMOVED, blank_deliveries_about, in_batches
 from kebivo.core.models import IdempotencyKey
-from kebivo.core.retention import REMOVED, blank, in_batches
 
 CLOSED = (Rejection.Status.RESOLVED, Rejection.Status.DISMISSED)
 BLANK_RUN: dict[str, object] = {
@@ -22,22 +21,14 @@ BLANK_RUN: dict[str, object] = {
 }
 
 
-def _blank_rejections(rejections: QuerySet[Rejection]) -> None:
+def blank_rejections(rejections: QuerySet[Rejection]) -> None:
     outputs: dict[str, object] = {"rejected_output": {}, "corrected_output": None, "eval_results": [], "draft": None}
     detection = {"eval_gap": None, "needs_detection": False}
     for batch in in_batches(rejections.exclude(rejection_reason=REMOVED)):
         with transaction.atomic():
             RejectionChange.objects.filter(rejection__in=batch).update(text="")
+            blank_deliveries_about(Rejection, batch.values_list("pk", flat=True))
             batch.update(rejection_reason=REMOVED, rejected_by="", annotation="", cause="", **outputs, **detection)
-
-
-def drop_old_rejections(before: datetime) -> None:
-    """What still needs a person, or a correction, is kept with its runs."""
-    recent = RejectionChange.objects.filter(rejection=OuterRef("pk"), at__gte=before)
-    _blank_rejections(Rejection.objects.filter(~Exists(recent), status__in=CLOSED, needs_person=False))
-    kept = Rejection.objects.exclude(rejection_reason=REMOVED)
-    is_used = Exists(kept.filter(run=OuterRef("pk"))) | Exists(kept.filter(pk=OuterRef("corrects")))
-    blank(PipelineRun.objects.filter(~is_used, created_at__lt=before).exclude(error=REMOVED), **BLANK_RUN)
 
 
 @transaction.atomic
@@ -50,7 +41,7 @@ def erase_runs(runs: QuerySet[PipelineRun]) -> list[UUID]:
     for rejection in rejections.exclude(status__in=CLOSED):
         set_status(rejection, Rejection.Status.DISMISSED, by="")
     rejections.update(needs_human_review=False, needs_person=False)
-    _blank_rejections(rejections)
+    blank_rejections(rejections)
     runs = PipelineRun.objects.filter(pk__in=ids)
     names = [str(each) for each in runs.values_list("run_id", flat=True)]
     IdempotencyKey.objects.filter(Q(reply__id__in=names) | Q(reply__run_id__in=names)).delete()

@@ -1,8 +1,14 @@
 """What a pipeline's destinations are told about a rejection."""
 
+from dataclasses import dataclass
+from typing import Any, Self
+
 from feedback.reviews.models import Rejection
 from kebivo.core.links import console_url
-from kebivo.core.notifications.outbox import Notice, queue_notice, team_mailbox
+from kebivo.core.models import Delivery
+from kebivo.core.notifications.notices import BaseNotice, Wording, subject_of
+from kebivo.core.notifications.outbox import announce
+from kebivo.core.notifications.recipients import Audience
 from kebivo.lib.text import iso, one_line
 
 OPENINGS = {
@@ -13,23 +19,57 @@ OPENINGS = {
 }
 
 
-def tell(rejection: Rejection, event_type: str) -> None:
-    pipeline, run, (label, opening) = rejection.pipeline, rejection.correction_run, OPENINGS[event_type]
-    destinations = list(pipeline.to.all())
-    team = rejection.handed_to or (None if destinations else pipeline.team)
-    if team and (mailbox := team_mailbox(team)):
-        destinations.append(mailbox)
-    details = {"Gate": rejection.gate_id, "Reason": rejection.rejection_reason, "Cause": rejection.cause}
-    lines = [f"{name}: {one_line(text, 1000)}" for name, text in details.items() if text]
-    notice = Notice(
-        key=f"{event_type}:{rejection.pk}:{rejection.version}",
-        subject=f"[{label}] {pipeline} — {one_line(rejection.rejection_reason, 60)}",
-        text="\n".join([opening.format(pipeline), "", *lines]),
-        url=console_url(rejection),
-        team_ids=rejection.team_ids() if event_type != "correction_ready" else [],
-        is_news=True,
-        payload={
-            "event_type": event_type,
+@dataclass(frozen=True)
+class RejectionNotice(BaseNotice):
+    kind = "rejection"
+
+    rejection: Rejection
+    event_type: str
+    cause: str
+    """Why it was escalated then. Its next move clears that."""
+
+    @classmethod
+    def load(cls, delivery: Delivery) -> Self:
+        return cls(subject_of(delivery, Rejection.objects.select_related("pipeline")), **delivery.facts)
+
+    def key(self) -> str:
+        return f"{self.event_type}:{self.rejection.pk}:{self.rejection.version}"
+
+    def about(self) -> list[Rejection]:
+        return [self.rejection]
+
+    def facts(self) -> dict[str, Any]:
+        return {"event_type": self.event_type, "cause": self.cause}
+
+    def audience(self) -> Audience:
+        return Audience(
+            destination_ids=frozenset(self.rejection.pipeline.to.values_list("pk", flat=True)),
+            team_ids=frozenset(self.rejection.team_ids()),
+            falls_to_teams=True,
+            is_handed_over=self.rejection.handed_to_id is not None,
+            # People's own mail lists what needs them, and an accepted correction needs nobody.
+            can_wait=self.event_type != "correction_ready",
+        )
+
+    def is_news(self) -> bool:
+        return True
+
+    def wording(self) -> Wording:
+        rejection = self.rejection
+        label, opening = OPENINGS[self.event_type]
+        details = {"Gate": rejection.gate_id, "Reason": rejection.rejection_reason, "Cause": self.cause}
+        lines = [f"{name}: {one_line(text, 1000)}" for name, text in details.items() if text]
+        return Wording(
+            subject=f"[{label}] {rejection.pipeline} — {one_line(rejection.rejection_reason, 60)}",
+            text="\n".join([opening.format(rejection.pipeline), "", *lines]),
+            url=console_url(rejection),
+        )
+
+    def payload(self) -> dict[str, Any]:
+        rejection = self.rejection
+        pipeline, correction = rejection.pipeline, rejection.correction_run
+        return {
+            "event_type": self.event_type,
             "record_id": str(rejection.pk),
             "project": {"id": str(pipeline.project_id), "name": pipeline.project.name},
             "pipeline": {"id": str(pipeline.pk), "name": pipeline.name},
@@ -37,12 +77,17 @@ def tell(rejection: Rejection, event_type: str) -> None:
             "gate_id": rejection.gate_id,
             "rejection_reason": rejection.rejection_reason,
             "feedback_status": rejection.status,
-            "cause": rejection.cause or None,
-            "correction_run_id": run and str(run.run_id),
-            "thread_id": run and run.thread_id,
+            "cause": self.cause or None,
+            "correction_run_id": str(correction.run_id) if correction else None,
+            "thread_id": correction.thread_id if correction else None,
             "output": rejection.corrected_output,
             "url": console_url(rejection),
             "created_at": iso(rejection.created_at),
-        },
-    )
-    queue_notice(notice, to=destinations)
+        }
+
+
+NOTICES = [RejectionNotice]
+
+
+def tell(rejection: Rejection, event_type: str) -> None:
+    announce(RejectionNotice(rejection, event_type, rejection.cause))

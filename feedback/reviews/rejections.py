@@ -1,4 +1,4 @@
-"""Every change to a rejection. Each locks the record, and commits with its history and notices."""
+"""Every change to a rejection. Each locks the rejection, and commits with its history and notices."""
 
 from datetime import timedelta
 from typing import Any
@@ -9,9 +9,9 @@ from django.utils import timezone
 from feedback.reviews import transitions
 from feedback.reviews.models import Gate, PipelineRun, Rejection
 from feedback.reviews.notices import tell
+from kebivo.core.blanking import REMOVED
 from kebivo.core.ids import new_id
 from kebivo.core.items import working
-from kebivo.core.retention import REMOVED
 from kebivo.lib.errors import Conflict
 
 Status = Rejection.Status
@@ -51,13 +51,14 @@ def record_rejection(run: PipelineRun, *, by: str, feedback_handler_type: str = 
 
 
 def _give_way(earlier: Rejection, run: PipelineRun, *, by: str, why: str) -> None:
-    """A rejected correction carries on as a record of its own."""
+    """A rejected correction carries on as a rejection of its own."""
     lock(earlier)
     if run.is_live:
         raise Conflict("This correction is still running.")
     if earlier.correction_run == run and (earlier.needs_human_review or earlier.correction_accepted):
         earlier.needs_human_review = earlier.correction_accepted = False
-        earlier.status = Status.DISMISSED if earlier.status == Status.CORRECTING else earlier.status
+        if earlier.status == Status.CORRECTING:
+            earlier.status = Status.DISMISSED
         note_change(earlier, "Its correction was rejected", by=by, why=why)
 
 
@@ -90,16 +91,11 @@ def review(rejection: Rejection, status: str, *, by: str, annotation: str = "", 
     """A person's decision. Of two at once the second is refused, even if they agree."""
     lock(rejection, version)
     rejection.annotation = annotation or rejection.annotation
-    if rejection.needs_human_review and status == rejection.status == Status.RESOLVED:
-        accept_correction(rejection, by=by, why=annotation)
-    elif rejection.needs_human_review and status == rejection.status == Status.CORRECTING:
-        _start_correction(rejection, by=by, why=annotation)
-    else:
-        _move(rejection, status, by=by, why=annotation)
+    _move(rejection, status, by=by, why=annotation)
 
 
 def _move(rejection: Rejection, status: str, *, by: str, why: str) -> None:
-    if status not in transitions.MOVES[rejection.status]:
+    if not transitions.may_move(rejection.status, status, has_correction_to_review=rejection.needs_human_review):
         raise Conflict(f"This record is {rejection.status}, so it can't become {status}.")
     if status == Status.CORRECTING:
         _start_correction(rejection, by=by, why=why)
@@ -126,41 +122,55 @@ def _apply_handler(rejection: Rejection, *, by: str) -> None:
 
 
 def _start_correction(rejection: Rejection, *, by: str, why: str) -> None:
-    original, latest, pipeline = rejection.run, rejection.correction_run or rejection.run, rejection.pipeline
+    latest = rejection.correction_run or rejection.run
     if rejection.rejection_reason == REMOVED:
         raise Conflict("Its text has been removed, so there is nothing to correct.")
-    if not pipeline.runner_type:
-        return escalate(
-            rejection, "The pipeline has nowhere to run a correction. An administrator can give it a runner.", by=by
-        )
+    if not rejection.pipeline.runner_type:
+        cause = "The pipeline has nowhere to run a correction. An administrator can give it a runner."
+        escalate(rejection, cause, by=by)
+        return
     if latest.depth >= transitions.LONGEST_CHAIN:
-        return escalate(rejection, f"It has had {transitions.LONGEST_CHAIN} corrections, which is the limit.", by=by)
+        escalate(rejection, f"It has had {transitions.LONGEST_CHAIN} corrections, which is the limit.", by=by)
+        return
     _give_up_correction(rejection)
-    is_second_try = bool(why and rejection.corrected_output)
-    context = {
-        "rejection_reason": "\n\n".join(filter(None, [rejection.rejection_reason, why * is_second_try])),
-        "rejected_output": rejection.corrected_output if is_second_try else rejection.rejected_output,
+    rejection.correction_run = _new_correction_run(rejection, _context(rejection, why), depth=latest.depth + 1)
+    rejection.status, rejection.cause = Status.CORRECTING, ""
+    rejection.corrected_output, rejection.correction_accepted = None, False
+    note_change(rejection, "Correction started", by=by, why=why)
+
+
+def _context(rejection: Rejection, why: str) -> dict[str, Any]:
+    """What the graph is told. A note on an earlier correction makes that correction the output to improve."""
+    reasons, output = [rejection.rejection_reason], rejection.rejected_output
+    if why and rejection.corrected_output:
+        reasons.append(why)
+        output = rejection.corrected_output
+    return {
+        "rejection_reason": "\n\n".join(reason for reason in reasons if reason),
+        "rejected_output": output,
         "producing_node_id": rejection.producing_node_id,
         "is_correction_run": True,
     }
+
+
+def _new_correction_run(rejection: Rejection, context: dict[str, Any], *, depth: int) -> PipelineRun:
+    """The original run again, on a thread of its own."""
+    original, run_id = rejection.run, new_id()
     configurable = {
         key: value for key, value in (original.config.get("configurable") or {}).items() if key not in OWN_THREAD
     }
     config = {key: value for key, value in original.config.items() if key != "run_id"}
-    rejection.correction_run = rejection.corrections.create(
-        run_id=(run_id := new_id()),
+    return rejection.corrections.create(
+        run_id=run_id,
         thread_id=str(run_id),
         project=rejection.project,
-        pipeline=pipeline,
+        pipeline=rejection.pipeline,
         parent=original,
-        depth=latest.depth + 1,
+        depth=depth,
         input={**original.input, CONTEXT_KEY: context},
         config={**config, "configurable": {**configurable, "feedback_correction": context}},
-        due_at=timezone.now() + timedelta(seconds=pipeline.timeout),
+        due_at=timezone.now() + timedelta(seconds=rejection.pipeline.timeout),
     )
-    rejection.status, rejection.cause = Status.CORRECTING, ""
-    rejection.corrected_output, rejection.correction_accepted = None, False
-    note_change(rejection, "Correction started", by=by, why=why)
 
 
 def _give_up_correction(rejection: Rejection) -> None:

@@ -7,5 +7,12 @@ class CoreConfig(AppConfig):
 
     def ready(self) -> None:
         from kebivo.core.jobs.registry import register_jobs
+        from kebivo.core.notifications.registry import register_notices
 
         register_jobs(f"{self.name}.tasks")
+        register_notices(
+            "kebivo.core.notifications.bursts",
+            "kebivo.core.notifications.destinations",
+            "kebivo.core.notifications.notices",
+            "kebivo.core.notifications.personal",
+        )

@@ -1,6 +1,6 @@
 from kebivo.api.idempotency import drop_old_keys
 from kebivo.core.jobs.registry import Sweep
-from kebivo.site.erasure import drop_old_text
+from kebivo.site.retention import drop_old_text
 
 JOBS = [
     Sweep(name="drop old idempotency keys", run=drop_old_keys),

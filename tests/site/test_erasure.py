@@ -17,7 +17,7 @@ from feedback.reviews.models import Rejection
 from feedback.reviews.rejections import set_status
 from kebivo.core.models import Agent, Delivery
 from kebivo.site.backups.tables import tables
-from kebivo.site.erasure import drop_old_text
+from kebivo.site.retention import drop_old_text
 from knowledge.models import ProjectLink
 from tests.support.audits import message
 

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from feedback.gaps import transitions
 from feedback.gaps.grouping import fingerprints
 from feedback.gaps.models import (
     UNFINISHED,
@@ -18,22 +19,19 @@ from feedback.gaps.models import (
     Report,
     Rule,
 )
-from feedback.gaps.notices import report_notice
+from feedback.gaps.notices import ReportNotice
 from feedback.gaps.routing import Route
 from feedback.gaps.rules import router_of
+from kebivo.core.blanking import REMOVED
 from kebivo.core.bulk import update_rows
 from kebivo.core.models import Project
-from kebivo.core.notifications.outbox import Notice, queue_notices
-from kebivo.core.retention import REMOVED
+from kebivo.core.notifications.outbox import announce
 
-AT_ONCE = (Rule.Notify.NEW_GROUPS, Rule.Notify.EVERY_REPORT)
-CHANGING = (
-    *("question", "status", "occurrence_count", "reopen_count", "first_seen_at", "last_seen_at"),
-    *("is_routed", "is_doubted", "snoozed_until", "wakes_at_count", "waiting_since", "is_by_hand"),
-)
+CHANGING = ("question", "occurrence_count", "first_seen_at", "last_seen_at", "is_routed", *transitions.MOVED)
 
 
 def _first_model(report: Report) -> str:
+    """A gap waits for a model to give it a vector. A correction is never grouped by meaning."""
     return "" if report.event_type == EventType.GAP else fingerprints.NO_MODEL
 
 
@@ -46,11 +44,15 @@ class Batch:
         self.told: dict[UUID, set[int]] = defaultdict(set)
         for listener in Listener.objects.filter(group__in=groups, weekly=False):
             self.told[listener.group_id].add(listener.destination_id)
+        self.resolved_tags: dict[UUID, list[str]] = defaultdict(list)
+        resolved = [group for group in groups if group.status == GapGroup.Status.RESOLVED]
+        for tag in GroupTag.objects.filter(group__in=resolved):
+            self.resolved_tags[tag.group_id].append(tag.name)
         self.wordings: list[Fingerprint] = []
         self.recalled: list[Fingerprint] = []
         self.links: list[tuple[Report, Fingerprint]] = []
         self.history: list[GroupChange] = []
-        self.notices: list[tuple[Notice, int]] = []
+        self.notices: list[ReportNotice] = []
         self.tags: set[tuple[UUID, str]] = set()
         self.teams: set[tuple[UUID, int]] = set()
         self.listeners: set[tuple[UUID, int, bool]] = set()
@@ -83,60 +85,59 @@ class Batch:
         group, route = self.groups[fingerprint.group_id], self.router.route(report.tags, report.event_type)
         report.state, report.group_id = Report.State.GROUPED, group.pk
         self.links.append((report, fingerprint))
-        if fingerprint.question == REMOVED != report.question:  # retention had dropped it
+        # Where retention has dropped the question, a repeat brings it back.
+        if fingerprint.question == REMOVED and report.question != REMOVED:
             fingerprint.question, fingerprint.model = report.question, _first_model(report)
             self.recalled.append(fingerprint)
-        group.question = report.question if group.question == REMOVED else group.question
+        if group.question == REMOVED:
+            group.question = report.question
         group.occurrence_count += 1
         group.first_seen_at = min(group.first_seen_at, report.created_at)
         group.last_seen_at = max(group.last_seen_at, report.created_at)
         self.tags.update((group.pk, tag) for tag in report.tags)
-        self.teams.update((group.pk, team_id) for team_id in route.team_ids if not group.handed_to_id)
-        group.is_routed |= not route.is_fallback
+        if not group.handed_to_id:
+            self.teams.update((group.pk, team_id) for team_id in route.team_ids)
+        if not route.is_fallback:
+            group.is_routed = True
         self.listeners.update((group.pk, each, True) for each in route.destination_ids(Rule.Notify.WEEKLY_DIGEST))
         if is_live:
-            self._wake_if_due(group)
-            self._tell(report, group, route, came_back=self._reopen_if_due(report, group))
+            self._make_news(report, group, route)
 
-    def _wake_if_due(self, group: GapGroup) -> None:
-        if group.is_snoozed and group.wakes_at_count and group.occurrence_count >= group.wakes_at_count:
-            group.snoozed_until = group.wakes_at_count = group.waiting_since = None
-            group.is_by_hand = True
-            what = "Asked often enough to end its snooze"
-            self.history.append(GroupChange(group=group, kind=GroupChange.Kind.WORKED, what=what))
-        group.waiting_since = group.waiting_since or timezone.now()
-
-    def _reopen_if_due(self, report: Report, group: GapGroup) -> bool:
-        # A report that was still waiting when the fix was made says nothing about the fix.
-        if group.status != GapGroup.Status.RESOLVED or (group.resolved_at and report.created_at < group.resolved_at):
-            return False
-        group.status, group.is_doubted, group.waiting_since = GapGroup.Status.OPEN, False, timezone.now()
-        group.reopen_count, group.is_by_hand = group.reopen_count + 1, False
-        self.history.append(GroupChange(group=group, kind=GroupChange.Kind.REOPENED, text="It was reported again."))
-        return True
-
-    def _tell(self, report: Report, group: GapGroup, route: Route, *, came_back: bool) -> None:
-        told, audience = self.told[group.pk], route.destination_ids(Rule.Notify.EVERY_REPORT)
+    def _make_news(self, report: Report, group: GapGroup, route: Route) -> None:
+        if woken := transitions.wake_if_asked_enough(group):
+            self.history.append(woken)
+        if group.waiting_since is None:  # it is new, or was only ever imported
+            group.waiting_since = timezone.now()
+        told = self.told[group.pk]
+        came_back = group.was_resolved_by(report.created_at)
         if came_back:
+            self.history.append(transitions.reopen(group, by=None, why="It was reported again."))
             # Whoever fixed it hears, also when this report's tags lead elsewhere or the group was imported.
-            earlier = self.router.route([tag.name for tag in group.tags.all()], group.event_type)
-            audience |= told | route.destination_ids(*AT_ONCE) | earlier.destination_ids(*AT_ONCE)
-        elif group.status in UNFINISHED:
-            audience |= route.destination_ids(Rule.Notify.NEW_GROUPS) - told
-        if audience:
-            teams = {group.handed_to_id} if group.handed_to_id else route.team_ids
-            notice = report_notice(self.project, group, report, came_back=came_back, teams=teams)
-            self.notices += [(notice, destination_id) for destination_id in sorted(audience)]
-            self.listeners.update((group.pk, destination_id, False) for destination_id in audience - told)
-            told |= audience
+            earlier = self.router.route(self.resolved_tags[group.pk], group.event_type)
+            due = told | route.told_at_once | earlier.told_at_once
+        else:
+            due = route.due_a_report(told=told, is_unfinished=group.status in UNFINISHED)
+        if not due:
+            return
+        self.notices.append(
+            ReportNotice(
+                project=self.project,
+                group=group,
+                report=report,
+                times_asked=group.occurrence_count,
+                came_back=came_back,
+                earlier_fix=group.resolution if came_back else "",
+                destination_ids=frozenset(due),
+                team_ids=frozenset([group.handed_to_id] if group.handed_to_id else route.team_ids),
+            )
+        )
+        self.listeners.update((group.pk, destination_id, False) for destination_id in due - told)
+        told.update(due)
 
     def save(self) -> None:
         GapGroup.objects.bulk_create(self.new_groups)
         touched = {report.group_id for report, _ in self.links}
-        update_rows(
-            [group for group in self.old_groups if group.pk in touched],
-            CHANGING,
-        )
+        update_rows([group for group in self.old_groups if group.pk in touched], CHANGING)
         Fingerprint.objects.bulk_create(self.wordings)
         update_rows(self.recalled, ["question", "model"])
         for report, fingerprint in self.links:
@@ -147,4 +148,4 @@ class Batch:
         owned.objects.bulk_create([owned(gapgroup_id=g, team_id=team) for g, team in self.teams], ignore_conflicts=True)
         listeners = [Listener(group_id=g, destination_id=to, weekly=weekly) for g, to, weekly in self.listeners]
         Listener.objects.bulk_create(listeners, ignore_conflicts=True)
-        queue_notices(self.notices)
+        announce(*self.notices)

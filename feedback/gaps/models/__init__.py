@@ -1,20 +1,11 @@
 """Reports, the gaps that gather them, and the rules that route them."""
 
-from feedback.gaps.models.groups import (
-    MERGED,
-    MOST_ASKED,
-    UNFINISHED,
-    EventType,
-    Fingerprint,
-    GapGroup,
-    GroupChange,
-    GroupTag,
-    Likeness,
-    Listener,
-    MatchMethod,
-)
+from feedback.gaps.models.groups import MERGED, MOST_ASKED, UNFINISHED, EventType, GapGroup, GroupTag
+from feedback.gaps.models.history import GroupChange
+from feedback.gaps.models.listeners import Listener
 from feedback.gaps.models.reports import Report
 from feedback.gaps.models.rules import Rule
+from feedback.gaps.models.wordings import Fingerprint, Likeness, MatchMethod
 
 __all__ = [
     "MERGED",

@@ -1,12 +1,16 @@
 import math
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
 
+from feedback.gaps.models.history import GroupChange
+from feedback.gaps.models.listeners import Listener
+from feedback.gaps.models.wordings import Fingerprint
 from kebivo.core.ids import new_id
-from kebivo.core.models import Destination, Project, Team, User
+from kebivo.core.models import Project, Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
 from kebivo.lib.text import count, one_line
 
@@ -14,12 +18,6 @@ from kebivo.lib.text import count, one_line
 class EventType(models.TextChoices):
     GAP = "knowledge_gap", "Knowledge gap"
     CORRECTION = "knowledge_correction", "Submitted correction (unverified)"
-
-
-class MatchMethod(models.TextChoices):
-    EXACT = "exact", "Same wording"
-    SIMILAR = "similar", "Same meaning"
-    MANUAL = "manual", "Moved by a person"
 
 
 class GroupStatus(models.TextChoices):
@@ -50,10 +48,8 @@ class GapGroupQuerySet(WorkQuerySet["GapGroup"]):
     def waiting(self) -> Self:
         return self.unfinished().filter(is_awake())
 
-    def untold(self, user: User) -> Self:
-        mailed = Destination.objects.filter(type=Destination.Type.EMAIL, is_active=True).values_list("pk", "to")
-        own = [pk for pk, addresses in mailed if user.email in map(str.lower, addresses)]
-        told = Listener.objects.filter(group=models.OuterRef("pk"), destination__in=own)
+    def untold(self, destination_ids: Collection[int]) -> Self:
+        told = Listener.objects.filter(group=models.OuterRef("pk"), destination__in=destination_ids)
         return self.filter(models.Q(is_by_hand=True) | ~models.Exists(told))
 
     def most_pressing(self, number: int) -> list["GapGroup"]:
@@ -96,6 +92,7 @@ class GapGroup(WorkItem):
     )
 
     UNDOABLE = (*WorkItem.UNDOABLE, "status", "resolved_at", "resolution", "wakes_at_count", "is_doubted")
+    WAKING = (*WorkItem.WAKING, "wakes_at_count")
 
     objects = GapGroupQuerySet.as_manager()
 
@@ -127,10 +124,21 @@ class GapGroup(WorkItem):
 
     @property
     def pressure(self) -> tuple[float, str]:
-        asked, score = count(self.occurrence_count, "time"), 40 + 10 * math.log2(self.occurrence_count or 1)
+        asked = count(self.occurrence_count, "time")
+        score = 40 + 10 * math.log2(self.occurrence_count or 1)  # each doubling adds 10
         if self.reopen_count:
             return score + 40, f"Came back; asked {asked}"
-        return score, f"Asked {asked}" if self.event_type == EventType.GAP else f"{EventType.CORRECTION.label}, {asked}"
+        if self.event_type == EventType.CORRECTION:
+            return score, f"{EventType.CORRECTION.label}, {asked}"
+        return score, f"Asked {asked}"
+
+    def was_resolved_by(self, moment: datetime) -> bool:
+        """It is resolved, and was so at that moment. Nothing from before a fix says anything about the fix."""
+        return self.status == GroupStatus.RESOLVED and (self.resolved_at is None or self.resolved_at <= moment)
+
+    def wake(self) -> None:
+        super().wake()
+        self.wakes_at_count = None
 
     def wordings(self) -> "models.QuerySet[Fingerprint]":
         """The most asked first."""
@@ -147,7 +155,9 @@ class GapGroup(WorkItem):
 
     def put_back(self, state: dict[str, Any]) -> None:
         if self.status != state["status"] and (last := self.history.exclude(kind=GroupChange.Kind.WORKED).last()):
-            last.what, last.kind = str(last), GroupChange.Kind.WORKED  # so that no chart counts it
+            # The undone move stays in the history under its own words, as a kind that no chart counts.
+            last.what = str(last)
+            last.kind = GroupChange.Kind.WORKED
             last.save()
         super().put_back(state)
 
@@ -164,93 +174,3 @@ class GroupTag(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-
-class Fingerprint(models.Model):
-    """One wording, pointing at its group. `version` names the algorithm that made the digest."""
-
-    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
-    version = models.PositiveSmallIntegerField()
-    digest = models.CharField(max_length=64)
-    group = models.ForeignKey(GapGroup, models.CASCADE, related_name="fingerprints")
-    question = models.TextField()
-    match_method = models.CharField(max_length=10, choices=MatchMethod, default=MatchMethod.EXACT)
-    is_lead = models.BooleanField(default=False)
-    """It opened its group, and others join only if they are close to it too."""
-    model = models.CharField(max_length=500, blank=True)
-    """The sentence model that made `vector`; empty until one has."""
-    serial = models.PositiveBigIntegerField(default=0)
-    """Counts the project's vectors, so that a process can read just the ones that it lacks."""
-    vector = models.BinaryField(default=b"")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "version", "digest"], name="one_group_per_wording")]
-        indexes = [models.Index(fields=["project", "model", "serial"], name="wordings_by_model")]
-
-    def __str__(self) -> str:
-        return self.digest
-
-
-class Likeness(models.Model):
-    """Two wordings that are close, but not close enough to join by themselves."""
-
-    one = models.ForeignKey(Fingerprint, models.CASCADE, related_name="+", db_index=False)
-    other = models.ForeignKey(Fingerprint, models.CASCADE, related_name="+")
-    cosine = models.FloatField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["one", "other"], name="one_likeness")]
-
-    def __str__(self) -> str:
-        return f"{self.cosine:.2f}"
-
-
-class Listener(models.Model):
-    """A destination that has been told of a group, or that gets it in its weekly digest."""
-
-    group = models.ForeignKey(GapGroup, models.CASCADE, related_name="listeners", db_index=False)
-    destination = models.ForeignKey(Destination, models.CASCADE, related_name="+")
-    weekly = models.BooleanField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["group", "destination", "weekly"], name="one_listener")]
-
-    def __str__(self) -> str:
-        return str(self.destination)
-
-
-class GroupChange(models.Model):
-    """A turning point in a group's history. One without an actor was Kebivo's own."""
-
-    class Kind(models.TextChoices):
-        OPENED = "opened", "First reported"
-        STARTED = "started", "Marked in progress"
-        RESOLVED = "resolved", "Resolved"
-        DISMISSED = "dismissed", "Dismissed"
-        REOPENED = "reopened", "Reopened"
-        MERGED = "merged", "Another gap was merged into it"
-        SPLIT = "split", "Wordings were split off"
-        UNDONE = "undone", "Undone"
-        FLAGGED = "flagged", "The fix may no longer hold"
-        WORKED = "worked", "Worked on"
-
-    group = models.ForeignKey(GapGroup, models.CASCADE, related_name="history")
-    kind = models.CharField(max_length=20, choices=Kind)
-    actor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
-    what = models.CharField(max_length=200, blank=True)
-    """In place of its kind's words."""
-    text = models.TextField(blank=True)
-    waited = models.DurationField(null=True, blank=True)
-    """Of a resolution: how long the group had been open."""
-    other = models.ForeignKey(GapGroup, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False)
-    """Of a merge or split: the group on its other side."""
-    undo = models.JSONField(null=True, blank=True)
-    """Of a merge or split that stands: what it takes to reverse it."""
-    at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["at", "id"]
-        indexes = [models.Index(fields=["kind", "at"], name="group_changes_by_time")]
-
-    def __str__(self) -> str:
-        return self.what or self.get_kind_display()

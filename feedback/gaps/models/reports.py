@@ -1,7 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
-from feedback.gaps.models.groups import EventType, Fingerprint, GapGroup
+from feedback.gaps.models.groups import EventType, GapGroup
+from feedback.gaps.models.wordings import Fingerprint
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project
 

@@ -6,60 +6,14 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from feedback.reviews.models.pipelines import Eval, Handler, Pipeline
+from feedback.reviews.models.runs import PipelineRun
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
 from kebivo.lib.errors import Conflict
 from kebivo.lib.text import one_line
 
-LIVE = ("pending", "running")
 HEAVY = ("rejected_output", "corrected_output", "eval_results", "draft")
-
-
-class PipelineRun(models.Model):
-    """A run that a pipeline recorded, or a correction that Kebivo started."""
-
-    class Status(models.TextChoices):
-        PENDING = "pending"
-        RUNNING = "running"
-        INTERRUPTED = "interrupted"
-        SUCCEEDED = "succeeded"
-        FAILED = "failed"
-
-    run_id = models.UUIDField(default=new_id)
-    """Callers may choose it, so it is unique only within their project."""
-    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
-    pipeline = models.ForeignKey(Pipeline, models.PROTECT, related_name="runs")
-    status = models.CharField(max_length=20, choices=Status, default=Status.PENDING)
-    input = models.JSONField()
-    output = models.JSONField(null=True)
-    config = models.JSONField(default=dict)
-    metadata = models.JSONField(default=dict)
-    thread_id = models.CharField(max_length=255, blank=True)
-    error = models.TextField(blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
-    corrects = models.ForeignKey("Rejection", models.PROTECT, null=True, related_name="corrections")
-    depth = models.PositiveSmallIntegerField(default=0)
-    """How many corrections lie between it and the pipeline's own run."""
-    due_at = models.DateTimeField(null=True, db_index=True)
-    """Of a live correction, when it times out."""
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["project", "run_id"], name="one_run_per_id"),
-            models.UniqueConstraint(
-                fields=["corrects"], condition=models.Q(status__in=LIVE), name="one_live_correction"
-            ),
-        ]
-
-    def __str__(self) -> str:
-        return f"Run of {self.created_at:%d %b %Y %H:%M}"
-
-    @property
-    def is_live(self) -> bool:
-        return self.status in LIVE
 
 
 class RejectionStatus(models.TextChoices):
@@ -157,7 +111,8 @@ class Rejection(WorkItem):
     def save(self, *args: Any, **kwargs: Any) -> None:
         did_need = self.needs_person
         self.needs_person = self.status in ("pending", "escalated") or self.needs_human_review
-        if self.needs_person and not (did_need and self.waiting_since):
+        was_waiting = did_need and self.waiting_since is not None  # a new row needs a person by default
+        if self.needs_person and not was_waiting:
             self.waiting_since, self.snoozed_until = timezone.now(), None
         super().save(*args, **kwargs)
 
@@ -169,19 +124,22 @@ class Rejection(WorkItem):
     def pressure(self) -> tuple[float, str]:
         if self.needs_human_review:
             return 80, "A correction to review"
-        return 86 if self.status == RejectionStatus.ESCALATED else 72, self.get_status_display()
+        score = 86 if self.status == RejectionStatus.ESCALATED else 72
+        return score, self.get_status_display()
 
     def log(self, what: str, *, by: User | None, text: str = "") -> None:
         self.history.create(status=self.status, what=what[:100], actor=str(by or ""), text=text)
 
     def team_ids(self) -> list[int]:
-        return list(filter(None, [self.handed_to_id or self.pipeline.team_id]))
+        team_id = self.handed_to_id or self.pipeline.team_id
+        return [team_id] if team_id else []
 
     def set_teams(self, team_ids: list[int]) -> None:
         """`handed_to` says it all."""
 
     def put_back(self, state: dict[str, Any]) -> None:
-        if state["status"] == RejectionStatus.CORRECTING != self.status and not state["needs_human_review"]:
+        was_running = state["status"] == RejectionStatus.CORRECTING and not state["needs_human_review"]
+        if was_running and self.status != RejectionStatus.CORRECTING:
             raise Conflict("Its correction has been stopped.")
         self.version += 1
         super().put_back(state)

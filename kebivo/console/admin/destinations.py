@@ -13,6 +13,7 @@ from kebivo.console.menu import MenuEntry
 from kebivo.console.shown_once import show_once
 from kebivo.core.links import console_path
 from kebivo.core.models import Destination
+from kebivo.core.notifications.channels import types_by_field
 from kebivo.core.notifications.destinations import complete_destination, send_test
 from kebivo.lib.errors import Refusal
 
@@ -23,6 +24,9 @@ class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]
     secret = forms.CharField(
         label="Signing secret", required=False, widget=SecretInput, help_text=f"Kebivo makes one if you don't. {KEPT}"
     )
+
+    def clean_config(self) -> Any:
+        return self.cleaned_data["config"] or {}
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -43,11 +47,9 @@ class DestinationAdmin(SetupAdmin):
     menu = MenuEntry("Set-up", "Destinations", "send", 40)
     empty_text = "A destination is where notices go: email addresses, a Slack channel or a webhook."
     form = DestinationForm
-    fields = ["name", "type", "to", "url", "secret", "is_active"]
+    fields = ["name", "type", *types_by_field(), "is_active"]
     conditional_fields = {
-        "to": "type == 'email'",
-        "url": "type == 'webhook' || type == 'slack'",
-        "secret": "type == 'webhook'",
+        field: " || ".join(f"type == '{name}'" for name in types) for field, types in types_by_field().items()
     }
     list_display = ["name", "type", "is_active"]
     search_fields = ["name"]

@@ -19,12 +19,17 @@ class Need(NamedTuple):
 
 def _need_of(item: Any, user: User) -> Need:
     score, why = item.pressure
-    whose = 0 if item.assignee_id is None else MINE if item.assignee_id == user.pk else SOMEONE_ELSES
-    return Need(score + whose, item, item._meta.verbose_name, why)
+    if item.assignee_id == user.pk:
+        score += MINE
+    elif item.assignee_id is not None:
+        score += SOMEONE_ELSES
+    return Need(score, item, item._meta.verbose_name, why)
 
 
 def ranked(items: Iterable[Any], user: User, most: int) -> list[Need]:
-    return sorted((_need_of(item, user) for item in dict.fromkeys(items)), key=lambda need: -need.score)[:most]
+    """The most pressing first. An item that is given twice counts once."""
+    needs = [_need_of(item, user) for item in dict.fromkeys(items)]
+    return sorted(needs, key=lambda need: -need.score)[:most]
 
 
 def needs_of(user: User) -> list[Need]:
@@ -33,7 +38,8 @@ def needs_of(user: User) -> list[Need]:
         waiting = queue.visible_to(user).waiting()
         items += [*waiting.most_pressing(SHOWN), *waiting.filter(assignee=user).order_by()[:SHOWN]]
     needs = ranked(items, user, SHOWN)
-    people = {each.pk: each for each in User.objects.filter(pk__in=[user.pk, *{n.item.assignee_id for n in needs}])}
+    # Their own id keeps the list from being empty, so Home takes the same number of queries whatever it shows.
+    people = User.objects.in_bulk({user.pk, *(need.item.assignee_id for need in needs)})
     for need in needs:
         need.item.assignee = people.get(need.item.assignee_id)
     return needs

@@ -19,6 +19,7 @@ KEPT_FOR = timedelta(days=1)
 
 
 def _state(item: WorkItem) -> Any:
+    """As it will read once it has been stored, so that the two can be compared."""
     return json.loads(json.dumps(item.state(), cls=ExactEncoder))
 
 

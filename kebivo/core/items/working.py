@@ -18,7 +18,7 @@ def lock(item: WorkItem) -> None:
 def change(item: WorkItem, what: str, *, by: User, note: str, **values: Any) -> None:
     """The caller holds the lock."""
     if "waiting_since" in values:
-        values["is_by_hand"] = True
+        values["is_by_hand"] = True  # no notice tells of this, so people's own mail must
     for name, value in values.items():
         setattr(item, name, value)
     item.save(update_fields=list(values))
@@ -35,8 +35,10 @@ def people_for(team_ids: list[int]) -> QuerySet[User]:
 @transaction.atomic
 def claim_item(item: WorkItem, *, by: User, note: str = "") -> None:
     lock(item)
+    if item.assignee == by:
+        raise Conflict("You have it already.")
     if item.assignee:
-        raise Conflict(f"{'You have' if item.assignee == by else f'{item.assignee} has'} it already.")
+        raise Conflict(f"{item.assignee} has it already.")
     change(item, "Claimed", by=by, note=note, assignee=by)
 
 
@@ -45,16 +47,19 @@ def assign_item(item: WorkItem, to: User | None, *, by: User, note: str = "") ->
     lock(item)
     if to and not people_for(item.team_ids()).filter(pk=to.pk).exists():
         raise Refusal(f"{to} can't work on it. Hand it to their team first.")
-    news = {"waiting_since": timezone.now()} if to not in (None, by) and not item.is_snoozed else {}
-    change(item, f"Assigned to {to}" if to else "Unassigned", by=by, note=note, assignee=to, **news)
+    values: dict[str, Any] = {"assignee": to}
+    if to not in (None, by) and not item.is_snoozed:  # it is news to them
+        values["waiting_since"] = timezone.now()
+    change(item, f"Assigned to {to}" if to else "Unassigned", by=by, note=note, **values)
 
 
 @transaction.atomic
 def hand_over(item: WorkItem, team: Team, *, by: User, note: str = "") -> None:
     """It becomes that team's alone, and news to them."""
     lock(item)
-    fresh = {"assignee": None, "snoozed_until": None, "waiting_since": timezone.now()}
-    change(item, f"Handed to {team}", by=by, note=note, handed_to=team, **fresh)
+    item.wake()
+    item.save(update_fields=item.WAKING)
+    change(item, f"Handed to {team}", by=by, note=note, handed_to=team, assignee=None)
     item.set_teams([team.pk])
 
 
@@ -71,11 +76,16 @@ def check_snooze(item: WorkItem, until: datetime) -> None:
         raise Conflict("It needs nobody now, so there is nothing to snooze.")
 
 
+def start_snooze(item: WorkItem, until: datetime, what: str, *, by: User, note: str, **values: Any) -> None:
+    """The caller holds the lock. The item is news from the snooze's end, so no job has to wake it."""
+    check_snooze(item, until)
+    change(item, what, by=by, note=note, snoozed_until=until, waiting_since=until, **values)
+
+
 @transaction.atomic
 def snooze_item(item: WorkItem, until: datetime, *, by: User, note: str = "") -> None:
     lock(item)
-    check_snooze(item, until)
-    change(item, f"Snoozed until {until:%d %b %Y}", by=by, note=note, snoozed_until=until, waiting_since=until)
+    start_snooze(item, until, f"Snoozed until {until:%d %b %Y}", by=by, note=note)
 
 
 @transaction.atomic
@@ -83,4 +93,6 @@ def wake_item(item: WorkItem, *, by: User, note: str = "") -> None:
     lock(item)
     if not item.is_snoozed:
         raise Conflict("It isn't snoozed.")
-    change(item, "Brought back", by=by, note=note, snoozed_until=None, waiting_since=timezone.now())
+    item.wake()
+    item.save(update_fields=item.WAKING)
+    item.log("Brought back", by=by, text=note)

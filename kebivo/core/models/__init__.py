@@ -3,7 +3,7 @@
 from kebivo.core.models.agents import Agent, Probe
 from kebivo.core.models.installation import Installation
 from kebivo.core.models.leases import Lease
-from kebivo.core.models.notifications import Attempt, Delivery, Destination
+from kebivo.core.models.notifications import Attempt, Delivery, Destination, Reference
 from kebivo.core.models.people import Guess, Team, User
 from kebivo.core.models.projects import Project
 from kebivo.core.models.tokens import IdempotencyKey, RateWindow, Scope, Token
@@ -21,6 +21,7 @@ __all__ = [
     "Probe",
     "Project",
     "RateWindow",
+    "Reference",
     "Scope",
     "Team",
     "Token",

@@ -6,19 +6,30 @@ from kebivo.core.ids import new_id
 from kebivo.core.secrets import SecretField
 
 
+def channel_choices() -> list[tuple[str, str]]:
+    """A function, so that migrations hold its name and not the list, and a new channel needs none."""
+    from kebivo.core.notifications.channels import CHANNELS
+
+    return [(name, channel.label) for name, channel in CHANNELS.items()]
+
+
 class Destination(models.Model):
     """Where notices go."""
 
     class Type(models.TextChoices):
+        """Names for the types that other code refers to. `CHANNELS` says which there are."""
+
         EMAIL = "email", "Email"
         WEBHOOK = "webhook", "Webhook"
         SLACK = "slack", "Slack"
 
     name = models.CharField(max_length=100, unique=True)
-    type = models.CharField(max_length=20, choices=Type)
+    type = models.CharField(max_length=20, choices=channel_choices)
     to = models.JSONField("email addresses", default=list, blank=True)
     url = SecretField("address", blank=True)
     secret = SecretField("signing secret", blank=True)
+    config = models.JSONField("settings", default=dict, blank=True)
+    """The channel's own settings, as its schema describes them. They are shown, so no secret belongs here."""
     is_active = models.BooleanField("enabled", default=True)
     team = models.OneToOneField("core.Team", models.CASCADE, null=True, editable=False, related_name="mailbox")
     """Set on the destination that Kebivo keeps for mailing a team's members."""
@@ -41,11 +52,17 @@ class Delivery(models.Model):
         SENT = "sent", "Sent"
         FAILED = "failed", "Failed"
         FOLDED = "folded", "Part of a summary"
+        WITHDRAWN = "withdrawn", "Withdrawn"
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries", db_index=False)
     key = models.CharField(max_length=200)
+    kind = models.CharField(max_length=40, blank=True, default="")
+    """The notice that words it before each try. With none, it is sent as it is stored."""
+    facts = models.JSONField(default=dict, blank=True)
+    """What was so when it was queued, and can't be read from its subjects later."""
     subject = models.TextField()
+    """With `text` and `url`: the wording when it was queued, or at its latest try."""
     text = models.TextField()
     url = models.TextField(blank=True)
     payload = models.JSONField(encoder=DjangoJSONEncoder)
@@ -68,6 +85,25 @@ class Delivery(models.Model):
 
     def __str__(self) -> str:
         return self.subject
+
+
+class Reference(models.Model):
+    """A row that a delivery is about. It is no foreign key, as the row may be of any app, and may be deleted."""
+
+    delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="references")
+    model = models.CharField(max_length=100)
+    item_id = models.CharField(max_length=40)
+
+    class Meta:
+        indexes = [models.Index(fields=["item_id"], name="references_by_item")]
+
+    def __str__(self) -> str:
+        return f"{self.model} {self.item_id}"
+
+    @staticmethod
+    def label_of(model: type[models.Model]) -> str:
+        """The same for a proxy as for its model, so that a row has one name."""
+        return (model._meta.concrete_model or model)._meta.label_lower
 
 
 class Attempt(models.Model):

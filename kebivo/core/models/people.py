@@ -77,7 +77,9 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     @property
     def role(self) -> str:
-        return "administrator" if self.is_superuser else "read-only" if self.is_read_only else "owner"
+        if self.is_superuser:
+            return "administrator"
+        return "read-only" if self.is_read_only else "owner"
 
 
 class TeamOwned(models.QuerySet[M]):

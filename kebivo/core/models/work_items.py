@@ -33,8 +33,11 @@ class WorkQuerySet(models.QuerySet[M]):
         """Candidates for the top of Home, read from an index."""
         raise NotImplementedError
 
-    def untold(self, user: User) -> Self:
-        """Those of which no other mail has told the person. Rejections and findings have their teams' mail."""
+    def untold(self, destination_ids: Collection[int]) -> Self:
+        """Those that are news to someone whom these destinations mail.
+
+        Rejections and findings are taken to have had their teams' mail, so only what a person did to them is.
+        """
         return self.filter(is_by_hand=True)
 
     def visible_to(self, user: User) -> Self:
@@ -53,6 +56,8 @@ class WorkItem(models.Model):
     """It became news by an assignment, a hand-over or the end of a snooze."""
 
     UNDOABLE: ClassVar[tuple[str, ...]] = ("assignee_id", "handed_to_id", "snoozed_until")
+    WAKING: ClassVar[tuple[str, ...]] = ("snoozed_until", "waiting_since", "is_by_hand")
+    """The fields that `wake` sets."""
 
     class Meta:
         abstract = True
@@ -69,6 +74,12 @@ class WorkItem(models.Model):
     def pressure(self) -> tuple[float, str]:
         """How pressing it is, on a scale where a leak of personal data is 95, and why in a few words."""
         raise NotImplementedError
+
+    def wake(self) -> None:
+        """End any snooze, and make it news from now on. The caller saves it."""
+        self.snoozed_until = None
+        self.waiting_since = timezone.now()
+        self.is_by_hand = True
 
     def log(self, what: str, *, by: User | None, text: str = "") -> None:
         """Add a line to its history."""

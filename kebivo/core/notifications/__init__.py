@@ -1,4 +1,7 @@
 """Tells people and programs of events, by mail, chat and webhook.
 
-A delivery is queued in the transaction of the change that it tells of, and keeps its id on every try.
+A notice says what an event is about, whom it concerns and how it is worded. `outbox` turns it into one delivery for
+each recipient, in the transaction of the change that it tells of. Before each try, `rewording` reads the notice from
+the rows again and asks `recipients` again, and then a channel carries it. A delivery keeps its id and its webhook body
+on every try.
 """

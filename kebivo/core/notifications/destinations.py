@@ -1,50 +1,97 @@
 """Changes that people make to destinations and deliveries."""
 
+from dataclasses import dataclass
+from typing import Any, Self
+
 from django.conf import settings
+from django.db.models import Model
 from django.utils import timezone
 
+from kebivo.core.blanking import REMOVED
 from kebivo.core.ids import new_id
 from kebivo.core.models import Delivery, Destination
-from kebivo.core.notifications.channels import CHANNELS, webhook
+from kebivo.core.notifications.channels import CHANNELS
 from kebivo.core.notifications.channels.base import Outcome
+from kebivo.core.notifications.notices import BaseNotice, Wording
+from kebivo.core.notifications.outbox import new_delivery, save_deliveries
+from kebivo.core.notifications.recipients import Audience
 from kebivo.core.notifications.sending import try_delivery
-from kebivo.core.retention import REMOVED
-from kebivo.lib.errors import Conflict
+from kebivo.lib.errors import Conflict, Refusal
 from kebivo.lib.text import iso
+from kebivo.lib.validation import checked
+
+TEST_QUESTION = "Is this destination working?"
+NO_ID = "00000000-0000-0000-0000-000000000000"
 
 
 def complete_destination(destination: Destination) -> str | None:
     """Check a destination before it is saved. Returns the signing secret if one had to be made."""
-    made = None
-    if destination.type == Destination.Type.WEBHOOK and not destination.secret:
-        made = destination.secret = webhook.new_secret()
+    if destination.type not in CHANNELS:
+        *others, last = CHANNELS
+        raise Refusal(f"It needs a type: {', '.join(others)} or {last}.")
+    channel, made = CHANNELS[destination.type], None
+    if not destination.secret and (made := channel.make_secret()):
+        destination.secret = made
     if destination.is_active:
         destination.disabled_reason = ""
-    CHANNELS[destination.type].check(destination)
+    if destination.config and "config" not in channel.fields:
+        raise Refusal(f"A destination of type {destination.type} takes no config.")
+    checked(channel.config_schema, destination.config)
+    channel.check(destination)
     return made
 
 
-def send_test(destination: Destination) -> Outcome:
-    """Sent now and only once, so that the person sees what happened."""
-    question, nothing = "Is this destination working?", "00000000-0000-0000-0000-000000000000"
-    delivery = destination.deliveries.create(
-        key=f"test:{new_id()}",
-        subject=f"[Test] {destination.name} — {question}",
-        text=f"This is a test from Kebivo. Notices for {destination.name} will arrive here.",
-        url=f"{settings.BASE_URL}/admin/",
-        status=Delivery.Status.FAILED,  # until it succeeds, which keeps the worker off it
-        payload={
-            "event_id": nothing,
-            "group_id": nothing,
+@dataclass(frozen=True)
+class DestinationTestNotice(BaseNotice):
+    kind = "test"
+
+    destination: Destination
+
+    @classmethod
+    def load(cls, delivery: Delivery) -> Self:
+        return cls(delivery.destination)
+
+    def key(self) -> str:
+        return f"test:{new_id()}"
+
+    def about(self) -> list[Model]:
+        return []
+
+    def audience(self) -> Audience:
+        return Audience(destination_ids=frozenset([self.destination.pk]))
+
+    def wording(self) -> Wording:
+        return Wording(
+            subject=f"[Test] {self.destination.name} — {TEST_QUESTION}",
+            text=f"This is a test from Kebivo. Notices for {self.destination.name} will arrive here.",
+            url=f"{settings.BASE_URL}/admin/",
+        )
+
+    def payload(self) -> dict[str, Any]:
+        """A report's shape, so that it tries the receiver's parsing too."""
+        return {
+            "event_id": NO_ID,
+            "group_id": NO_ID,
             "event_type": "knowledge_gap",
-            "project": {"id": nothing, "name": "test"},
-            "feedback": {"question": question, "correction": None, "context": None},
+            "project": {"id": NO_ID, "name": "test"},
+            "feedback": {"question": TEST_QUESTION, "correction": None, "context": None},
             "tags": [],
             "occurrence_count": 1,
             "created_at": iso(timezone.now()),
             "test": True,
-        },
-    )
+        }
+
+
+NOTICES = [DestinationTestNotice]
+
+
+def send_test(destination: Destination) -> Outcome:
+    """Sent now and only once, so that the person sees what happened."""
+    notice = DestinationTestNotice(destination)
+    delivery = new_delivery(notice, notice.audience(), destination.pk)
+    delivery.destination = destination
+    delivery.status = Delivery.Status.FAILED  # until it succeeds, which keeps the worker off it
+    save_deliveries([(notice, delivery)])
     return try_delivery(delivery)
 
 

@@ -3,8 +3,9 @@
 It is read from the items themselves, so it tells only of what the person may see and what still needs them.
 """
 
+from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import transaction
@@ -13,15 +14,21 @@ from django.utils import timezone
 
 from kebivo.core.items.priority import ranked
 from kebivo.core.links import console_url
-from kebivo.core.models import Destination, User
+from kebivo.core.models import Delivery, User, WorkItem
 from kebivo.core.models.work_items import WorkQuerySet, work_queues
 from kebivo.core.notifications.bursts import LONGEST_HOLD, QUIET
-from kebivo.core.notifications.outbox import Notice, queue_notice
+from kebivo.core.notifications.directory import shared_mail_by_address
+from kebivo.core.notifications.notices import BaseNotice, Withdrawn, Wording, subjects_of
+from kebivo.core.notifications.outbox import announce
+from kebivo.core.notifications.recipients import Audience
 from kebivo.lib.text import count
 
 SENT_AT = time(7, tzinfo=UTC)
 SETTLED = timedelta(seconds=5)
 """An item's time is set a little before it commits."""
+IDLE_MARK = timedelta(hours=1)
+"""With no news, `told_until` moves on only this often, which spares a write for each person on each pass."""
+LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 LISTED = 20
 Queues = list[WorkQuerySet[Any]]
 
@@ -29,69 +36,130 @@ Queues = list[WorkQuerySet[Any]]
 def last_sending(mail: str, now: datetime) -> datetime:
     """The latest moment at which daily or weekly mail was due."""
     moment = datetime.combine(now.astimezone(UTC).date(), SENT_AT)
-    moment -= timedelta(days=moment > now)
-    return moment - timedelta(days=moment.weekday() if mail == User.Mail.WEEKLY else 0)
+    if moment > now:
+        moment -= timedelta(days=1)
+    if mail == User.Mail.WEEKLY:
+        moment -= timedelta(days=moment.weekday())
+    return moment
 
 
 def mail_people(now: datetime | None = None) -> None:
     """Someone who has never signed in has agreed to nothing, and gets none."""
+    if not settings.EMAIL_HOST:
+        return
     now = now or timezone.now()
-    for user in User.objects.filter(is_active=True).exclude(last_login=None) if settings.EMAIL_HOST else ():
-        _tell_news(user, now)
+    shared_mail = shared_mail_by_address()
+    for user in User.objects.filter(is_active=True).exclude(last_login=None):
+        _tell_news(user, now, reached_by=shared_mail.get(user.email, set()))
         if (user.reminded_at or user.created_at) < last_sending(User.Mail.DAILY, now):
             _remind(user, now)
 
 
-def _waiting_for(user: User, after: datetime, until: datetime) -> Queues:
-    queues = [queue.waiting().filter(waiting_since__gt=after, waiting_since__lte=until) for queue in work_queues()]
-    teams = user.team_ids()
+def _waiting_for(user: User) -> Queues:
+    """What is theirs to do. An administrator can be assigned any team's item."""
+    teams, queues = user.team_ids(), [queue.waiting() for queue in work_queues()]
     if user.is_superuser:
-        return [q.filter(Q(assignee=user) | Q(assignee=None, pk__in=q.of_teams(teams).values("pk"))) for q in queues]
+        return [
+            queue.filter(Q(assignee=user) | Q(assignee=None, pk__in=queue.of_teams(teams).values("pk")))
+            for queue in queues
+        ]
     return [queue.of_teams(teams).filter(Q(assignee=user) | Q(assignee=None)) for queue in queues]
 
 
-def _tell_news(user: User, now: datetime) -> None:
+def _between(queues: Queues, after: datetime, until: datetime) -> Queues:
+    return [queue.filter(waiting_since__gt=after, waiting_since__lte=until) for queue in queues]
+
+
+def _tell_news(user: User, now: datetime, *, reached_by: set[int]) -> None:
+    """`reached_by` are the shared destinations that mail this person anyway."""
     since, until = user.told_until or user.last_login or now, now - SETTLED
     if user.mail != User.Mail.AT_ONCE and since >= last_sending(user.mail, until):
-        if not user.told_until:
+        if not user.told_until:  # or the next sign-in would move the start, and skip what came before it
             User.objects.filter(pk=user.pk).update(told_until=since)
         return
-    queues = _waiting_for(user, since, now)
+    queues = _waiting_for(user)
     if user.mail == User.Mail.AT_ONCE:
-        queues = [queue.untold(user) for queue in queues]
-        spans = [queue.aggregate(a=Min("waiting_since"), b=Max("waiting_since")) for queue in queues]
-        times = [moment for span in spans for moment in span.values() if moment]
-        is_coming = times and now < min(max(times) + QUIET, min(times) + LONGEST_HOLD)
-        if is_coming or (not times and user.told_until and now - since < timedelta(hours=1)):
+        queues = [queue.untold(reached_by) for queue in queues]
+        if _should_wait(user, _between(queues, since, now), now):
             return
-    queues = [queue.filter(waiting_since__lte=until) for queue in queues]
-    _send(user, queues, key=f"news:{since.isoformat()}", words=("New", "new item"), told_until=max(since, until))
+    with transaction.atomic():
+        User.objects.filter(pk=user.pk).update(told_until=max(since, until))
+        _queue_mail(user, _between(queues, since, until), label="New", occasion=f"news:{since.isoformat()}")
 
 
-def _remind(user: User, now: datetime) -> None:
-    overdue = timedelta(days=settings.OVERDUE_DAYS)
-    since = user.reminded_at - overdue if user.reminded_at else datetime(2000, 1, 1, tzinfo=UTC)
-    queues = _waiting_for(user, since, now - overdue) if overdue and not user.is_read_only else []
-    _send(user, queues, key=f"overdue:{now:%Y-%m-%d}", words=("Overdue", "overdue item"), reminded_at=now)
+def _should_wait(user: User, news: Queues, now: datetime) -> bool:
+    """While more keeps coming, so that a burst is one mail."""
+    spans = [queue.aggregate(oldest=Min("waiting_since"), newest=Max("waiting_since")) for queue in news]
+    times: list[datetime] = [moment for span in spans for moment in span.values() if moment]
+    if times:
+        return now < min(max(times) + QUIET, min(times) + LONGEST_HOLD)
+    return user.told_until is not None and now - user.told_until < IDLE_MARK
 
 
 @transaction.atomic
-def _send(user: User, queues: Queues, *, key: str, words: tuple[str, str], **marks: datetime) -> None:
-    User.objects.filter(pk=user.pk).update(**marks)
-    if not (total := sum(queue.count() for queue in queues)):
+def _remind(user: User, now: datetime) -> None:
+    """Of what has become overdue since the last reminder, so each item is in only one."""
+    User.objects.filter(pk=user.pk).update(reminded_at=now)
+    overdue = timedelta(days=settings.OVERDUE_DAYS)
+    if not overdue or user.is_read_only:
         return
-    needs = ranked((item for queue in queues for item in queue.most_pressing(LISTED)), user, LISTED)
-    entries = [f"{need.kind.capitalize()}: {need.item}\n{need.why}\n{console_url(need.item)}" for need in needs]
-    url, news = f"{settings.BASE_URL}/admin/", count(total, words[1])
-    ending = f"All that needs you: {url}\nChoose how often you get mail: {url}me/"
-    notice = Notice(
-        key=key,
-        subject=f"[{words[0]}] {needs[0].item if total == 1 else f'{news} in Kebivo'}",
-        text="\n\n".join([f"You have {news}{', the most pressing first' * (total > 1)}:", *entries, ending]),
-        url=url,
-        payload={"event_type": "personal_mail"},
-    )
-    new = {"name": f"Mail for {user.email[:70]} (person {user.pk})", "type": Destination.Type.EMAIL}
-    address = {"to": [user.email]}
-    mailbox, _ = Destination.objects.update_or_create(person=user, defaults=address, create_defaults=new | address)
-    queue_notice(notice, to=[mailbox])
+    since = user.reminded_at - overdue if user.reminded_at else LONG_AGO
+    queues = _between(_waiting_for(user), since, now - overdue)
+    _queue_mail(user, queues, label="Overdue", occasion=f"overdue:{now:%Y-%m-%d}")
+
+
+def _queue_mail(user: User, queues: Queues, *, label: str, occasion: str) -> None:
+    if total := sum(queue.count() for queue in queues):
+        needs = ranked((item for queue in queues for item in queue.most_pressing(LISTED)), user, LISTED)
+        announce(PersonalNotice(user, [need.item for need in needs], total, label, occasion))
+
+
+@dataclass(frozen=True)
+class PersonalNotice(BaseNotice):
+    kind = "personal"
+
+    user: User
+    listed: list[WorkItem]
+    total: int
+    label: str
+    """New, or Overdue."""
+    occasion: str
+
+    @classmethod
+    def load(cls, delivery: Delivery) -> Self:
+        user = delivery.destination.person
+        assert user is not None  # deleting a person deletes their destination and its deliveries
+        listed = [item for queue in _waiting_for(user) for item in subjects_of(delivery, queue)]
+        total = len(listed) + delivery.facts["unlisted"]
+        if not total:
+            raise Withdrawn("None of its items needs this person any more.")
+        return cls(user, listed, total, delivery.facts["label"], delivery.key)
+
+    def key(self) -> str:
+        return self.occasion
+
+    def about(self) -> list[WorkItem]:
+        return self.listed
+
+    def facts(self) -> dict[str, Any]:
+        return {"label": self.label, "unlisted": self.total - len(self.listed)}
+
+    def audience(self) -> Audience:
+        return Audience(person_id=self.user.pk)
+
+    def wording(self) -> Wording:
+        needs = ranked(self.listed, self.user, LISTED)
+        entries = [f"{need.kind.capitalize()}: {need.item}\n{need.why}\n{console_url(need.item)}" for need in needs]
+        url, news = f"{settings.BASE_URL}/admin/", count(self.total, f"{self.label.lower()} item")
+        if self.total == 1 and needs:
+            headline, opening = str(needs[0].item), f"You have {news}:"
+        else:
+            headline, opening = f"{news} in Kebivo", f"You have {news}, the most pressing first:"
+        ending = f"All that needs you: {url}\nChoose how often you get mail: {url}me/"
+        return Wording(f"[{self.label}] {headline}", "\n\n".join([opening, *entries, ending]), url)
+
+    def payload(self) -> dict[str, Any]:
+        return {"event_type": "personal_mail"}
+
+
+NOTICES = [PersonalNotice]

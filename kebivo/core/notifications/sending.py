@@ -9,12 +9,15 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from kebivo.core.blanking import REMOVED
 from kebivo.core.jobs import leases, pool
 from kebivo.core.models import Delivery, Destination
 from kebivo.core.notifications.bursts import hold_or_fold
 from kebivo.core.notifications.channels import CHANNELS
 from kebivo.core.notifications.channels.base import Outcome
+from kebivo.core.notifications.notices import Withdrawn
 from kebivo.core.notifications.retries import next_try
+from kebivo.core.notifications.rewording import REWORDED, reword
 
 LEASE_PREFIX = "destination:"
 TURN_SECONDS = 60
@@ -52,7 +55,10 @@ def _drain(destination_id: int) -> None:
 def try_delivery(delivery: Delivery) -> Outcome:
     """Recorded only afterwards, so a crash repeats a notice under its id and never loses one."""
     try:
-        outcome = CHANNELS[delivery.destination.type].send(delivery)
+        addresses = reword(delivery)
+        outcome = CHANNELS[delivery.destination.type].send(delivery, addresses)
+    except Withdrawn as reason:
+        outcome = Outcome(False, str(reason), is_withdrawn=True)
     except Exception as error:
         logger.error("Delivery %s failed with %s.", delivery.pk, type(error).__name__)
         outcome = Outcome(False, f"Kebivo could not write this notice ({type(error).__name__}).")
@@ -66,11 +72,18 @@ def _record(delivery: Delivery, outcome: Outcome) -> None:
     again = next_try(delivery.tries, now=timezone.now(), retry_after=outcome.retry_after, chance=random.random())
     if outcome.succeeded:
         delivery.status = Delivery.Status.SENT
+    elif outcome.is_withdrawn:
+        delivery.status = Delivery.Status.WITHDRAWN
     elif again is None or outcome.is_gone:
         delivery.status = Delivery.Status.FAILED
     else:
         delivery.next_try_at = again
-    delivery.save(update_fields=["tries", "status", "next_try_at"])
+    row = Delivery.objects.filter(pk=delivery.pk)
+    values = {name: getattr(delivery, name) for name in ("tries", "status", "next_try_at", *REWORDED)}
+    # An erasure during the try has blanked the row and ended its tries, and neither may be written over.
+    was_erased = not row.exclude(text=REMOVED).update(**values)
+    if was_erased and outcome.succeeded:
+        row.update(tries=delivery.tries, status=delivery.status)
     delivery.attempts.create(succeeded=outcome.succeeded, detail=outcome.detail[:500])
     if outcome.is_gone:
         reason = "It answered 410, which means that it is gone."

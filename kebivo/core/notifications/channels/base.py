@@ -1,11 +1,13 @@
 import json
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, ClassVar
 
 from kebivo.core.models import Delivery, Destination
 from kebivo.core.outgoing.addresses import is_web_address
 from kebivo.core.outgoing.http import OutgoingError, send_request
 from kebivo.lib.errors import Refusal
+from kebivo.lib.validation import Spec
 
 
 @dataclass(frozen=True)
@@ -14,13 +16,35 @@ class Outcome:
     detail: str
     retry_after: str = ""
     is_gone: bool = False
+    """The destination says that it is gone for good."""
+    is_withdrawn: bool = False
+    """Nothing was sent, and nothing should be."""
 
 
-class Channel(Protocol):
+class NoConfig(Spec):
+    """For a channel that has no settings of its own."""
+
+
+class Channel(ABC):
+    label: ClassVar[str]
+    fields: ClassVar[tuple[str, ...]]
+    """Which of a destination's `to`, `url`, `secret` and `config` it uses. The console shows only those."""
+    config_schema: ClassVar[type[Spec]] = NoConfig
+    """What a destination's `config` may hold."""
+    folds_bursts: ClassVar[bool] = True
+    """People read it, so a burst of news becomes one summary."""
+
+    def make_secret(self) -> str | None:
+        """For a destination that was given none, if this channel needs one."""
+        return None
+
+    @abstractmethod
     def check(self, destination: Destination) -> None:
         """Raises Refusal if the destination could never work. Makes no connection."""
 
-    def send(self, delivery: Delivery) -> Outcome: ...
+    @abstractmethod
+    def send(self, delivery: Delivery, addresses: list[str]) -> Outcome:
+        """`addresses` are those that should be mailed today. The destination's own `to` may be out of date."""
 
 
 def check_url(destination: Destination) -> None:

@@ -8,8 +8,8 @@ from django.core.exceptions import ValidationError
 from django.core.mail import EmailMessage
 from django.core.validators import validate_email
 
-from kebivo.core.models import Delivery, Destination, User
-from kebivo.core.notifications.channels.base import Outcome
+from kebivo.core.models import Delivery, Destination
+from kebivo.core.notifications.channels.base import Channel, Outcome
 from kebivo.lib.errors import Refusal
 
 NOT_SET_UP = Outcome(False, "Mail isn't set up. Ops can set it up with EMAIL_URL.")
@@ -23,41 +23,34 @@ class _Mail(EmailMessage):
         return message
 
 
-def check(destination: Destination) -> None:
-    if not destination.to:
-        raise Refusal("It needs at least one email address.")
-    for address in destination.to:
-        try:
-            validate_email(address)
-        except ValidationError as error:
-            raise Refusal(f"{address!r} is not an email address.") from error
+class EmailChannel(Channel):
+    label = "Email"
+    fields = ("to",)
 
+    def check(self, destination: Destination) -> None:
+        if not destination.to:
+            raise Refusal("It needs at least one email address.")
+        for address in destination.to:
+            try:
+                validate_email(address)
+            except ValidationError as error:
+                raise Refusal(f"{address!r} is not an email address.") from error
 
-def _recipients(delivery: Delivery) -> list[str]:
-    later = User.objects.filter(teams__in=delivery.team_ids, is_active=True).exclude(mail=User.Mail.AT_ONCE)
-    left_out = set(later.values_list("email", flat=True))
-    return [address for address in delivery.destination.to if address.lower() not in left_out]
-
-
-def send(delivery: Delivery) -> Outcome:
-    if not settings.EMAIL_HOST:
-        return NOT_SET_UP
-    if not (to := _recipients(delivery)):
-        return Outcome(True, "Everyone here gets it in their daily or weekly mail.")
-    domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
-    message = _Mail(
-        subject=" ".join(delivery.subject.split()),
-        body=delivery.text
-        if delivery.url in delivery.text
-        else f"{delivery.text}\n\nOpen it in Kebivo:\n{delivery.url}",
-        to=to,
-        headers={
+    def send(self, delivery: Delivery, addresses: list[str]) -> Outcome:
+        if not settings.EMAIL_HOST:
+            return NOT_SET_UP
+        if not addresses:
+            return Outcome(True, "Everyone here gets it in their daily or weekly mail.")
+        body = delivery.text
+        if delivery.url not in body:
+            body += f"\n\nOpen it in Kebivo:\n{delivery.url}"
+        domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
+        headers = {
             "Message-ID": f"<{delivery.pk}@{domain}>",
             "X-Delivery-ID": str(delivery.pk),
             "Auto-Submitted": "auto-generated",
-        },
-    )
-    return send_mail(message)
+        }
+        return send_mail(_Mail(subject=" ".join(delivery.subject.split()), body=body, to=addresses, headers=headers))
 
 
 def send_mail(message: EmailMessage) -> Outcome:

@@ -1,6 +1,8 @@
-from typing import Literal
+from typing import Any, Literal
 
 from kebivo.core.models import Destination
+from kebivo.core.notifications.channels import CHANNELS
+from kebivo.core.notifications.destinations import complete_destination
 from kebivo.lib.errors import Refusal
 from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, named
@@ -8,20 +10,18 @@ from kebivo.site.setup_file.changes import Changes, Name, named
 
 class DestinationSpec(Spec):
     name: Name
-    type: Literal["email", "webhook", "slack"] = "email"
+    type: Literal[tuple(CHANNELS)] = "email"  # type: ignore[valid-type]
     to: Several[str] = []
     url: str = ""
     secret: str = ""
+    config: dict[str, Any] = {}
 
     def apply(self, changes: Changes) -> None:
-        from kebivo.core.notifications.destinations import complete_destination
-
         def check(destination: Destination) -> None:
-            if not destination.type:
-                raise Refusal("It needs a type: email, webhook or slack.")
             if "secret" in self.model_fields_set and not self.secret:
                 raise Refusal("The secret is empty. Leave it out to have one made.")
             if secret := complete_destination(destination):
                 changes.secrets.append(f"signing secret of {self.name}, shown only now: {secret}")
 
-        changes.sync(Destination.objects.all(), {"name": self.name}, named(self, "type", "to", "url", "secret"), check)
+        values = named(self, "type", "to", "url", "secret", "config")
+        changes.sync(Destination.objects.all(), {"name": self.name}, values, check)

@@ -1,0 +1,143 @@
+"""What every kind of notice provides, and the kind that comes ready-worded."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+from django.db.models import Model, QuerySet
+
+from kebivo.core.models import Delivery, Reference
+from kebivo.core.notifications.recipients import Audience
+
+M = TypeVar("M", bound=Model)
+
+
+class Wording(NamedTuple):
+    """Plain text, which each channel escapes in its own way."""
+
+    subject: str
+    text: str
+    url: str
+    """The console page to act on."""
+
+
+class Withdrawn(Exception):
+    """A delivery has nothing left to tell, or nobody to tell it to. The message says which."""
+
+
+class BaseNotice(ABC):
+    """One event. It is made when the event happens, and made again by `load` before each try."""
+
+    kind: ClassVar[str]
+    """Stored on deliveries, so it never changes."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, delivery: Delivery) -> Self:
+        """From today's rows and the delivery's facts. Raises Withdrawn if there is nothing left to tell."""
+
+    @abstractmethod
+    def key(self) -> str:
+        """Names the occasion. A destination gets one notice per key, however often it is queued."""
+
+    @abstractmethod
+    def about(self) -> Sequence[Model]:
+        """Every row that it quotes. Erasing one of them blanks the delivery."""
+
+    def facts(self) -> dict[str, Any]:
+        """What `load` needs and the rows won't say later, as JSON."""
+        return {}
+
+    @abstractmethod
+    def audience(self) -> Audience: ...
+
+    @abstractmethod
+    def wording(self) -> Wording: ...
+
+    @abstractmethod
+    def payload(self) -> dict[str, Any]:
+        """The webhook's body, to which `schema_version` and `delivery_id` are added.
+
+        It is written once, when the notice is queued: receivers skip an id that they have seen, so one id must
+        never stand for two bodies.
+        """
+
+    def is_news(self) -> bool:
+        """Whether it may become part of a summary in a burst."""
+        return False
+
+
+def subjects_of(delivery: Delivery, rows: QuerySet[M]) -> list[M]:
+    """Those of the rows that the delivery is about, in the order that its notice gave."""
+    references = delivery.references.filter(model=Reference.label_of(rows.model)).order_by("pk")
+    ids = list(references.values_list("item_id", flat=True))
+    found = {str(row.pk): row for row in rows.filter(pk__in=ids)}
+    return [found[pk] for pk in ids if pk in found]
+
+
+def subject_of(delivery: Delivery, rows: QuerySet[M]) -> M:
+    """The one row without which the notice has nothing to say."""
+    if found := subjects_of(delivery, rows):
+        return found[0]
+    raise Withdrawn(f"The {rows.model._meta.verbose_name} that it told of has been deleted.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notice:
+    """A notice that its caller has worded. It is sent as it is given."""
+
+    key: str
+    subject: str
+    text: str
+    url: str
+    payload: dict[str, Any]
+    team_ids: list[int] = field(default_factory=list)
+    """Members of these teams who chose daily or weekly mail are left off."""
+    is_news: bool = False
+    about: Sequence[Model] = ()
+
+
+@dataclass(frozen=True)
+class StoredNotice(BaseNotice):
+    """A `Notice` on its way to one destination. Its delivery has no kind, like all that 0.8.0 queued."""
+
+    kind = ""
+
+    notice: Notice
+    destination_id: int
+
+    @classmethod
+    def load(cls, delivery: Delivery) -> Self:
+        notice = Notice(
+            key=delivery.key,
+            subject=delivery.subject,
+            text=delivery.text,
+            url=delivery.url,
+            payload=delivery.payload,
+            team_ids=delivery.team_ids,
+            is_news=delivery.is_news,
+        )
+        return cls(notice, delivery.destination_id)
+
+    def key(self) -> str:
+        return self.notice.key
+
+    def about(self) -> Sequence[Model]:
+        return self.notice.about
+
+    def audience(self) -> Audience:
+        teams = frozenset(self.notice.team_ids)
+        return Audience(destination_ids=frozenset([self.destination_id]), team_ids=teams, can_wait=True)
+
+    def wording(self) -> Wording:
+        return Wording(self.notice.subject, self.notice.text, self.notice.url)
+
+    def payload(self) -> dict[str, Any]:
+        return self.notice.payload
+
+    def is_news(self) -> bool:
+        return self.notice.is_news
+
+
+NOTICES = [StoredNotice]
