@@ -36,7 +36,7 @@ def find_token(secret: str) -> Token | None:
     """The token, with its project, if it may be used now. Callers share the object, and must not change it.
 
     Its row is read on every call, so a revocation holds at once. Only building the query and the objects is saved,
-    which would otherwise make a whole report's intake take 1.7 times as long (see docs/figures.md).
+    which would otherwise make a whole report's intake take up to 1.7 times as long (see docs/figures.md).
     """
     digest = _digest(secret)
     with connection.cursor() as cursor:
