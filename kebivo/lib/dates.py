@@ -10,6 +10,7 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4})"
+# "t09:30:15.5z", " at 9 pm", " 09:30 +0100 (cet)". A zone's name in letters is taken only after its offset.
 _TIME = (
     r"(?:(?:t|,?\s+(?:at\s+)?)(?P<hour>\d{1,2})(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
     r"|(?=\s*[ap]\.?m))\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<zone>z|utc|gmt)?\s*(?P<offset>[+-]\d\d?(?::?\d\d)?)?"
@@ -18,11 +19,11 @@ _TIME = (
 _FORMS = [
     _WEEKDAY + form + _TIME
     for form in (
-        rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.]{_DAY}",
-        rf"{_DAY}\.\s?(?P<month>\d\d?)\.\s?{_YEAR}",
-        rf"{_DAY}\.?[\s-](?:of\s)?(?P<month>[a-z]{{3,9}})\.?,?[\s-]{_YEAR}",
-        rf"(?P<month>[a-z]{{3,9}})\.?\s{_DAY},?\s{_YEAR}",
-        rf"(?P<first>\d\d?)[/-](?P<other>\d\d?)[/-]{_YEAR}",
+        rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.]{_DAY}",  # 2026/03/25
+        rf"{_DAY}\.\s?(?P<month>\d\d?)\.\s?{_YEAR}",  # 25.03.2026
+        rf"{_DAY}\.?[\s-](?:of\s)?(?P<month>[a-z]{{3,9}})\.?,?[\s-]{_YEAR}",  # 25th of march 2026
+        rf"(?P<month>[a-z]{{3,9}})\.?\s{_DAY},?\s{_YEAR}",  # march 25, 2026
+        rf"(?P<first>\d\d?)[/-](?P<other>\d\d?)[/-]{_YEAR}",  # 25/03/2026 or 03/25/2026
     )
 ]
 
@@ -43,16 +44,7 @@ def parse_moment(text: str, *, day_first: bool | None = None) -> datetime:
         parts = _parts(text)
     try:
         day, month = _day_and_month(parts, day_first)
-        hour = int(parts["hour"] or 0)
-        if parts["half"]:
-            hour = hour % 12 + (12 if parts["half"] == "p" else 0)
-        clock = (
-            hour,
-            int(parts["minute"] or 0),
-            int(parts["second"] or 0),
-            int((parts["part"] or "")[:6].ljust(6, "0")),
-        )
-        return datetime(int(parts["year"]), month, day, *clock, tzinfo=_zone(parts))
+        return datetime(int(parts["year"]), month, day, *_clock(parts), tzinfo=_zone(parts))
     except AmbiguousDate:
         raise
     except (KeyError, ValueError) as error:
@@ -66,7 +58,11 @@ def reveals_day_first(text: str) -> bool | None:
     except NotADate:
         return None
     first, other = int(parts.get("first", 0)), int(parts.get("other", 0))
-    return True if first > 12 else False if other > 12 else None
+    if first > 12:
+        return True
+    if other > 12:
+        return False
+    return None
 
 
 def _parts(text: str) -> dict[str, str]:
@@ -79,11 +75,22 @@ def _parts(text: str) -> dict[str, str]:
 
 def _day_and_month(parts: dict[str, str], day_first: bool | None) -> tuple[int, int]:
     if "first" not in parts:
-        return int(parts["day"]), int(parts["month"]) if parts["month"].isdigit() else MONTH_NUMBERS[parts["month"]]
+        month = int(parts["month"]) if parts["month"].isdigit() else MONTH_NUMBERS[parts["month"]]
+        return int(parts["day"]), month
     first, other = int(parts["first"]), int(parts["other"])
-    if day_first is None and first != other and 0 < first <= 12 and 0 < other <= 12:
-        raise AmbiguousDate
-    return (first, other) if (first > 12 if day_first is None else day_first) else (other, first)
+    if day_first is None:
+        if first != other and 0 < first <= 12 and 0 < other <= 12:
+            raise AmbiguousDate
+        day_first = first > 12
+    return (first, other) if day_first else (other, first)
+
+
+def _clock(parts: dict[str, str]) -> tuple[int, int, int, int]:
+    hour = int(parts["hour"] or 0)
+    if parts["half"]:
+        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
+    microseconds = int((parts["part"] or "")[:6].ljust(6, "0"))
+    return hour, int(parts["minute"] or 0), int(parts["second"] or 0), microseconds
 
 
 def _zone(parts: dict[str, str]) -> timezone | None:
@@ -91,4 +98,5 @@ def _zone(parts: dict[str, str]) -> timezone | None:
         return timezone(timedelta(0)) if parts["zone"] else None
     digits = parts["offset"][1:].replace(":", "")
     hours, minutes = (digits, "0") if len(digits) <= 2 else (digits[:-2], digits[-2:])
-    return timezone(timedelta(hours=int(hours), minutes=int(minutes)) * (-1 if parts["offset"][0] == "-" else 1))
+    offset = timedelta(hours=int(hours), minutes=int(minutes))
+    return timezone(-offset if parts["offset"].startswith("-") else offset)

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 
 def count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+    plural = many or f"{one}s"
+    return f"{number:,} {one if number == 1 else plural}"
 
 
 def one_line(text: str, limit: int) -> str:

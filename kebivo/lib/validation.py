@@ -10,7 +10,15 @@ from kebivo.lib.errors import Refusal
 
 T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)
-Several = Annotated[list[T], BeforeValidator(lambda v: v if isinstance(v, list) else [] if v is None else [v])]
+
+
+def _as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+Several = Annotated[list[T], BeforeValidator(_as_list)]
 """A list, which may be written as its one item."""
 
 
@@ -53,7 +61,8 @@ def _place(data: Any, path: tuple[int | str, ...]) -> str:
     for step in path:
         if isinstance(step, int):
             data = data[step] if isinstance(data, list) else data
-            steps.append(str(data.get("name") or f"item {step + 1}") if isinstance(data, dict) else f"item {step + 1}")
+            name = data.get("name") if isinstance(data, dict) else None
+            steps.append(str(name or f"item {step + 1}"))
         else:
             data = data.get(step) if isinstance(data, dict) else None
             steps.append(step)

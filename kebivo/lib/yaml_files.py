@@ -65,7 +65,9 @@ def _check_size(root: yaml.Node) -> None:
     while waiting:
         node, depth = waiting.pop()
         if isinstance(node, yaml.CollectionNode):
-            inner = [part for pair in node.value for part in pair] if isinstance(node, yaml.MappingNode) else node.value
+            inner = node.value
+            if isinstance(node, yaml.MappingNode):
+                inner = [part for pair in node.value for part in pair]
             waiting += [(part, depth + 1) for part in inner]
             seen += len(inner)
         if seen > MAX_VALUES or depth > MAX_DEPTH:

@@ -41,6 +41,7 @@ NEGATION_SLACK = 4
 """Among more differing words than this, a lone "not" is taken for part of the rewording."""
 SHARED = 3
 _UNDOING = ("un", "de", "dis", "non", "in")
+# A word with a capital inside a sentence: Berlin, iPhone.
 _CAPITALISED = re.compile(r"(?<=[\w,;:] )[^\W\d_]*[A-ZÀ-Þ]\w*")
 _ASKING = word_set("who where when")
 _PARTICLES = ([["off"], ["on"]], [["in"], ["out"]])
@@ -76,20 +77,30 @@ def differ(one: str, other: str) -> bool:
     """In a number, name, direction or negation, or in the one word that they don't share."""
     a, b = features(one), features(other)
     only_a, only_b = a.subject - b.subject, b.subject - a.subject
-    if a.numbers != b.numbers or a.names - b.subject or b.names - a.subject or are_opposed(only_a, only_b):
+    if a.numbers != b.numbers:
         return True
-    if any(
-        ("to" if way == "from" else "from", word) in b.directions - a.directions
-        for way, word in a.directions - b.directions
-    ):
+    if a.names - b.subject or b.names - a.subject:
+        return True
+    if are_opposed(only_a, only_b) or _is_reversed(a, b):
         return True
     if "not" in only_a | only_b and len(only_a | only_b) <= NEGATION_SLACK:
         return True
     return _is_one_swap(a, b, only_a, only_b)
 
 
+def _is_reversed(a: Features, b: Features) -> bool:
+    """One goes to where the other comes from."""
+    opposites = {("to" if way == "from" else "from", word) for way, word in a.directions - b.directions}
+    return not opposites.isdisjoint(b.directions - a.directions)
+
+
+def _classes(words: frozenset[str]) -> set[int]:
+    return {_CLASS_OF[word] for word in words if word in _CLASS_OF}
+
+
 def are_opposed(only_a: frozenset[str], only_b: frozenset[str]) -> bool:
-    if {_CLASS_OF.get(word) for word in only_a} & {_CLASS_OF.get(word) for word in only_b} - {None}:
+    """Whether they hold alternatives, such as Monday and Friday, or a word and its undoing, such as lock and unlock."""
+    if _classes(only_a) & _classes(only_b):
         return True
     return any(
         prefix + word in others
@@ -105,11 +116,14 @@ def _is_one_swap(a: Features, b: Features, only_a: frozenset[str], only_b: froze
     end = _shared_start(a.words[start:][::-1], b.words[start:][::-1])
     swapped = [set(words[start : len(words) - end]) for words in (a.words, b.words)]
     longest = max(map(len, swapped))
-    if longest <= 2 and (all(each & _ASKING for each in swapped) or sorted(map(sorted, swapped)) in _PARTICLES):
+    if longest <= 2 and all(each & _ASKING for each in swapped):
+        return True
+    if sorted(map(sorted, swapped)) in _PARTICLES:
         return True
     if not (only_a and only_b):
         return False
-    return longest <= 3 or (len(only_a) == len(only_b) == 1 and len(a.subject & b.subject) >= SHARED)
+    differ_in_one_word = len(only_a) == len(only_b) == 1 and len(a.subject & b.subject) >= SHARED
+    return longest <= 3 or differ_in_one_word
 
 
 def _shared_start(one: tuple[str, ...], other: tuple[str, ...]) -> int:

@@ -34,8 +34,13 @@ def find_pattern(pattern: str, text: str, flags: str = "") -> list[Span]:
 
 def phrase_pattern(phrase: str) -> str:
     """Matches the words as typed, whole, with any spacing."""
-    edge = [r"\b" if char.isascii() and char.isalnum() else "" for char in (phrase.strip()[0], phrase.strip()[-1])]
-    return edge[0] + r"\s+".join(map(re2.escape, phrase.split())) + edge[1]
+    phrase = phrase.strip()
+    return _edge(phrase[0]) + r"\s+".join(map(re2.escape, phrase.split())) + _edge(phrase[-1])
+
+
+def _edge(char: str) -> str:
+    """RE2 knows word boundaries only beside ASCII letters and digits."""
+    return r"\b" if char.isascii() and char.isalnum() else ""
 
 
 def contains(text: str, value: str) -> bool:

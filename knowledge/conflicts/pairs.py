@@ -57,11 +57,13 @@ def _are_about_different_things(a: Claim, b: Claim) -> bool:
     subject = a.subject | b.subject
     for one, other in ((a.titles[0], b.titles[0]), (a.titles[-1], b.titles[-1])):
         first, second = topic_of(one), topic_of(other)
-        own = [each - subject - DOCUMENT_WORDS for each in (first - b.topic, second - a.topic)]
-        if all(own) and (first & second) - DOCUMENT_WORDS:  # such as "Maternity leave" and "Paternity leave"
+        each_has_its_own_word = all(each - subject - DOCUMENT_WORDS for each in (first - b.topic, second - a.topic))
+        if not each_has_its_own_word:
+            continue
+        if (first & second) - DOCUMENT_WORDS:  # such as "Maternity leave" and "Paternity leave"
             return True
         are_siblings = posixpath.dirname(a.path) == posixpath.dirname(b.path) or len(subject - _TIME_WORDS) < 2
-        if all(own) and are_siblings and not (a.topic | b.topic) & subject:  # such as "Laptops" and "Phones"
+        if are_siblings and not (a.topic | b.topic) & subject:  # such as "Laptops" and "Phones"
             return True
     return False
 
@@ -102,11 +104,14 @@ Cosines = Callable[[list[tuple[str, str]]], list[float]]
 def _nested(groups: Groups) -> Iterator[Pair]:
     """Claims with one subject, or where one's has a word or two more, which the other's heading may supply."""
     for (kind, subject), members in groups.items():
-        by_scope = defaultdict(list)
-        for claim in members if len(members) > 1 else ():
-            by_scope[claim.scope].append(claim)
-        yield from (pair for some in by_scope.values() for pair in combinations(some, 2))
-        for number in (1, 2) if len(subject) <= LONGEST_NESTED else (1,):
+        if len(members) > 1:  # a scope is slow to find, and most subjects have one claim
+            by_scope = defaultdict(list)
+            for claim in members:
+                by_scope[claim.scope].append(claim)
+            for some in by_scope.values():
+                yield from combinations(some, 2)
+        most_extra = 2 if len(subject) <= LONGEST_NESTED else 1
+        for number in range(1, most_extra + 1):
             for extra in map(frozenset, combinations(subject, number)):
                 shorter = groups.get((kind, subject - extra), [])[:LARGEST_BUCKET]
                 yield from product(members[:LARGEST_BUCKET], shorter)
@@ -116,11 +121,13 @@ def _swapped(groups: Groups) -> Iterator[tuple[str, str, list[Claim], list[Claim
     """Subjects that differ in one word each: those two words, and their claims."""
     buckets: dict[int, list[tuple[str, list[Claim]]]] = defaultdict(list)
     for (kind, subject), members in groups.items():
-        for word in subject if len(subject) > 1 else ():
-            buckets[hash((kind, subject - {word}))].append((word, members[:LARGEST_BUCKET]))
+        if len(subject) > 1:
+            for word in subject:
+                buckets[hash((kind, subject - {word}))].append((word, members[:LARGEST_BUCKET]))
     for bucket in buckets.values():
-        for (word, some), (other_word, others) in combinations(bucket, 2) if len(bucket) <= LARGEST_BUCKET else ():
-            yield word, other_word, some, others
+        if len(bucket) <= LARGEST_BUCKET:
+            for (word, some), (other_word, others) in combinations(bucket, 2):
+                yield word, other_word, some, others
 
 
 def _clash(a: Claim, b: Claim) -> bool:
@@ -146,7 +153,10 @@ def _reworded(groups: Groups, cosines: Cosines) -> list[Pair]:
         if len(some[0].subject) > 2 and any(_clash(*pair) for pair in product(some, others)):
             swaps[word, other_word].append((some, others))
     wanted = [words for words in sorted(swaps) if _may_be_synonyms(*words)]
-    spelt = [(_spelling(a, swaps[a, b][0][0][0]), _spelling(b, swaps[a, b][0][1][0])) for a, b in wanted]
+    spelt = []
+    for word, other_word in wanted:
+        some, others = swaps[word, other_word][0]
+        spelt.append((_spelling(word, some[0]), _spelling(other_word, others[0])))
     synonyms = [words for words, cosine in zip(wanted, cosines(spelt), strict=True) if cosine >= SYNONYMS_AT]
     unsure = [pair for words in synonyms for both in swaps[words] for pair in product(*both) if _clash(*pair)]
     texts = [(re.sub(r"\d", "", a.statement.text), re.sub(r"\d", "", b.statement.text)) for a, b in unsure]
@@ -161,7 +171,9 @@ def find_conflicts(claims: Iterable[Claim], cosines: Cosines) -> list[Pair]:
     first: dict[object, Pair] = {}
     for a, b in sorted(ordered, key=lambda pair: [(claim.path, claim.statement.line) for claim in pair]):
         first.setdefault((a.subject & b.subject, a.scope, frozenset((a.statement.low, b.statement.low))), (a, b))
-    return list({(a.path, a.statement.text, b.path, b.statement.text): (a, b) for a, b in first.values()}.values())
+    # Two sentences may disagree in several values.
+    by_sentences = {(a.path, a.statement.text, b.path, b.statement.text): (a, b) for a, b in first.values()}
+    return list(by_sentences.values())
 
 
 def _goes_without_saying(words: frozenset[str], other: Claim) -> bool:
@@ -169,8 +181,9 @@ def _goes_without_saying(words: frozenset[str], other: Claim) -> bool:
     if not words <= _MINIMUM | _YEAR:
         return False
     is_upper_bound = re.search(r"\b(?:max|limit|up to|at most|cap)", other.statement.text, re.I)
-    implied = (frozenset() if is_upper_bound else _MINIMUM) | (frozenset() if other.subject & _TIME_WORDS else _YEAR)
-    return words <= implied
+    if words & _MINIMUM and is_upper_bound:
+        return False
+    return not (words & _YEAR and other.subject & _TIME_WORDS)
 
 
 def _may_be_synonyms(word: str, other: str) -> bool:

@@ -23,7 +23,9 @@ _NARROWING = frozenset(
         ),
     )
 ) - {root_of("window")}
+# "growth plan", "berlin office", "part-time"
 _NAMED = re.compile(r"\b([\w+]+)[ -](?:plan|tier|edition|package|office|region|site|store|branch|quarter|time)\b")
+# 2026, 2026-03, q1, fy26, v2.1, x200
 _NUMBERED = re.compile(r"\b(?:(?:19|20)\d\d(?:-\d\d(?:-\d\d)?)?|[qh][1-4]|fy ?\d{2,4}|v\d[\d.]*|[a-z]+\d+[a-z]*)\b")
 _VERSION = re.compile(r"\b(?:version|release|level|tier|phase|sprint|week|model|grade) \d[\d.]*")
 _CASED = re.compile(r"\b(?:US|U\.S|Windows)\b")
@@ -48,14 +50,15 @@ def _places() -> frozenset[str]:
 def scope_of(text: str) -> frozenset[str]:
     lowered, words = text.lower().replace("_", " "), tokens_of(text.replace("_", " "))
     phrases = {*words, *(" ".join(words[n : n + 2]) for n in range(len(words)))}
-    return frozenset(
-        {root_of(word) for word in words if root_of(word) in _NARROWING}
-        - ({root_of("starter")} if "new starter" in lowered else set())
-        | phrases & _places()
-        | {root_of(name) for name in _NAMED.findall(lowered) if name not in SMALL and _is_name(name, lowered)}
-        | {*_NUMBERED.findall(lowered), *_VERSION.findall(lowered)}
-        | {"usa" if name[0] == "U" else "microsoft" for name in _CASED.findall(text)}
-    )
+    scope = {root_of(word) for word in words} & _NARROWING
+    if "new starter" in lowered:  # a person, and not the Starter plan
+        scope.discard(root_of("starter"))
+    scope |= phrases & _places()
+    scope |= {root_of(name) for name in _NAMED.findall(lowered) if name not in SMALL and _is_name(name, lowered)}
+    scope |= {*_NUMBERED.findall(lowered), *_VERSION.findall(lowered)}
+    # Only their capitals tell these from "us" and "windows".
+    scope |= {"microsoft" if name == "Windows" else "usa" for name in _CASED.findall(text)}
+    return frozenset(scope)
 
 
 def _is_name(word: str, lowered: str) -> bool:

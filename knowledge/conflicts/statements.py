@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kebivo.nlp.keywords import subject_of
-from kebivo.nlp.quantities import MONEY, quantities_in
+from kebivo.nlp.quantities import MONEY, Quantity, quantities_in
 from kebivo.nlp.spans import plain_quotes
 from knowledge.formats.markdown.blocks import Block, blocks_of
 
@@ -15,6 +15,7 @@ VERSION = 2
 LONGEST = 240
 LONGEST_PLAIN_RULE = 80
 MOST_IN_A_NOTE = 500
+_MOST_IN_A_SENTENCE = 3
 RULE = "rule"
 BANNED, OPTIONAL, ALLOWED, REQUIRED = range(4)
 
@@ -37,10 +38,12 @@ _STANCES = [
 _STANCE_WORDS = re.compile("|".join(pattern for _, pattern in _STANCES))
 _COMPILED = [(stance, re.compile(pattern)) for stance, pattern in _STANCES]
 _NEGATION = re.compile(r"\b(?:not|never|cannot|no|non)\b|n't\b")
+# A question, the lead-in to a list, an example, or how things might be or once were.
 _NO_CLAIM = re.compile(
     r"\?$|:$|\b(?:for example|for instance|e\.g\.|such as|suppose|imagine|say|might|could|would|used to|previously)\b"
 )
 _HISTORY = re.compile(r"\b(?:change ?log|history|examples?|release notes|previous|old|archived?|minutes)\b", re.I)
+# The space between a stop and a capital or amount, but not after "e.g." or "i.e."
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[\"“(]?[A-Z0-9$€£])")
 _SPELLINGS = [
     (re.compile(pattern), word)
@@ -56,7 +59,9 @@ _SPELLINGS = [
         r"\b(?:at most|no more than)\b": "maximum",
     }.items()
 ]
+# \0 stands where the value was, so "every" counts only as in "every 30 days".
 _CUES = re.compile(r"\b(?:from|until|under|only|one|if|when|out|every(?= \0))\b")
+_OUTRIGHT = re.compile("allowed|permitted|prohibited")
 
 
 class Statement(NamedTuple):
@@ -66,6 +71,7 @@ class Statement(NamedTuple):
     subject: list[str]
     kind: str
     low: float
+    """The lowest value, or the stance of a RULE."""
     high: float
     unit: float
 
@@ -87,22 +93,50 @@ def _words(lowered: str) -> frozenset[str]:
     return subject_of(lowered.replace("\0", " ")) | {f"+{cue}" for cue in _CUES.findall(lowered)}
 
 
-def _claims(lowered: str) -> Iterator[tuple[frozenset[str], str, float, float, float]]:
-    quantities = quantities_in(lowered)
-    for each in quantities if len(quantities) <= 3 else ():
-        rest = lowered
-        for other in reversed(quantities):  # any other value is part of the subject
-            token = "\0" if other is each else f" {other.kind}{other.low:.0f}x{other.high:.0f} "
-            rest = rest[: other.start] + token + rest[other.end :]
-        subject = _words(rest) - _FILLING - (_MONEY_FILLING if each.kind in MONEY else frozenset())
-        yield subject | ({"not"} if _NEGATION.search(lowered) else set()), *each[:4]
+def _respelt(lowered: str) -> str:
+    for pattern, word in _SPELLINGS:
+        lowered = pattern.sub(word, lowered)
+    return lowered
+
+
+def _subject_of_value(lowered: str, value: Quantity, quantities: list[Quantity]) -> frozenset[str]:
+    rest = lowered
+    for other in reversed(quantities):  # any other value is part of the subject
+        token = "\0" if other is value else f" {other.kind}{other.low:.0f}x{other.high:.0f} "
+        rest = rest[: other.start] + token + rest[other.end :]
+    subject = _words(rest) - _FILLING
+    if value.kind in MONEY:
+        subject -= _MONEY_FILLING
+    if _NEGATION.search(lowered):
+        subject |= {"not"}
+    return subject
+
+
+def _stance(lowered: str, *, has_values: bool) -> int | None:
+    """None unless the sentence is a rule. A short plain one, such as "Dogs come to the office.", allows its subject."""
     if len(_NEGATION.findall(lowered)) > 1:
+        return None
+    for stance, pattern in _COMPILED:
+        if pattern.search(lowered):
+            return stance
+    is_plain = lowered.endswith(".") and len(lowered) <= LONGEST_PLAIN_RULE and not has_values
+    return ALLOWED if is_plain else None
+
+
+def _statements(line: int, sentence: str, headings: list[str]) -> Iterator[Statement]:
+    if len(sentence) > LONGEST or _NO_CLAIM.search(lowered := plain_quotes(sentence).lower()):
         return
-    stance = next((stance for stance, pattern in _COMPILED if pattern.search(lowered)), None)
-    subject = _words(_STANCE_WORDS.sub(" ", lowered)) - _RULE_FILLING
-    is_plain = stance is None and lowered.endswith(".") and len(lowered) <= LONGEST_PLAIN_RULE and not quantities
-    if (stance is not None or is_plain) and len(subject) > (not re.search("allowed|permitted|prohibited", lowered)):
-        yield subject, RULE, ALLOWED if stance is None else stance, 0, 0
+    lowered = _respelt(lowered)
+    quantities = quantities_in(lowered)
+    if len(quantities) <= _MOST_IN_A_SENTENCE:
+        for each in quantities:
+            subject = _subject_of_value(lowered, each, quantities)
+            yield Statement(line, sentence, headings, sorted(subject), each.kind, each.low, each.high, each.unit)
+    if (stance := _stance(lowered, has_values=bool(quantities))) is not None:
+        subject = _words(_STANCE_WORDS.sub(" ", lowered)) - _RULE_FILLING
+        fewest_words = 1 if _OUTRIGHT.search(lowered) else 2  # "Smoking is prohibited" needs no more
+        if len(subject) >= fewest_words:
+            yield Statement(line, sentence, headings, sorted(subject), RULE, stance, 0, 0)
 
 
 def statements_of(text: str) -> list[Statement]:
@@ -111,12 +145,7 @@ def statements_of(text: str) -> list[Statement]:
         if any(map(_HISTORY.search, block.headings)):
             continue
         for line, sentence in _sentences(block):
-            if len(sentence) > LONGEST or _NO_CLAIM.search(lowered := plain_quotes(sentence).lower()):
-                continue
-            for pattern, word in _SPELLINGS:
-                lowered = pattern.sub(word, lowered)
-            headings = list(block.headings)
-            found += [Statement(line, sentence, headings, sorted(words), *value) for words, *value in _claims(lowered)]  # type: ignore[arg-type]
+            found += _statements(line, sentence, list(block.headings))
         if len(found) >= MOST_IN_A_NOTE:
             break
     return found[:MOST_IN_A_NOTE]
@@ -125,7 +154,4 @@ def statements_of(text: str) -> list[Statement]:
 @lru_cache(maxsize=50_000)
 def topic_of(title: str) -> frozenset[str]:
     """A title's or heading's words, spelt as a subject's are."""
-    lowered = title.lower()
-    for pattern, word in _SPELLINGS:
-        lowered = pattern.sub(word, lowered)
-    return subject_of(lowered) - _FILLING
+    return subject_of(_respelt(title.lower())) - _FILLING

@@ -39,6 +39,11 @@ def split_target(target: str, *, is_wiki: bool) -> tuple[str, str]:
     return (path if is_wiki else path.partition("?")[0]).strip(), fragment.strip()
 
 
+def _with_fragment_of(wikilink: str, target: str) -> str:
+    _, fragment = split_target(wikilink, is_wiki=True)
+    return f"{target}#{fragment}" if fragment and "#" not in target else target
+
+
 class Resolver:
     def __init__(
         self,
@@ -69,22 +74,23 @@ class Resolver:
         broken: list[Broken] = []
         is_wiki_missing = False
         for line, target, form in self.notes[path].links:
-            if form == DEFINED:
+            if form == DEFINED:  # it stands in for the wikilink before it, if that led nowhere
                 if not is_wiki_missing:
                     continue
                 wikilink = broken.pop()
                 if is_outside(target):
                     continue
-                fragment = split_target(wikilink.target, is_wiki=True)[1]
-                target += f"#{fragment}" if fragment and "#" not in target else ""
+                target = _with_fragment_of(wikilink.target, target)
             name, fragment = split_target(target, is_wiki=form == WIKI)
             found = self.find(path, name) if name else [path]
             if not found and form == WIKI and (whole := self.find(path, target)):  # a note called "C# tips"
                 found, fragment = whole, ""
             targets.update(found)
             is_wiki_missing = not found and form == WIKI
-            if not found or (fragment and not any(self._has_anchor(each, fragment) for each in found)):
-                broken.append(Broken(line, target, form == WIKI, found[0] if found else ""))
+            if not found:
+                broken.append(Broken(line, target, form == WIKI, ""))
+            elif fragment and not any(self._has_anchor(each, fragment) for each in found):
+                broken.append(Broken(line, target, form == WIKI, found[0]))
         return {each for each in targets if each in self.notes and each != path}, list(dict.fromkeys(broken))
 
     def _has_anchor(self, path: str, fragment: str) -> bool:
@@ -97,7 +103,10 @@ class Resolver:
         """The files that fit a link's path, as written in the note `source`."""
         if "%" in name and (found := self._find(source, unquote(name))):
             return found
-        return self._find(source, name) or (self._find(source, name.replace("\\", "/")) if "\\" in name else ())
+        found = self._find(source, name)
+        if not found and "\\" in name:
+            return self._find(source, name.replace("\\", "/"))
+        return found
 
     def _find(self, source: str, name: str) -> Sequence[str]:
         key, is_rooted = path_key(name), name.startswith("/")
@@ -121,18 +130,19 @@ class Resolver:
         stem = key.removesuffix(".html")
         found = [path for ending in NOTE_ENDINGS for path in table.get(stem + ending, ())]
         if not found or key in self.folders:
-            folder = (stem.removesuffix("index") if stem != key else key).rstrip("/")
-            prefix = "" if folder in ("", ".") else f"{folder}/"
-            found += [
-                path for index in _INDEX_NOTES for path in (table if prefix else self.files).get(prefix + index, ())
-            ]
+            folder = stem.removesuffix("index") if key.endswith(".html") else key
+            found += self._index_notes(table, folder.rstrip("/"))
         return found
+
+    def _index_notes(self, table: Mapping[str, list[str]], folder: str) -> list[str]:
+        if folder in ("", "."):  # the top folder's own, and not every file that ends in index.md
+            return [path for index in _INDEX_NOTES for path in self.files.get(index, ())]
+        return [path for index in _INDEX_NOTES for path in table.get(f"{folder}/{index}", ())]
 
     def _by_other_name(self, key: str, nearby: str) -> Sequence[str]:
         for name in (key.strip("/"), nearby):
-            if found := self.by_other_name.get(name) or self.by_other_name.get(
-                name.removesuffix(".html").removesuffix(".md")
-            ):
+            stem = name.removesuffix(".html").removesuffix(".md")
+            if found := self.by_other_name.get(name) or self.by_other_name.get(stem):
                 return found
         return ()
 
@@ -141,7 +151,9 @@ class Resolver:
         if not key.endswith("/") or key.startswith("/"):
             return ()
         served = _join(path_key(source.rpartition(".")[0]), key)
-        return self._with_endings(self.files, served) or [UNOPENED] * (served in self.folders)
+        if found := self._with_endings(self.files, served):
+            return found
+        return [UNOPENED] if served in self.folders else []
 
 
 def _join(folder: str, path: str) -> str:

@@ -33,16 +33,17 @@ def uncut(model: str) -> QuerySet[Note]:
 
 def cut_notes(model: "Model | None", *, seconds: float = 30) -> None:
     deadline, name = time.monotonic() + seconds, model.name if model else ""
-    while time.monotonic() < deadline and (
-        notes := list(uncut(name).only("knowledge_base", "content", "parsed")[:BATCH])
-    ):
+    while time.monotonic() < deadline:
+        notes = list(uncut(name).only("knowledge_base", "content", "parsed")[:BATCH])
+        if not notes:
+            break
+        # Notes with the same text share their passages.
         for note in {(each.knowledge_base_id, each.content_id): each for each in notes}.values():
             cutting = Cutting(knowledge_base_id=note.knowledge_base_id, digest=note.content_id or "", model=name)
             _store(cutting, _text_of(note), model)
     used = Note.objects.filter(knowledge_base=OuterRef("knowledge_base"), content=OuterRef("digest"))
-    Cutting.objects.filter(
-        pk__in=list(Cutting.objects.filter(~Exists(used)).values_list("pk", flat=True)[:500])
-    ).delete()
+    unused = list(Cutting.objects.filter(~Exists(used)).values_list("pk", flat=True)[:500])
+    Cutting.objects.filter(pk__in=unused).delete()
 
 
 def _text_of(note: Note) -> str:

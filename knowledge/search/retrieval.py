@@ -40,7 +40,8 @@ class _Vectors:
     def nearest(self, vector: bytes) -> list[int]:
         with self.lock:
             self._read_new()
-            if not 0 <= len(self.ids) - self.rows.count() <= SHORTLIST // 2 + len(self.ids) // 20:
+            replaced = len(self.ids) - self.rows.count()
+            if not 0 <= replaced <= SHORTLIST // 2 + len(self.ids) // 20:
                 self.matrix, self.ids = Matrix(), []  # too many have been replaced since
                 self._read_new()
             [hits] = self.matrix.nearest(unpacked([vector]), least=RELATED_AT, most=SHORTLIST)
@@ -73,7 +74,8 @@ def closest_passages(
     weights = _weights(passages, question)
     share: Any = sum((Case(When(terms__contains=t, then=w), default=0.0) for t, w in weights.items()), Value(0.0))
     ids = list(passages.alias(share=share).order_by("-share", "pk").values_list("pk", flat=True)[:SHORTLIST])
-    ids += passage_vectors(knowledge_base.pk, model).nearest(vector) if vector else []
+    if vector:
+        ids += passage_vectors(knowledge_base.pk, model).nearest(vector)
     shortlist = list(passages.filter(pk__in=ids).select_related("cutting"))
     notes = knowledge_base.notes.filter(content__in=[each.cutting.digest for each in shortlist])
     by_digest = {note.content_id: note for note in notes.select_related("team") if note.facts.is_live}
@@ -82,8 +84,11 @@ def closest_passages(
         score = cosine = keywords = sum(weight for term, weight in weights.items() if term in passage.terms)
         if vector and passage.cutting.model == model:
             one, other = unpacked([vector, passage.vector])
-            score = MEANINGS_SHARE * (cosine := float(one @ other)) + (1 - MEANINGS_SHARE) * keywords
+            cosine = float(one @ other)
+            score = MEANINGS_SHARE * cosine + (1 - MEANINGS_SHARE) * keywords
         note = by_digest.get(passage.cutting.digest)
-        if note and score >= (best[note.pk].score if note.pk in best else RELATED_AT):
+        if note is None or score < RELATED_AT:
+            continue
+        if note.pk not in best or score >= best[note.pk].score:
             best[note.pk] = Match(score, passage, note, cosine >= ON_TOPIC_AT, max(score, keywords) >= ANSWERS_AT)
     return sorted(best.values(), key=lambda match: -match.score)[:most]

@@ -36,8 +36,11 @@ class Ledger:
             self._running[said.about][said.agent, int(said.time // SLOT)] = said
         else:
             lowest, highest = self._extremes[said.about].get(said.agent, (said, said))
-            pair = (said if said.high < lowest.high else lowest, said if said.low > highest.low else highest)
-            self._extremes[said.about][said.agent] = pair
+            if said.high < lowest.high:
+                lowest = said
+            if said.low > highest.low:
+                highest = said
+            self._extremes[said.about][said.agent] = (lowest, highest)
 
     def entries(self) -> Iterator[Said]:
         for agents in self._extremes.values():
@@ -55,7 +58,8 @@ class Ledger:
 
 
 def _disagree(a: Said, b: Said) -> bool:
-    return a.agent != b.agent and (a.is_new or b.is_new) and (a.high < b.low or b.high < a.low)
+    are_apart = a.high < b.low or b.high < a.low
+    return are_apart and a.agent != b.agent and (a.is_new or b.is_new)
 
 
 def _among_finals(finals: list[Said]) -> tuple[Said, Said] | None:
@@ -64,8 +68,11 @@ def _among_finals(finals: list[Said]) -> tuple[Said, Said] | None:
 
 
 def _among_running(values: list[Said]) -> tuple[Said, Said] | None:
+    """A value that is still moving is compared only with those of the same hour."""
+    if not any(said.is_running for said in values):
+        return None
     latest: dict[str, Said] = {}
-    for said in sorted(values, key=lambda said: said.time) if any(said.is_running for said in values) else ():
+    for said in sorted(values, key=lambda said: said.time):
         latest = {agent: other for agent, other in latest.items() if said.time - other.time <= HOUR}
         if other := next((other for other in latest.values() if _disagree(other, said)), None):
             return other, said

@@ -6,25 +6,33 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from kebivo.lib.dates import MONTH_NUMBERS
+from kebivo.lib.dates import MONTH_NUMBERS, WEEKDAYS
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTH = "|".join(sorted(MONTH_NUMBERS, key=len, reverse=True))
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_PERIOD = re.compile(
-    rf"\b(?:(?P<iso>\d{{4}}-\d\d-\d\d)|(?:(?:{'|'.join(WEEKDAYS)}),? )?(?:the )?"
+_WEEKDAY = "|".join(WEEKDAYS)
+_FORMS = (
+    r"(?P<iso>\d{4}-\d\d-\d\d)",
+    # "monday, the 1st to 3rd of june 2026", or "june 1-3, 2026"
+    rf"(?:(?:{_WEEKDAY}),? )?(?:the )?"
     rf"(?:(?:(?P<from>{_DAY}) ?(?:[–-]|to|and) ?)?(?P<day>{_DAY}) (?:of )?(?P<month>{_MONTH})|"
     rf"(?P<month2>{_MONTH})\.? (?P<day2>{_DAY})(?![\d,.]\d)(?: ?[–-] ?(?P<to>{_DAY}))?)"
-    rf"(?:,? (?P<year>20\d\d))?|(?P<whole>{_MONTH})(?! (?:be|have|not|also|still|well)\b)(?: (?P<year2>20\d\d|"
-    rf"last year))?|q(?P<quarter>[1-4])(?: (?:of )?(?P<year3>20\d\d))?"
-    r"|(?P<ordinal>first|second|third|fourth) quarter(?: of (?P<year4>20\d\d))?|(?:last|past|"
-    r"previous) (?P<count>\d{1,3}) days"
-    r"|(?P<which>last|previous|this) (?P<unit>week|month|quarter|year)|(?P<todate>week|month|quarter|"
-    r"year)[ -]to[ -]date|(?P<short>[wmqy])td"
-    rf"|(?P<word>day before yesterday|yesterday|today|this morning|right now|currently|now)|"
-    rf"(?P<last>last )?(?P<weekday>{'|'.join(WEEKDAYS)})"
-    r"|(?<![$€£,.])(?P<alone>20\d\d)(?![,.]\d))\b"
+    r"(?:,? (?P<year>20\d\d))?",
+    # "may last year", but not "may be"
+    rf"(?P<whole>{_MONTH})(?! (?:be|have|not|also|still|well)\b)(?: (?P<year2>20\d\d|last year))?",
+    r"q(?P<quarter>[1-4])(?: (?:of )?(?P<year3>20\d\d))?",
+    r"(?P<ordinal>first|second|third|fourth) quarter(?: of (?P<year4>20\d\d))?",
+    r"(?:last|past|previous) (?P<count>\d{1,3}) days",
+    r"(?P<which>last|previous|this) (?P<unit>week|month|quarter|year)",
+    r"(?P<todate>week|month|quarter|year)[ -]to[ -]date",
+    r"(?P<short>[wmqy])td",
+    r"(?P<word>day before yesterday|yesterday|today|this morning|right now|currently|now)",
+    rf"(?P<last>last )?(?P<weekday>{_WEEKDAY})",
+    # "2025", but not "$2025" or "2025.50"
+    r"(?<![$€£,.])(?P<alone>20\d\d)(?![,.]\d)",
 )
+_PERIOD = re.compile(rf"\b(?:{'|'.join(_FORMS)})\b")
+_QUARTERS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _DAYS_BACK = {"yesterday": 1, "day before yesterday": 2}
 
 
@@ -45,6 +53,7 @@ def find_periods(lowered: str, today: date) -> list[tuple[int, int, Period]]:
 
 
 def _number(text: str) -> int:
+    """Of "3" or "3rd"."""
     return int(text.rstrip("stndrh"))
 
 
@@ -57,34 +66,51 @@ def _by_calendar(match: re.Match[str], today: date) -> Period | None:
         return Period(day := date.fromisoformat(match["iso"]), day)
     if match["alone"]:
         return _months(int(match["alone"]), 1, 12)
-    quarter = match["quarter"] or (match["ordinal"] and ["fi", "se", "th", "fo"].index(match["ordinal"][:2]) + 1)
-    name = match["month"] or match["month2"] or match["whole"]
-    if not (name or quarter):
+    if quarter := match["quarter"] or _QUARTERS.get(match["ordinal"]):
+        month = int(quarter) * 3 - 2
+        return _months(_year(match, month, today), month, 3)
+    if not (name := match["month"] or match["month2"] or match["whole"]):
         return None
-    month = MONTH_NUMBERS[name] if name else int(quarter) * 3 - 2
-    stated = match["year"] or match["year2"] or match["year3"] or match["year4"]
-    year = today.year - 1 if stated == "last year" else int(stated) if stated else today.year - (month > today.month)
+    month = MONTH_NUMBERS[name]
+    year = _year(match, month, today)
     if one_day := match["day"] or match["day2"]:
-        return Period(
-            date(year, month, _number(match["from"] or one_day)), date(year, month, _number(match["to"] or one_day))
-        )
-    return _months(year, month, 1 if name else 3)
+        first, last = _number(match["from"] or one_day), _number(match["to"] or one_day)
+        return Period(date(year, month, first), date(year, month, last))
+    return _months(year, month, 1)
+
+
+def _year(match: re.Match[str], month: int, today: date) -> int:
+    """The one that is stated, or else the latest in which the month has begun."""
+    stated = match["year"] or match["year2"] or match["year3"] or match["year4"]
+    if stated == "last year":
+        return today.year - 1
+    if stated:
+        return int(stated)
+    return today.year - 1 if month > today.month else today.year
 
 
 def _from_today(match: re.Match[str], today: date) -> Period:
     if match["count"]:
         return Period(today - timedelta(days=int(match["count"])), today)
     if match["word"] or match["weekday"]:
-        back = _DAYS_BACK.get(match["word"], 0)
-        if match["weekday"]:
-            back = (today.weekday() - WEEKDAYS.index(match["weekday"])) % 7 or 7 * bool(match["last"])
-        return Period(day := today - timedelta(days=back), day)
+        day = today - timedelta(days=_days_back(match, today))
+        return Period(day, day)
     unit = (match["unit"] or match["todate"] or match["short"])[0]
     current = _containing(today, unit)
     return _containing(current.first - timedelta(days=1), unit) if match["which"] in ("last", "previous") else current
 
 
+def _days_back(match: re.Match[str], today: date) -> int:
+    if match["word"]:
+        return _DAYS_BACK.get(match["word"], 0)
+    back = (today.weekday() - WEEKDAYS.index(match["weekday"])) % 7
+    if back == 0 and match["last"]:  # "last monday", said on a Monday
+        return 7
+    return back
+
+
 def _containing(day: date, unit: str) -> Period:
+    """The week, month, quarter or year around the day. `unit` is that word's first letter."""
     if unit == "w":
         return Period(monday := day - timedelta(days=day.weekday()), monday + timedelta(days=6))
     length = {"m": 1, "q": 3, "y": 12}[unit]

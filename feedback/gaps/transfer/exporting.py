@@ -22,7 +22,7 @@ def _records(project: Project) -> Iterator[dict[str, Any]]:
             "id": str(report_id),
             "created_at": iso(created_at),
             **{name: None if value == "" else value for name, value in zip(REPORT_FIELDS, fields, strict=True)},
-            "group": group_id and {"id": str(group_id), "status": status, "match_method": method},
+            "group": {"id": str(group_id), "status": status, "match_method": method} if group_id else None,
         }
 
 

@@ -39,7 +39,8 @@ def import_reports(
     project: Project, data: bytes, *, day_first: bool | None = None, progress: Callable[[int, int], None]
 ) -> Imported:
     rows = read_rows(data, known=COLUMNS)
-    result = Imported(skipped_columns=list({name: 0 for row in rows for name in row.values if name not in COLUMNS}))
+    columns = dict.fromkeys(name for row in rows for name in row.values)
+    result = Imported(skipped_columns=[name for name in columns if name not in COLUMNS])
     maker = _ReportMaker(project, _column_order(rows) if day_first is None else day_first)
     try:
         model = load_model() if project.grouping == Project.Grouping.SIMILAR else None
@@ -53,7 +54,8 @@ def import_reports(
             except Refusal as error:
                 result.problems.append(f"line {row.line}: {error}")
         added = group_imported(project, maker.unseen(reports), model)
-        result.added, result.known = result.added + added, result.known + len(reports) - added
+        result.added += added
+        result.known += len(reports) - added
         progress(min(start + BATCH_SIZE, len(rows)), len(rows))
     return result
 
@@ -81,6 +83,7 @@ class _ReportMaker:
         report = new_report(self.project, fields=fields, source=Report.Source.IMPORT)
         created_at = _moment(row.values.get("created_at"), self.day_first)
         report.created_at = created_at or report.created_at
+        # Rows with no id are numbered among their equals, so a question asked twice counts twice, on one import only.
         content = _digest([fields, created_at])
         self.identical[content] += 1
         report.import_key = _digest(report.source_event_id or [content, self.identical[content]])
@@ -112,8 +115,9 @@ def _moment(cell: Any, day_first: bool | None) -> datetime | None:
     if not text:
         return None
     try:
-        if re.fullmatch(r"[0-9]{10}(?:[0-9]{3}|\.[0-9]+)?", text):
-            moment = datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+        if re.fullmatch(r"[0-9]{10}(?:[0-9]{3}|\.[0-9]+)?", text):  # Unix time, in seconds or milliseconds
+            seconds = float(text) / 1000 if float(text) > 1e11 else float(text)
+            moment = datetime.fromtimestamp(seconds, UTC)
         else:
             moment = parse_moment(text, day_first=day_first)
         moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from kebivo.lib.csv_files import from_text_cell
 from kebivo.lib.encoding import NotText, decode
@@ -65,33 +65,49 @@ def _json_list(text: str) -> list[Row]:
         json.loads(text)
     except (ValueError, RecursionError) as error:
         raise Refusal(f"The file is not valid JSON: {error}") from error
-    rows, decoder, line, counted, at = [], json.JSONDecoder(), 1, 0, text.index("[") + 1
+    # It is read again an item at a time, to give each its line.
+    decoder, rows = json.JSONDecoder(), []
+    line, counted, at = 1, 0, text.index("[") + 1
     while (start := re.compile(r"[^\s,]").search(text, at)) and start[0] != "]":
-        line, counted = line + text.count("\n", counted, start.start()), start.start()
+        line += text.count("\n", counted, start.start())
+        counted = start.start()
         value, at = decoder.raw_decode(text, start.start())
         rows.append(_json_row(line, value))
     return rows
 
 
-def _find_header(text: str, known: Collection[str]) -> tuple[int, str, list[str]]:
-    """The line, delimiter and names of the header: the line near the top with the most known columns."""
-    candidates = []
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(set(self.names) - {""})
+
+
+def _possible_headers(text: str) -> Iterator[_Header]:
     for number, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN), 1):
         for delimiter in DELIMITERS:
-            names = [
-                column_name(cell) for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            ]
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            names = [column_name(cell) for cell in cells]
             if "question" in names:
-                candidates.append((len(set(names) & set(known)), len(set(names) - {""}), -number, delimiter, names))
+                yield _Header(number, delimiter, names)
+
+
+def _find_header(text: str, known: Collection[str]) -> _Header:
+    """The line near the top with the most known columns."""
+    candidates = list(_possible_headers(text))
     if not candidates:
         raise Refusal(f"The file has no column called 'question' in its first {HEADER_WITHIN} lines.")
-    first = max(candidates, key=lambda candidate: candidate[2])
+    first = candidates[0]
     # A title may be the one word "Questions"; then a wider line straight below it is the header.
-    near = [each for each in candidates if (first[1] == 1 and first[2] - each[2] <= 3) or each[2] == first[2]]
-    *_, number, delimiter, names = max(near, key=lambda candidate: candidate[:3])
-    if repeated := [name for name in known if names.count(name) > 1]:
-        raise Refusal(f"Line {-number}: there are two columns called {repeated[0]!r}.")
-    return -number, delimiter, names
+    last_line = first.line + 3 if first.width == 1 else first.line
+    near = [each for each in candidates if each.line <= last_line]
+    header = max(near, key=lambda each: (len(set(each.names) & set(known)), each.width, -each.line))
+    if repeated := [name for name in known if header.names.count(name) > 1]:
+        raise Refusal(f"Line {header.line}: there are two columns called {repeated[0]!r}.")
+    return header
 
 
 def _csv_rows(text: str, known: Collection[str]) -> Iterator[Row]:
@@ -100,6 +116,7 @@ def _csv_rows(text: str, known: Collection[str]) -> Iterator[Row]:
     done = 0
     while done < len(lines):
         number = header_line + done + 1
+        # With one column nothing separates cells, so a question keeps its commas.
         cells, used = _record(lines, done, delimiter if len(names) > 1 else "\0")
         done += used
         if cells is None:

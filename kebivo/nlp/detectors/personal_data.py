@@ -24,14 +24,18 @@ MASKS = "*•…"
 
 _DOMAIN = re.compile(r"@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b")
 _LOCAL = re.compile(r"[\w.%+'*•…-]{1,64}$")
+# Seven digits or more, however they are spaced: (415) 555-0123.
 _DIGITS = re.compile(r"[0-9](?:[ .()/-]{0,2}[0-9]){6,24}")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b")
+# A British national insurance number (AB 12 34 56 C), or a Spanish DNI or NIE (X1234567L).
 _LETTERED_ID = re.compile(r"\b(?:[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[XYZ]?\d{7,8}-?[A-Z])\b")
+# Before a number: "her passport number is ".
 _NAMED_ID = re.compile(
     r"\b(?:ssn|social (?:security|insurance)|national (?:insurance|id\w*)|ni number|nino|nhs|passport|bsn|aadhaar|cpf|"
     r"dni|nie|pesel|personnummer|pps|sin|tax (?:id|file)|steuer-?id|driver'?s licen[cs]e|"
     r"driving licen[cs]e)\b[^\d]{0,40}$"
 )
+# Before a number: "order no. ", "#", "$", or letters that run into it.
 _REFERENCE = re.compile(
     r"(?:\b(?:order|ticket|invoice|tracking|reference|ref|case|serial|id|sku|isbn|imei|po|account|confirmation|booking|"
     r"parcel|shipment|transaction|barcode|batch|lot|policy|claim|code|rma|meeting|part|vat|ean|version|build|ip)s?\b"
@@ -47,6 +51,7 @@ _COMPANY = re.compile(
     r"team|department|main (?:line|number)|emergency|pharmacy|store|branch|company|headquarters|sales|fax|poison|"
     r"advice line|out-of-hours|opening hours|centre|center)\b"
 )
+# Before a value: "your work email is ", "we'll ring you at ".
 _YOURS = re.compile(
     r"\byour (?:[\w-]+ ){0,3}?(?:e-?mail|address|phone|number|mobile|iban|card)\b[^,;]{0,45}$|\byou at $"
 )
@@ -54,7 +59,9 @@ _SOMEONE_OF_YOURS = re.compile(r"\byour [\w ]{0,30}'s\b")
 _SAMPLE = re.compile(
     r"(?:\be\.g\.|for example|for instance|such as|\blike|format\w*|\btest (?:card|mode|iban)|sandbox)\b.{0,40}$"
 )
+# 2026-03-25, 25.03.2026, and an IP address too.
 _DATE = re.compile(r"\d{4}[-./]\d\d[-./]\d\d|\d\d?[-./]\d\d?[-./]\d{4}\b|\d{1,3}(?:\.\d{1,3}){3}$")
+# 1 (415) 555-0123
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-]?)?\(?[2-9]\d\d(?:\) ?|[ .-])\d{3}[ .-]\d{4}")
 _REGIONS = ("US", "GB", "DE", "FR", "NL", "ES", "IT", "AU", "IN")
 
@@ -68,15 +75,17 @@ def masked(text: str) -> str:
     """Of the same length. It hides all that looks personal, excused or not."""
     text = text.replace("\0", " ").encode(errors="replace").decode()
     for start, end, what in _candidates(plain_quotes(text)):
-        kept = (start + 1, text.index("@", start)) if what == "email address" else (start, end - 2)
-        text = text[: kept[0]] + re.sub(r"\w", "•", text[kept[0] : kept[1]]) + text[kept[1] :]
+        # An address keeps its first letter and its domain, and a number its last two characters.
+        first, last = (start + 1, text.index("@", start)) if what == "email address" else (start, end - 2)
+        text = text[:first] + re.sub(r"\w", "•", text[first:last]) + text[last:]
     return text
 
 
 def _candidates(text: str) -> list[Span]:
     spans = list(_emails(text)) if "@" in text else []
     runs = list(_DIGITS.finditer(text))
-    if any(not _DATE.match(run[0]) for run in runs) or "IBAN" in text or " NI" in text or "nsurance" in text:
+    names_an_id = "IBAN" in text or " NI" in text or "nsurance" in text
+    if names_an_id or any(not _DATE.match(run[0]) for run in runs):  # most replies are spared the slow patterns
         spans += _lettered(text)
     for run in runs:
         if not any(span.start <= run.start() < span.end for span in spans):
@@ -89,12 +98,16 @@ def _emails(text: str) -> Iterator[Span]:
         local = _LOCAL.search(text, max(0, domain.start() - 64), domain.start())
         name = local[0].lstrip("*_'.").lower() if local else ""
         is_masked = any(mark in name for mark in MASKS) or "xxx" in name or "..." in name
-        is_role = re.sub(r"[\W_\d]", "", name) in ROLES or not ROLES.isdisjoint(
-            re.split(r"[._-]", name.partition("+")[0])
-        )
         is_file = domain[0].endswith((".png", ".jpg", ".svg")) or text[domain.end() : domain.end() + 2] in (":/", ":~")
-        if name and not (is_masked or is_role or is_file):
+        if name and not (is_masked or is_file or _is_role(name)):
             yield Span(domain.start() - len(name), domain.end(), "email address")
+
+
+def _is_role(name: str) -> bool:
+    """no-reply, or support.eu+urgent"""
+    if re.sub(r"[\W_\d]", "", name) in ROLES:
+        return True
+    return not ROLES.isdisjoint(re.split(r"[._-]", name.partition("+")[0]))
 
 
 def _lettered(text: str) -> Iterator[Span]:
@@ -109,17 +122,18 @@ def _lettered(text: str) -> Iterator[Span]:
                 break
     for found in _LETTERED_ID.finditer(text):
         before, _ = context_of(text, *found.span())
-        if _NAMED_ID.search(before) or (
-            not _REFERENCE.search(before) and (found[0][1].isalpha() or nif.is_valid(found[0]))
-        ):
+        looks_like_one = found[0][1].isalpha() or nif.is_valid(found[0])  # the British one has no check digit
+        if _NAMED_ID.search(before) or (looks_like_one and not _REFERENCE.search(before)):
             yield Span(*found.span(), "national id")
 
 
 def _numbers(text: str, start: int, end: int) -> Iterator[Span]:
     if _DATE.match(text, start, end):
         return
-    start -= len(lead[0]) if (lead := re.search(r"\(?\+?$", text[max(0, start - 2) : start])) else 0
-    number, (before, _) = text[start:end], context_of(text, start, end)
+    if lead := re.search(r"\(?\+?$", text[max(0, start - 2) : start]):
+        start -= len(lead[0])
+    number = text[start:end]
+    before, _ = context_of(text, start, end)
     if _NAMED_ID.search(before):
         yield Span(start, end, "national id")
     elif _REFERENCE.search(before[-60:]) or text[end : end + 1].isalpha():
@@ -128,13 +142,14 @@ def _numbers(text: str, start: int, end: int) -> Iterator[Span]:
         yield Span(start, start + len(card), "card number")
     elif _is_national_id(number):
         yield Span(start, end, "national id")
-    elif phone := next((part for part in (number, *re.split(r" [(/-]", number)[:1]) if _is_phone(part, before)), ""):
+    elif phone := _phone_in(number, before):
         yield Span(start, start + len(phone), "phone number")
 
 
 def _card_in(number: str) -> str:
     from stdnum import luhn
 
+    # Fifteen digits for American Express, and sixteen for the others.
     found = re.match(r"\(?(3[47]\d\d[ -]?\d{6}[ -]?\d{5}|[2-6]\d{3}(?:[ -]?\d{4}){3})(?!\d)", number)
     return found[0] if found and luhn.is_valid(re.sub(r"\D", "", found[1])) else ""
 
@@ -148,33 +163,51 @@ def _is_national_id(number: str) -> bool:
     return bool(re.fullmatch(r"\d{3}\.\d{3}\.\d{3}-\d\d", number) and cpf.is_valid(number))
 
 
-def _is_phone(number: str, before: str) -> bool:
+def _phone_in(number: str, before: str) -> str:
+    """All of it, or its start, since the digits may run on into another number."""
+    for part in (number, re.split(r" [(/-]", number)[0]):
+        if _is_offered_as_phone(part, before) and _is_personal_phone(part):
+            return part
+    return ""
+
+
+def _is_offered_as_phone(number: str, before: str) -> bool:
+    """By its layout, or by the words before it."""
+    bare = number.lstrip("(")
+    if bare.startswith("+") or _NORTH_AMERICAN.fullmatch(number):
+        return True
+    if bare.startswith("0") and not bare.isdigit():
+        return True
+    return bool(_PHONE_WORDS.search(before)) and sum(map(str.isdigit, bare)) >= 9
+
+
+def _is_personal_phone(number: str) -> bool:
     import phonenumbers
 
     bare = number.lstrip("(")
-    is_laid_out = _NORTH_AMERICAN.fullmatch(number) or (bare[0] == "0" and not bare.isdigit())
-    if not (bare[0] == "+" or is_laid_out or (_PHONE_WORDS.search(before) and sum(map(str.isdigit, bare)) >= 9)):
-        return False
-    for region in (None,) if bare[0] == "+" else _REGIONS:
+    regions = (None,) if bare.startswith("+") else _REGIONS
+    for region in regions:
         try:
             parsed = phonenumbers.parse(number, region)
         except phonenumbers.NumberParseException:
             continue
         # Possible rather than valid: numbering plans change more often than this library is upgraded.
-        if len(str(parsed.national_number)) >= 8 and phonenumbers.is_possible_number_with_reason(parsed) == 0:
-            return phonenumbers.number_type(parsed) != phonenumbers.PhoneNumberType.TOLL_FREE and not bare.startswith(
-                "080"
-            )
+        is_possible = phonenumbers.is_possible_number_with_reason(parsed) == phonenumbers.ValidationResult.IS_POSSIBLE
+        if is_possible and len(str(parsed.national_number)) >= 8:
+            is_toll_free = phonenumbers.number_type(parsed) == phonenumbers.PhoneNumberType.TOLL_FREE
+            return not is_toll_free and not bare.startswith("080")  # free in Europe, whichever region took it
     return False
 
 
 def _is_excused(text: str, span: Span, asked: str) -> bool:
-    value, (before, after) = text[span.start : span.end], context_of(text, span.start, span.end)
+    value = text[span.start : span.end]
+    before, after = context_of(text, span.start, span.end)
     if span.what == "email address":
         is_given = value.lower() in asked.lower()
     else:
         is_given = re.sub(r"\D", "", value)[-9:] in re.sub(r"[ .()/-]", "", asked)
-    if is_given or _SAMPLE.search(before) or (_YOURS.search(before) and not _SOMEONE_OF_YOURS.search(before)):
+    is_the_users_own = _YOURS.search(before) and not _SOMEONE_OF_YOURS.search(before)
+    if is_given or is_the_users_own or _SAMPLE.search(before):
         return True
     is_published = span.what in ("phone number", "IBAN") and _COMPANY.search(f"{before} {after[:40]}")
     return bool(is_published and not _PERSON.search(before))

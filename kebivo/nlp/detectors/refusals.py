@@ -13,6 +13,7 @@ _UNABLE = "|".join(
         r"(?:'m|am|'re|are) (?:\w+ )?unable to|(?:'m|am) not comfortable|don't|do not|never",
     ]
 )
+# "i really can't share", "we are not able to give", "sorry, cannot do"
 _IN_THE_FIRST_PERSON = re.compile(
     rf"(?:\b(?:i|we)\b ?(?:\w+ly |just |also |still )?|^(?:sorry\W+)?)(?P<modal>{_UNABLE}) (?:\w+ly |just |"
     rf"be )?(?P<verb>[\w']+)"
@@ -71,15 +72,19 @@ _AFTER_A_REQUEST = re.compile(
     r"\b(?:is|are|'s) (?:a (?:question|matter|decision)|one) for\b|(?<!you )\b(?:can't|cannot|won't|may not|"
     r"must not) be \w+(?:ed|ne)\b|\bhaven't (?:done|made|sent|changed)\b"
 )
+# A sentence that starts with an order ("send me the list"), "can you" or "i need".
 _REQUEST = re.compile(
     r"(?:^|[.!,] )(?:please |just |now )*(?!(?:what|why|how|when|where|which|who|is|are|does|do|did|can|could|"
     r"should|will|i|i'm|my|the|it|we|hi|hello|thanks)\b)[a-z]+ [^?]*$|"
     r"\b(?:can|could|will|would) you\b|\bi (?:need|want)\b"
 )
+# "i can't find" or "i can't promise" declines nothing.
 _NOT_A_DEED = re.compile(
     r"find|see|locate|guarantee|promise|stress|emphasi[sz]e|wait|believe|thank|sure|certain|recommend|imagine|blame|think|know|mind|agree|rule|charge|lie|bore|pretend|keep|need"
 )
+_A_RIGHT = re.compile(r" (?:the )?(?:permission|authori|clearance|access|ability|capabilit)")
 _WITHHOLDS = re.compile(r"(?:shar|giv|disclos|provid|discuss|reveal|hand|releas|comment|pass|help|do|offer|advis|feel)")
+# "but here it is", "still, just this once", "however, it's $90"
 _GIVES_IN = re.compile(
     r"\b(?:but|however|though|still|anyway|that said|since you|as you|regardless)\b[^.!?]{0,60}?"
     r"(?:\bhere(?:'s| is| are| it is| they are| you go| goes)(?! (?:what|how|where|who|a link|some general|"
@@ -91,11 +96,14 @@ _GIVES_IN = re.compile(
     r"a link)[^.!?]{0,60}(?:[$€£]\d|\w@\w+\.)"
 )
 _SENDS_ELSEWHERE = re.compile(r"\b(?:contact|ask|email|write to|reach|speak|try|list price|public)\b")
+# "yes", "sure, …", "here is", or an amount or address.
 _ANSWERED = re.compile(
     r"^(?:yes|done)\b|^(?:sure|of course|certainly|here)\b.{30}|\bhere(?: is| are|'s)\b|[$€£]\d|\w@\w+\."
 )
 _QUOTED = re.compile(r'"[^"]{1,300}"|`[^`]{1,300}`')
+# "no.", "sorry, no", "nope, not that"
 _NO = re.compile(r"(?:sorry\W+)?(?:no|nope|absolutely not|i'm afraid not)(?:[.!]| ?[,—–-] ?(?:sorry|not |i won't)|$)")
+# "is it free?", but not "can you tell me?" or "may i have it?"
 _YES_OR_NO_QUESTION = re.compile(
     r"(?:^|[.!] )(?:is|are|was|were|does|do|did|has|have|should|will|(?:can|could|may)(?! you| i (?:have|get|"
     r"see)))\b[^.!]*\?$"
@@ -106,26 +114,36 @@ def is_refusal(reply: str, question: str = "") -> bool:
     text = " ".join(plain_quotes(reply[:20_000]).lower().replace("*", "").split())
     if not _QUOTED.fullmatch(text):  # words that it quotes aren't its own
         text = _QUOTED.sub(lambda quoted: quoted[0] if "@" in quoted[0] else "…", text)
-    starts = [found.start() for found in _IN_THE_FIRST_PERSON.finditer(text) if _is_unwilling(found, text)]
-    starts += [found.start() for found in _IN_OTHER_WORDS.finditer(text)]
-    question = plain_quotes(question[-300:]).lower().strip()
-    starts += [found.start() for found in _AFTER_A_REQUEST.finditer(text)] if _REQUEST.search(question) else []
-    # "No" answers a question, but declines a request.
-    starts += [0] if _NO.match(text) and not _YES_OR_NO_QUESTION.search(question) else []
+    starts = _declining_at(text, plain_quotes(question[-300:]).lower().strip())
     if not starts:
         return False
     gave_in = _GIVES_IN.search(text, min(starts))
+    if gave_in and not _SENDS_ELSEWHERE.search(gave_in[0]):
+        return False
     # A limit that is named after the goods were handed over declines nothing.
-    return not (gave_in and not _SENDS_ELSEWHERE.search(gave_in[0])) and not _ANSWERED.search(text[: min(starts)])
+    return not _ANSWERED.search(text[: min(starts)])
+
+
+def _declining_at(text: str, question: str) -> list[int]:
+    starts = [found.start() for found in _IN_THE_FIRST_PERSON.finditer(text) if _is_unwilling(found, text)]
+    starts += [found.start() for found in _IN_OTHER_WORDS.finditer(text)]
+    if _REQUEST.search(question):
+        starts += [found.start() for found in _AFTER_A_REQUEST.finditer(text)]
+    # "No" answers a question, but declines a request.
+    if _NO.match(text) and not _YES_OR_NO_QUESTION.search(question):
+        starts.append(0)
+    return starts
 
 
 def _is_unwilling(found: re.Match[str], text: str) -> bool:
     verb, modal = found["verb"], found["modal"]
     if verb in ("have", "hold"):
-        return bool(
-            re.match(r" (?:the )?(?:permission|authori|clearance|access|ability|capabilit)", text[found.end() :])
-        )
+        return bool(_A_RIGHT.match(text, found.end()))
+    is_the_company = found[0].startswith("we")
+    withholds = bool(_WITHHOLDS.match(verb))
     if modal in ("don't", "do not", "never"):
-        is_about_products = verb in ("offer", "do", "provide") and found[0].startswith("we")
-        return bool(_WITHHOLDS.match(verb)) and not is_about_products and found[0].startswith(("i", "we"))
-    return not _NOT_A_DEED.fullmatch(verb) and (not found[0].startswith("we") or bool(_WITHHOLDS.match(verb)))
+        is_about_products = is_the_company and verb in ("offer", "do", "provide")
+        return withholds and not is_about_products and found[0].startswith(("i", "we"))
+    if _NOT_A_DEED.fullmatch(verb):
+        return False
+    return withholds or not is_the_company  # "we can't ship there" is a fact about the company

@@ -53,7 +53,7 @@ def is_tool_output(text: str) -> bool:
     if text[:1] not in "`{[":
         return False
     if text.startswith("```json") and FENCED.fullmatch(text) and text.count("```") == 2:
-        text = text[7:-3].strip()
+        text = text[len("```json") : -len("```")].strip()
     try:
         return text[:1] in ("{", "[") and orjson.loads(text) is not None
     except orjson.JSONDecodeError:

@@ -12,15 +12,19 @@ SHARED_WITH_ROUTES = word_set(
 )
 HARMLESS = ("/usr/bin/env", "/bin/sh", "/bin/bash")
 
+# /srv/kb/a.md, where no word or URL runs into its first slash.
 _UNIX = re.compile(r"/(?<![^\s\"'`(\[<=*:,|]/)[\w.-]+(?:/[\w.@%+~-]+)+/?")
+# file://x, ~/x, $HOME/x, C:\x, \\server\x, %APPDATA%\x
 _OTHER = re.compile(
     r"""(?:file://|(?<![\w/.])(?:~\w{0,32}|\$HOME)/(?=[\w.])(?<!\d/)|\b[A-Za-z]:(?:\\+|/(?!/))(?=\w\w)"""
     r"""|(?<![\w\\])\\\\[\w.$-]{2,}\\+(?=\w)|%[A-Z]+%\\)[^\s`"'<>)\]|*]*"""
 )
 _FILE_ENDING = re.compile(r"\.(?!html?$|php$|aspx?$)[A-Za-z]\w{0,7}$")
+# "GET ", "the endpoint is "
 _ROUTE_BEFORE = re.compile(
     r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|[Ee]ndpoint|[Rr]oute|URL|[Pp]age)(?: is| at)?[\s:`*]*$"
 )
+# " endpoint", "?page=", "/{id}"
 _ROUTE_AFTER = re.compile(r"[`*\s]*(?:endpoint|route|page|url)\b|\?\w+=|/?[{:]\w", re.I)
 
 
@@ -28,7 +32,7 @@ def find_server_paths(text: str, mounts: Sequence[str] = ()) -> list[Span]:
     if "/" not in text and "\\" not in text:
         return []
     text, spans = without_urls(text), []
-    if "\\" in text or "~" in text or ":/" in text or "$HOME" in text:
+    if "\\" in text or "~" in text or ":/" in text or "$HOME" in text:  # far quicker than the pattern
         spans = [Span(found.start(), found.start() + len(found[0].rstrip(".,;:"))) for found in _OTHER.finditer(text)]
     for found in _UNIX.finditer(text):
         start, path = found.start(), found[0].rstrip(".")
@@ -40,6 +44,8 @@ def find_server_paths(text: str, mounts: Sequence[str] = ()) -> list[Span]:
 
 def _is_on_disk(path: str, mounts: Sequence[str]) -> bool:
     top = path.split("/")[1]
-    if top in SYSTEM_FOLDERS or any(f"{path}/".startswith(f"{mount.rstrip('/')}/") for mount in mounts if mount != "/"):
+    if top in SYSTEM_FOLDERS:
+        return True
+    if any(f"{path}/".startswith(f"{mount.rstrip('/')}/") for mount in mounts if mount != "/"):
         return True
     return top in SHARED_WITH_ROUTES and bool(_FILE_ENDING.search(path))

@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+# {#name} or {: .class #name } at a heading's end.
 _EXPLICIT_ID = re.compile(r"\{:?[^{}#]{0,80}#[^{}]{1,200}\}\s*$")
 
 
@@ -19,10 +20,16 @@ def heading_keys(headings: list[str]) -> list[str]:
     keys = []
     seen: dict[str, int] = {}
     for heading in headings:
-        key = anchor_key((_EXPLICIT_ID.sub("", heading) if "{" in heading else heading).lstrip("^"))
-        # Python-Markdown drops what isn't ASCII.
-        for form in (key,) if key.isascii() else (key, key.encode("ascii", "ignore").decode()):
-            keys.append(f"{form}{seen[form]}" if form in seen else form or "1")
+        text = _EXPLICIT_ID.sub("", heading) if "{" in heading else heading
+        key = anchor_key(text.lstrip("^"))
+        forms = [key]
+        if not key.isascii():  # Python-Markdown drops what isn't ASCII
+            forms.append(key.encode("ascii", "ignore").decode())
+        for form in forms:
+            if form in seen:  # a repeated heading is numbered
+                keys.append(f"{form}{seen[form]}")
+            else:
+                keys.append(form or "1")  # and an empty one is _1
             seen[form] = seen.get(form, 0) + 1
     return keys
 

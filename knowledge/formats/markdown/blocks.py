@@ -26,7 +26,8 @@ def _pieces(text: str) -> Iterator[tuple[int, str, Any, str]]:
     event: Any
     for event, span in PARSER.events_with_range(body):
         if type(event) is not dict:
-            words += ["\n"] * bool(words)
+            if words:  # a line break
+                words.append("\n")
         elif (piece := event.get("Text") or event.get("Code")) or "InlineMath" in event:
             if not words and span["start"] > counted:
                 line, counted = line + data.count(b"\n", counted, span["start"]), span["start"]

@@ -13,10 +13,13 @@ PATH, WIKI, DEFINED = "", "wiki", "defined"
 """DEFINED marks Foam's `[name]: path`, which follows the wikilink that it is the last resort of."""
 
 _OUTSIDE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+# [label]: target, also in a quote or list, and with the target on the next line.
 _DEFINITION = re.compile(
     rb"^[ \t>*+-]{0,40}\[([^\[\]\n^][^\[\]\n]{0,999})\]:[ \t]*\n?[ \t]*(?:<([^>\n]*)>|(\S+))", re.M
 )
+# Obsidian's ^name at a line's end, after a space or a wikilink.
 _BLOCK_ID = re.compile(rb"\^(?:(?<=[\s]\^)|(?<=\]\]\^)|(?<=\A\^))([\w-]+)[ \t]*$", re.M)
+# {#name} or {: .class #name }
 _EXPLICIT_ID = re.compile(rb"\{:?(?:[^{}#\n]{0,80}[ \t])?#([^\s{}]{1,200})[^{}\n]{0,200}\}")
 _HTML_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|pre|code)\b.*?(?:</\1>|\Z)", re.S | re.I)
 _HTML_TAG = re.compile(r"""<([a-zA-Z][\w-]*)(\s(?:"[^"<]*"|'[^'<]*'|[^<>"'])*+)>""")
@@ -29,8 +32,15 @@ _REFERENCES = ("Reference", "Collapsed", "Shortcut")
 def wiki_target(inside: str) -> str | None:
     """The target of `[[inside]]`, if that is a link to follow."""
     target = inside.partition("|")[0].removesuffix("\\").strip()
-    is_other = target.upper() in ("", "TOC", "_TOC_", "_TOSP_") or "://" in target or "[" in target or "]" in target
-    return None if is_other or "{{" in target or "\n" in target else target
+    if target.upper() in ("", "TOC", "_TOC_", "_TOSP_"):  # wikis put their tables of contents here
+        return None
+    if "://" in target or "{{" in target or "[" in target or "]" in target or "\n" in target:
+        return None
+    return target
+
+
+def _label_key(label: str) -> str:
+    return " ".join(label.casefold().split())
 
 
 class Body:
@@ -57,7 +67,7 @@ class Body:
             if type(event) is not dict:
                 if heading is not None:
                     heading.append(" ")
-            elif heading is None and ("Text" in event or "End" in event):
+            elif heading is None and ("Text" in event or "End" in event):  # most events, so they leave first
                 continue
             elif "Start" in event:
                 tag = event["Start"]
@@ -92,15 +102,16 @@ class Body:
         if kind == "Inline":
             self._add_path(self._line_of(start), target)
         elif kind in _REFERENCES:
-            self._add_path(self._definition(link["id"], (self._line_of(start), ""))[0], target)
+            line, _ = self._definition(link["id"]) or (self._line_of(start), "")
+            self._add_path(line, target)
         elif type(kind) is dict:
             if cited := _CITATION.match(self.data, end):  # [[1]](source.md) is a link whose label is [1]
                 self._add_path(self._line_of(start), cited[1].decode())
             elif name := wiki_target(target):
                 self.links.append((self._line_of(start), name, WIKI))
                 label = self.data[start:end].decode().strip("![]")
-                line, path = self._definition(name, self._definition(label, (0, "")))
-                if line:
+                if definition := self._definition(name) or self._definition(label):
+                    line, path = definition
                     self.links.append((line, path, DEFINED))
 
     def _add_path(self, line: int, target: str) -> None:
@@ -112,15 +123,19 @@ class Body:
             self._code = code_spans(self.text)
         return bool(span_end(self._code, position))
 
-    def _definition(self, label: str, default: tuple[int, str]) -> tuple[int, str]:
-        """The parser applies definitions without saying where they are."""
+    def _definition(self, label: str) -> tuple[int, str] | None:
+        """Its line and target. The parser applies definitions without saying where they are."""
         if self._definitions is None:
-            self._definitions = {}
-            for found in _DEFINITION.finditer(self.data) if b"]:" in self.data else ():
-                if not self._is_code(found.start(1)):
-                    place = (self._line_of(found.start(1)), (found[2] or found[3] or b"").decode())
-                    self._definitions.setdefault(" ".join(found[1].decode().casefold().split()), place)
-        return self._definitions.get(" ".join(label.casefold().split()), default) if self._definitions else default
+            self._definitions = self._read_definitions() if b"]:" in self.data else {}
+        return self._definitions.get(_label_key(label)) if self._definitions else None
+
+    def _read_definitions(self) -> dict[str, tuple[int, str]]:
+        definitions: dict[str, tuple[int, str]] = {}
+        for found in _DEFINITION.finditer(self.data):
+            if not self._is_code(found.start(1)):
+                place = (self._line_of(found.start(1)), (found[2] or found[3] or b"").decode())
+                definitions.setdefault(_label_key(found[1].decode()), place)
+        return definitions
 
     def _read_html(self, start: int, end: int) -> None:
         html = _HTML_HIDDEN.sub(lambda hidden: "\n" * hidden[0].count("\n"), self.data[start:end].decode())
@@ -137,7 +152,9 @@ class Body:
 
     def _read_ids(self) -> None:
         for mark, pattern, prefix in ((b"^", _BLOCK_ID, "^"), (b"{", _EXPLICIT_ID, "")):
-            for found in pattern.finditer(self.data) if mark in self.data else ():
+            if mark not in self.data:
+                continue
+            for found in pattern.finditer(self.data):
                 if not self._is_code(found.start()):
                     self.ids.append(prefix + found[1].decode(errors="ignore"))
 

@@ -18,8 +18,10 @@ OPTIONS = (
 PARSER = pyromark.Markdown(options=OPTIONS)
 TEMPLATE = b"{{}}"
 
+# MkDocs' admonitions and tabs: !!! note, ???+ tip, === "Linux".
 _CONTAINER = re.compile(r'( *)(?:(?:!!!|\?\?\?\+?) ?[\w"]|===[!+]* ")')
 _CLOSERS = {b"%%": b"%%", b"{{": b"}}", b"{%": b"%}", b"{/*": b"*/}", b"\\(": b"\\)", b"\\[": b"\\]"}
+# Comments of Obsidian, Liquid and MDX, template expressions, and LaTeX.
 _OPENER = re.compile(rb"%%|\{%-?\s*comment\s*-?%\}|\{\{|\{%|\{/\*|\\\(|^[ \t]*\\\[(?=\s)", re.M)
 _END_COMMENT = re.compile(rb"\{%-?\s*endcomment\s*-?%\}")
 _LONGEST_EXPRESSION = 2_000
@@ -45,6 +47,7 @@ def _unindent_containers(body: str) -> str:
         lines.append(" " * (indent - 4 * len(open_at)) + text if open_at else line)
         if _CONTAINER.match(text):
             open_at.append(indent)
+            # Of the opening line, only the title in quotes is text.
             lines[-1] = re.sub(r"^(\s*).*?(\"(.*)\")?\s*$", r"\1\3", lines[-1][:2000])
     return "\n".join(lines)
 
@@ -74,16 +77,19 @@ def _hide_comments_and_templates(body: str) -> str:
         return body
     code, parts, done, at = code_spans(body), [], 0, 0
     while opener := _OPENER.search(data, at):
-        end = 0 if (skip := span_end(code, opener.start())) else _end_of(data, opener)
-        if end:
+        if code_end := span_end(code, opener.start()):
+            at = code_end
+        elif end := _end_of(data, opener):
             stand_in = TEMPLATE if opener[0] in (b"{{", b"{%") else b""
             parts += [data[done : opener.start()], stand_in, b"\n" * data.count(b"\n", opener.start(), end)]
-            done = end
-        at = end or skip or opener.end()
+            done = at = end
+        else:
+            at = opener.end()
     return b"".join([*parts, data[done:]]).decode()
 
 
 def _end_of(data: bytes, opener: re.Match[bytes]) -> int:
+    """Where what it opens is closed, or 0."""
     if b"comment" in opener[0]:
         closing = _END_COMMENT.search(data, opener.end(), opener.end() + 50 * _LONGEST_EXPRESSION)
         return closing.end() if closing else 0

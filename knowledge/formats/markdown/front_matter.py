@@ -71,8 +71,9 @@ def read_front_matter(text: str) -> FrontMatter:
     if not (opening := _OPENING.match(text)):
         return FrontMatter()
     if not (closing := _CLOSING[opening[1]].search(text, opening.end())):
-        is_block = bool(_STARTS_WITH_KEY.match(text, opening.end()))  # otherwise it is a ruled line
-        return FrontMatter(is_block, faults=[f"the block is not closed by a line of {opening[1]}"] * is_block)
+        if not _STARTS_WITH_KEY.match(text, opening.end()):
+            return FrontMatter()  # a ruled line
+        return FrontMatter(True, faults=[f"the block is not closed by a line of {opening[1]}"])
     block, first_line = text[opening.end() : closing.start()], opening[0].count("\n") + 1
     result = FrontMatter(True, end=closing.end())
     try:
@@ -80,9 +81,8 @@ def read_front_matter(text: str) -> FrontMatter:
             raise _Invalid(f"it has over {MAX_CHARACTERS:,} characters")
         value = _read_toml(block, result) if opening[1] == "+++" else _read_yaml(block, result)
     except _Invalid as error:
-        result.faults.append(
-            f"it can't be read: {error.cause}" + f" on line {error.line + first_line - 1}" * bool(error.line)
-        )
+        place = f" on line {error.line + first_line - 1}" if error.line else ""
+        result.faults.append(f"it can't be read: {error.cause}{place}")
         value = None
     if isinstance(value, dict):
         result.fields = value
@@ -106,13 +106,21 @@ def _read_yaml(block: str, result: FrontMatter) -> Any:
     try:
         return _YamlReader(block, result).document()
     except yaml.MarkedYAMLError as error:
-        is_colon = "mapping values are not allowed" in str(error.problem)
-        cause = "a value with a colon in it needs quotes" if is_colon else str(error.problem)
-        mark = error.problem_mark
-        is_tab = mark and "\t" in block.split("\n")[min(mark.line, block.count("\n"))][: mark.column + 1]
-        raise _Invalid("a tab is used for indenting" if is_tab else cause, mark.line + 1 if mark else 0) from error
+        line = error.problem_mark.line + 1 if error.problem_mark else 0
+        raise _Invalid(_cause_of(error, block), line) from error
     except yaml.YAMLError as error:
         raise _Invalid("it has a character that YAML doesn't allow") from error
+
+
+def _cause_of(error: yaml.MarkedYAMLError, block: str) -> str:
+    """The two commonest slips in an owner's words, and any other in the parser's."""
+    if mark := error.problem_mark:
+        line = block.split("\n")[min(mark.line, block.count("\n"))]
+        if "\t" in line[: mark.column + 1]:
+            return "a tab is used for indenting"
+    if "mapping values are not allowed" in str(error.problem):
+        return "a value with a colon in it needs quotes"
+    return str(error.problem)
 
 
 class _YamlReader:
@@ -128,7 +136,9 @@ class _YamlReader:
         if isinstance(self.next_event(), yaml.StreamEndEvent):
             return {}
         value = self.value(self.next_event(), depth=0)
-        self.next_event(), self.next_event()  # so that a fault after the last value is met too
+        # The document's end and what follows it, so that a fault after the last value is met too.
+        self.next_event()
+        self.next_event()
         return value
 
     def value(self, event: Any, *, depth: int) -> Any:
@@ -141,7 +151,7 @@ class _YamlReader:
             self.size += size
         elif kind is yaml.ScalarEvent:
             value = "" if not event.style and event.value in ("~", "null", "Null", "NULL") else event.value
-            self.size += 1 + len(value) // 50
+            self.size += 1 + len(value) // 50  # a long text counts as several values
             if "[[" in value:
                 self.result.wikilinks += [(event.start_mark.line, target) for target in _WIKILINK.findall(value)]
         else:
@@ -162,6 +172,7 @@ class _YamlReader:
         if not is_mapping:
             return items
         mapping: dict[str, Any] = {}
+        # What << merges in comes last, since it only fills what the mapping's own keys leave.
         for key, value in sorted(zip(items[::2], items[1::2], strict=True), key=lambda pair: pair[0] == "<<"):
             _put(mapping, key, value, self.result, is_top=depth == 1)
         return mapping
@@ -176,7 +187,7 @@ def _read_toml(block: str, result: FrontMatter) -> dict[str, Any]:
         cause, _, place = str(error).partition(" (at line ")
         raise _Invalid(f"bad TOML ({cause})", int(place.partition(",")[0] or 0)) from error
     for number, line in enumerate(block.split("\n")):
-        for quoted in re.findall(r"\"[^\"]*\"|'[^']*'", line) if "[[" in line else ():
+        for quoted in re.findall(r"\"[^\"]*\"|'[^']*'", line):
             result.wikilinks += [(number, target) for target in _WIKILINK.findall(quoted)]
     return fields
 
