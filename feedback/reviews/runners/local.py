@@ -42,9 +42,15 @@ def _guarded(run: PipelineRun, was_started: bool) -> Ending:
         return failure(f"The correction run failed: {type(error).__name__}: {error}")
 
 
+def _compiled(listed: Any) -> Any:
+    """Ops may list a compiled graph, its builder, or a function that makes one."""
+    if hasattr(listed, "stream"):
+        return listed
+    return listed.compile() if hasattr(listed, "compile") else listed()
+
+
 def _run(run: PipelineRun, was_started: bool) -> Ending:
-    graph = resolve_name(settings.GRAPHS[run.pipeline.graph])
-    graph = graph if hasattr(graph, "stream") else graph.compile() if hasattr(graph, "compile") else graph()
+    graph = _compiled(resolve_name(settings.GRAPHS[run.pipeline.graph]))
     config = {**run.config, "configurable": {**run.config["configurable"], "thread_id": run.thread_id}}
     if was_started:
         saved = graph.get_state(config) if graph.checkpointer else None
