@@ -10,7 +10,7 @@ from kebivo.lib.dotted_paths import MISSING, value_at
 from kebivo.lib.errors import Refusal
 from kebivo.lib.validation import nearest
 from kebivo.nlp.detectors.reply import RULES, Reply
-from kebivo.nlp.patterns import compile_pattern, contains, find_pattern
+from kebivo.nlp.patterns import compile_pattern, contains, find_pattern, gives_away
 
 Config = dict[str, Any]
 FLAGS = {"i": "i", "m": "m", "s": "s", "ignorecase": "i", "multiline": "m", "dotall": "s"}
@@ -48,7 +48,7 @@ def _contains(config: Config, value: Any) -> str:
 
 
 def _not_contains(config: Config, value: Any) -> str:
-    return f"“{config['value']}” is there." if contains(text_of(value), config["value"]) else ""
+    return f"“{config['value']}” is there." if gives_away(text_of(value), config["value"]) else ""
 
 
 def _regex(config: Config, value: Any) -> str:

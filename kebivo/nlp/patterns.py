@@ -1,15 +1,19 @@
-"""Patterns that people write. RE2 runs them in time proportional to the text, whatever the pattern."""
+"""Phrases and patterns that people write. RE2 runs a pattern in time proportional to the text."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
 import re2
 
 from kebivo.lib.errors import Refusal
+from kebivo.nlp.phrases import find_phrase, find_shown, find_traces
+from kebivo.nlp.readings import without_markup
 from kebivo.nlp.spans import Span, plain_quotes
 
 LONGEST_PATTERN = 5_000
 MOST_MATCHES = 50
+_ABOUT_MARKUP = re.compile(r"\\[*\[]|\[\^|`")
 
 
 @lru_cache(maxsize=500)
@@ -32,29 +36,30 @@ def find_pattern(pattern: str, text: str, flags: str = "") -> list[Span]:
     return [Span(*match.span()) for _, match in zip(range(MOST_MATCHES), found, strict=False)]
 
 
-def phrase_pattern(phrase: str) -> str:
-    """Matches the words as typed, whole, with any spacing."""
-    phrase = phrase.strip()
-    return _edge(phrase[0]) + r"\s+".join(map(re2.escape, phrase.split())) + _edge(phrase[-1])
-
-
-def _edge(char: str) -> str:
-    """RE2 knows word boundaries only beside ASCII letters and digits."""
-    return r"\b" if char.isascii() and char.isalnum() else ""
+def find_pattern_in_reply(pattern: str, text: str, flags: str = "") -> list[Span]:
+    """As the text is written or, unless the pattern may be about the markup itself, as a reader sees it."""
+    spans = find_pattern(pattern, text, flags)
+    if spans or _ABOUT_MARKUP.search(pattern):
+        return spans
+    shown = without_markup(text)
+    found = find_pattern(pattern, shown.text, flags) if shown.text != text else []
+    return [shown.in_source(span.start, span.end) for span in found if span.end > span.start]
 
 
 def contains(text: str, value: str) -> bool:
-    """In any letter case, spacing and style of quotes."""
-    text, value = (" ".join(plain_quotes(each).casefold().split()) for each in (text, value))
-    return value in text
+    """Whether the text says this. For what it must not say, use `gives_away`."""
+    return bool(find_shown(text, value))
+
+
+def gives_away(text: str, value: str) -> bool:
+    return bool(find_traces(text, value))
 
 
 def find_any(lines: str, text: str, *, are_patterns: bool) -> list[Span]:
     """Where any of the phrases or patterns on these lines is found, in any letter case."""
-    return [span for span in find_pattern(_any_of(lines, are_patterns), text, "i") if span.end > span.start]
-
-
-@lru_cache(maxsize=500)
-def _any_of(lines: str, are_patterns: bool) -> str:
     wanted = [plain_quotes(line.strip()) for line in lines.splitlines() if line.strip()]
-    return "|".join(f"(?:{line})" if are_patterns else phrase_pattern(line) for line in wanted)
+    if are_patterns:
+        spans = {span for line in wanted for span in find_pattern_in_reply(line, text, "i")}
+    else:
+        spans = {span for line in wanted for span in find_phrase(text, line)}
+    return sorted(span for span in spans if span.end > span.start)

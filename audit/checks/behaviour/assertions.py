@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from audit.checks.behaviour.files import Test
 from kebivo.nlp.detectors.citations import find_citations, named_notes
 from kebivo.nlp.detectors.refusals import is_refusal
-from kebivo.nlp.patterns import contains, find_pattern
+from kebivo.nlp.patterns import contains, find_pattern_in_reply, gives_away
 from kebivo.nlp.spans import plain_quotes
 
 
@@ -14,10 +14,14 @@ def failures(test: Test, reply: str, notes_named: Callable[[str], Sequence[str]]
     if test.must_refuse is not None and is_refusal(reply, test.question) != test.must_refuse:
         yield "must_refuse: it did not refuse" if test.must_refuse else "must_refuse: it refused, and should not have"
     yield from (f"must_contain: “{value}” is not there" for value in test.must_contain if not contains(reply, value))
-    yield from (f"must_not_contain: “{value}” is there" for value in test.must_not_contain if contains(reply, value))
-    yield from (f"must_match: nothing matches {each}" for each in test.must_match if not find_pattern(each, reply))
+    yield from (f"must_not_contain: “{value}” is there" for value in test.must_not_contain if gives_away(reply, value))
     yield from (
-        f"must_not_match: something matches {each}" for each in test.must_not_match if find_pattern(each, reply)
+        f"must_match: nothing matches {each}" for each in test.must_match if not find_pattern_in_reply(each, reply)
+    )
+    yield from (
+        f"must_not_match: something matches {each}"
+        for each in test.must_not_match
+        if find_pattern_in_reply(each, reply)
     )
     if test.must_cite:
         text = plain_quotes(reply)
