@@ -57,11 +57,12 @@ class WorkAdmin(ItemPage, OwnedAdmin):
 @require_POST
 def undo_view(request: HttpRequest, pk: UUID) -> HttpResponse:
     record = Undo.objects.filter(pk=pk, user=person(request)).first()
-    done, left = undo(record) if record else (0, 0)
+    reasons: list[str] = []
+    done, left = undo(record, on_refusal=reasons.append) if record else (0, 0)
     if done:
         messages.success(request, f"Undone for {count(done, 'item')}.")
     if left:
-        messages.warning(request, f"{count(left, 'item')} had changed since, and stayed.")
+        messages.warning(request, f"{count(left, 'item')} had changed since, and stayed. {reasons[0]}")
     if not (done or left):
         messages.warning(request, "It is undone already.")
     back = request.headers.get("Referer", "")

@@ -6,9 +6,11 @@ class CoreConfig(AppConfig):
     verbose_name = "Set-up"
 
     def ready(self) -> None:
+        from kebivo.core.items.claims import watch_membership
         from kebivo.core.jobs.registry import register_jobs
         from kebivo.core.notifications.registry import register_notices
 
+        watch_membership()
         register_jobs(f"{self.name}.tasks")
         register_notices(
             "kebivo.core.notifications.bursts",
