@@ -95,7 +95,8 @@ class AuditDigestNotice(BaseNotice):
         return {"lines": self.lines, "posted_at": self.posted_at.isoformat()}
 
     def audience(self) -> Audience:
-        return Audience(destination_ids=frozenset(self.knowledge_base.digest_to.values_list("pk", flat=True)))
+        named = frozenset(self.knowledge_base.digest_to.values_list("pk", flat=True))
+        return Audience(destination_ids=named, is_for_anyone=True)
 
     def wording(self) -> Wording:
         url = console_url(self.run) if self.run else f"{settings.BASE_URL}/admin/audit/run/"

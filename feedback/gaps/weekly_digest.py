@@ -1,18 +1,19 @@
 """One summary a week for each project and destination that a `weekly_digest` rule names."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, timedelta
 from typing import Any, NamedTuple, Self
 
 from django.conf import settings
-from django.db.models import Count, Model, Q
+from django.db.models import Count, Model, Q, QuerySet
 from django.utils import timezone
 
 from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange, Rule
 from kebivo.core.links import console_url
 from kebivo.core.models import Delivery, Destination, Project
 from kebivo.core.notifications.notices import BaseNotice, Wording, subject_of, subjects_of
-from kebivo.core.notifications.outbox import announce
+from kebivo.core.notifications.outbox import announce, reaches_anyone
 from kebivo.core.notifications.recipients import Audience
 from kebivo.lib.text import count, iso, one_line
 
@@ -35,6 +36,7 @@ def due_digests(now: datetime) -> set[tuple[Project, Destination]]:
         for rule in rules.select_related("project").prefetch_related("to")
         for destination in rule.to.all()
         if not destination.deliveries.filter(key=_key(rule.project, end)).exists()
+        and reaches_anyone(_readers(destination.pk))
     }
 
 
@@ -46,6 +48,11 @@ def queue_weekly_digests(now: datetime | None = None) -> None:
 
 def _key(project: Project, end: datetime) -> str:
     return f"weekly:{project.pk}:{end:%Y-%m-%d}"
+
+
+def _readers(destination_id: int) -> Audience:
+    """The totals are for all of them. Each group is listed only for those who may hear of it."""
+    return Audience(destination_ids=frozenset([destination_id]), is_for_anyone=True)
 
 
 class Totals(NamedTuple):
@@ -67,13 +74,13 @@ class WeeklyDigestNotice(BaseNotice):
 
     @classmethod
     def load(cls, delivery: Delivery) -> Self:
-        facts = delivery.facts
+        facts, groups = delivery.facts, _groups_for(delivery.destination).prefetch_related("teams")
         return cls(
             project=subject_of(delivery, Project.objects.all()),
             destination_id=delivery.destination_id,
             end=datetime.fromisoformat(facts["end"]),
             totals=Totals(**facts["totals"]),
-            top={group: facts["asked"][str(group.pk)] for group in subjects_of(delivery, GapGroup.objects.all())},
+            top={group: facts["asked"][str(group.pk)] for group in subjects_of(delivery, groups)},
         )
 
     def key(self) -> str:
@@ -89,7 +96,18 @@ class WeeklyDigestNotice(BaseNotice):
     def audience(self) -> Audience:
         """Each destination has a digest of its own, for as long as a rule asks for one."""
         rules = self.project.rules.filter(notify=Rule.Notify.WEEKLY_DIGEST, to=self.destination_id)
-        return Audience(destination_ids=frozenset([self.destination_id])) if rules.exists() else Audience()
+        return _readers(self.destination_id) if rules.exists() else Audience()
+
+    def item_audiences(self) -> set[Audience]:
+        return {self._owners_of(group) for group in self.top}
+
+    def _owners_of(self, group: GapGroup) -> Audience:
+        teams = frozenset(team.pk for team in group.teams.all())
+        return Audience(destination_ids=frozenset([self.destination_id]), team_ids=teams)
+
+    def wording_for(self, audiences: Collection[Audience]) -> Wording:
+        theirs = {group: times for group, times in self.top.items() if self._owners_of(group) in audiences}
+        return replace(self, top=theirs).wording()
 
     def wording(self) -> Wording:
         start, (still_open, resolved, reopened) = self.end - WEEK, self.totals
@@ -118,9 +136,14 @@ class WeeklyDigestNotice(BaseNotice):
 NOTICES = [WeeklyDigestNotice]
 
 
+def _groups_for(destination: Destination) -> QuerySet[GapGroup]:
+    groups = GapGroup.objects.filter(listeners__destination=destination, listeners__weekly=True)
+    return groups.of_teams([destination.team_id]) if destination.team_id else groups
+
+
 def _digest(project: Project, destination: Destination, end: datetime) -> WeeklyDigestNotice:
     start = end - WEEK
-    groups = project.gap_groups.filter(listeners__destination=destination, listeners__weekly=True)
+    groups = _groups_for(destination).filter(project=project)
     unfinished = groups.filter(status__in=UNFINISHED)
     asked = Count("reports", filter=Q(reports__created_at__gte=start, reports__created_at__lt=end))
     top = unfinished.filter(last_seen_at__gte=start).annotate(asked=asked).filter(asked__gt=0).order_by("-asked", "id")

@@ -67,7 +67,7 @@ class Delivery(models.Model):
     url = models.TextField(blank=True)
     payload = models.JSONField(encoder=DjangoJSONEncoder)
     team_ids = models.JSONField(default=list)
-    """Members of these teams who chose daily or weekly mail hear of it there, and not in this mail."""
+    """The teams that owned its subject when it was queued, or at its latest try."""
     is_news = models.BooleanField(default=False)
     """In a burst, mail and chat get it as part of one summary."""
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)

@@ -1,5 +1,7 @@
 """Turns a burst of news into one summary, on the channels that people read."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Self
@@ -14,7 +16,8 @@ from kebivo.core.notifications.channels import CHANNELS
 from kebivo.core.notifications.notices import BaseNotice, Withdrawn, Wording, subjects_of
 from kebivo.core.notifications.outbox import announce
 from kebivo.core.notifications.recipients import Audience
-from kebivo.core.notifications.rewording import reword
+from kebivo.core.notifications.rewording import load_notice
+from kebivo.lib.text import count
 
 WINDOW = timedelta(minutes=1)
 A_FEW, A_BURST = 3, 25
@@ -54,9 +57,14 @@ def hold_or_fold(delivery: Delivery) -> bool:
     with transaction.atomic():
         rows = list(untried.order_by("created_at").only("subject", "url", "team_ids")[:MOST_FOLDED])
         untried.filter(pk__in=[row.pk for row in rows]).update(status=Delivery.Status.FOLDED)
-        shared_teams = set.intersection(*(set(row.team_ids) for row in rows))
-        announce(SummaryNotice(destination.pk, rows[:LISTED], len(rows), frozenset(shared_teams)))
+        listed = {row: _owners(destination.pk, row.team_ids) for row in rows[:LISTED]}
+        unlisted = Counter(_owners(destination.pk, row.team_ids) for row in rows[LISTED:])
+        announce(SummaryNotice(destination.pk, listed, unlisted))
     return True
+
+
+def _owners(destination_id: int, team_ids: list[int]) -> Audience:
+    return Audience(destination_ids=frozenset([destination_id]), team_ids=frozenset(team_ids), can_wait=True)
 
 
 @dataclass(frozen=True)
@@ -64,52 +72,58 @@ class SummaryNotice(BaseNotice):
     kind = "summary"
 
     destination_id: int
-    listed: list[Delivery]
-    total: int
-    team_ids: frozenset[int]
-    """The teams that own every item. Only their members' daily or weekly mail covers the whole summary."""
+    listed: dict[Delivery, Audience]
+    unlisted: dict[Audience, int]
+    """The rest are only counted, by the teams that owned them when they were folded."""
 
     @classmethod
     def load(cls, delivery: Delivery) -> Self:
-        listed, total = [], delivery.facts["total"]
-        for row in subjects_of(delivery, Delivery.objects.select_related("destination")):
+        listed = {}
+        for row in subjects_of(delivery, Delivery.objects.all()):
             try:
-                reword(row)
+                notice = load_notice(row)
             except Withdrawn:
-                total -= 1
-            else:
-                listed.append(row)
-        if not total:
-            raise Withdrawn("None of its items concerns this destination any more.")
-        teams = frozenset(delivery.facts["team_ids"]).intersection(*(row.team_ids for row in listed))
-        return cls(delivery.destination_id, listed, total, teams)
+                continue
+            row.subject, row.text, row.url = notice.wording()
+            listed[row] = notice.audience()
+        unlisted = {_owners(delivery.destination_id, teams): number for teams, number in delivery.facts["unlisted"]}
+        return cls(delivery.destination_id, listed, unlisted)
 
     def key(self) -> str:
-        return f"summary:{self.listed[0].pk}"
+        return f"summary:{self.about()[0].pk}"
 
     def about(self) -> list[Delivery]:
-        return self.listed
+        return list(self.listed)
 
     def facts(self) -> dict[str, Any]:
-        return {"total": self.total, "team_ids": sorted(self.team_ids)}
+        return {"unlisted": [[sorted(audience.team_ids), number] for audience, number in self.unlisted.items()]}
 
     def audience(self) -> Audience:
-        return Audience(destination_ids=frozenset([self.destination_id]), team_ids=self.team_ids, can_wait=True)
+        return Audience(destination_ids=frozenset([self.destination_id]), is_for_anyone=True)
+
+    def item_audiences(self) -> set[Audience]:
+        return {*self.listed.values(), *self.unlisted}
 
     def wording(self) -> Wording:
-        url = f"{settings.BASE_URL}/admin/"
-        entries = [f"{row.subject}\n{row.url}" for row in self.listed]
-        ending = f"The most pressing are at {url}"
-        if more := self.total - len(self.listed):
-            ending = f"And {more:,} more. {ending}"
-        return Wording(
-            subject=f"[Summary] {self.total:,} new items in Kebivo",
-            text="\n\n".join([f"{self.total:,} new items came in a short time.", *entries, ending]),
-            url=url,
-        )
+        return _summary(list(self.listed), sum(self.unlisted.values()))
+
+    def wording_for(self, audiences: Collection[Audience]) -> Wording | None:
+        rows = [row for row, audience in self.listed.items() if audience in audiences]
+        more = sum(number for audience, number in self.unlisted.items() if audience in audiences)
+        return _summary(rows, more) if rows or more else None
 
     def payload(self) -> dict[str, Any]:
-        return {"event_type": "summary", "count": self.total}
+        return {"event_type": "summary", "count": len(self.listed) + sum(self.unlisted.values())}
+
+
+def _summary(rows: list[Delivery], more: int) -> Wording:
+    url, news = f"{settings.BASE_URL}/admin/", count(len(rows) + more, "new item")
+    entries = [f"{row.subject}\n{row.url}" for row in rows]
+    ending = f"The most pressing are at {url}"
+    if rows and more:
+        ending = f"And {more:,} more. {ending}"
+    text = "\n\n".join([f"{news} came in a short time.", *entries, ending])
+    return Wording(subject=f"[Summary] {news} in Kebivo", text=text, url=url)
 
 
 NOTICES = [SummaryNotice]

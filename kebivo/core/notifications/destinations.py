@@ -58,7 +58,7 @@ class DestinationTestNotice(BaseNotice):
         return []
 
     def audience(self) -> Audience:
-        return Audience(destination_ids=frozenset([self.destination.pk]))
+        return Audience(destination_ids=frozenset([self.destination.pk]), is_for_anyone=True)
 
     def wording(self) -> Wording:
         return Wording(

@@ -42,9 +42,11 @@ def _people(wanted: Q) -> list[Person]:
     # Through a subquery, as filtering by team would also narrow the teams that are read.
     users = User.objects.filter(pk__in=User.objects.filter(wanted).values("pk"))
     people: dict[int, Person] = {}
-    for pk, email, is_active, mail, team_id in users.values_list("pk", "email", "is_active", "mail", "teams"):
+    rows = users.values_list("pk", "email", "is_active", "is_superuser", "mail", "teams")
+    for pk, email, is_active, is_superuser, mail, team_id in rows:
+        at_once = mail == User.Mail.AT_ONCE
         person = people.setdefault(
-            pk, Person(pk, email, is_active=is_active, wants_mail_at_once=mail == User.Mail.AT_ONCE)
+            pk, Person(pk, email, is_active=is_active, wants_mail_at_once=at_once, is_administrator=is_superuser)
         )
         if team_id is not None:
             people[pk] = person._replace(team_ids=person.team_ids | {team_id})
@@ -54,7 +56,7 @@ def _people(wanted: Q) -> list[Person]:
 def shared_mail_by_address() -> dict[str, set[int]]:
     """For each address, in lower case, the enabled destinations that would mail it today, besides a person's own."""
     destinations = Destination.objects.filter(type=Destination.Type.EMAIL, is_active=True, person=None)
-    audience = Audience(destination_ids=frozenset(each.pk for each in destinations))
+    audience = Audience(destination_ids=frozenset(each.pk for each in destinations), is_for_anyone=True)
     hearing = recipients(audience, read_directory([audience], destinations))
     reached_by = defaultdict(set)
     for destination in destinations:

@@ -1,7 +1,7 @@
 """What every kind of notice provides, and the kind that comes ready-worded."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
@@ -55,6 +55,14 @@ class BaseNotice(ABC):
     @abstractmethod
     def wording(self) -> Wording: ...
 
+    def item_audiences(self) -> Collection[Audience]:
+        """For a notice that lists items with different owners: whom each item concerns."""
+        return ()
+
+    def wording_for(self, audiences: Collection[Audience]) -> Wording | None:
+        """For a reader who is in these of the `item_audiences`. None if that leaves nothing to tell them."""
+        return self.wording()
+
     @abstractmethod
     def payload(self) -> dict[str, Any]:
         """The webhook's body, to which `schema_version` and `delivery_id` are added.
@@ -93,7 +101,7 @@ class Notice:
     url: str
     payload: dict[str, Any]
     team_ids: list[int] = field(default_factory=list)
-    """Members of these teams who chose daily or weekly mail are left off."""
+    """The teams that own its subject. With none, anyone at its destinations may hear of it."""
     is_news: bool = False
     about: Sequence[Model] = ()
 
@@ -127,8 +135,8 @@ class StoredNotice(BaseNotice):
         return self.notice.about
 
     def audience(self) -> Audience:
-        teams = frozenset(self.notice.team_ids)
-        return Audience(destination_ids=frozenset([self.destination_id]), team_ids=teams, can_wait=True)
+        named, teams = frozenset([self.destination_id]), frozenset(self.notice.team_ids)
+        return Audience(destination_ids=named, team_ids=teams, can_wait=True, is_for_anyone=not teams)
 
     def wording(self) -> Wording:
         return Wording(self.notice.subject, self.notice.text, self.notice.url)

@@ -11,7 +11,16 @@ from kebivo.core.notifications.directory import read_directory
 from kebivo.core.notifications.notices import BaseNotice, Notice, StoredNotice
 from kebivo.core.notifications.recipients import Audience, Directory, Target, recipients
 
-__all__ = ["Notice", "announce", "new_delivery", "queue_notice", "queue_notices", "save_deliveries", "team_mailbox"]
+__all__ = [
+    "Notice",
+    "announce",
+    "new_delivery",
+    "queue_notice",
+    "queue_notices",
+    "reaches_anyone",
+    "save_deliveries",
+    "team_mailbox",
+]
 
 
 @transaction.atomic(savepoint=False)
@@ -42,6 +51,10 @@ def team_mailbox(team: Team) -> Destination | None:
     """The destination that stands for the team's members, if mail can reach any."""
     audience = Audience(team_ids=frozenset([team.pk]), falls_to_teams=True)
     return Destination.objects.filter(pk__in=_destination_ids({audience})[audience]).first()
+
+
+def reaches_anyone(audience: Audience) -> bool:
+    return bool(_destination_ids({audience})[audience])
 
 
 def _destination_ids(audiences: set[Audience]) -> dict[Audience, list[int]]:
@@ -90,7 +103,7 @@ def new_delivery(notice: BaseNotice, audience: Audience, destination_id: int) ->
         text=text,
         url=url,
         payload=notice.payload(),
-        team_ids=sorted(audience.waiting_team_ids),
+        team_ids=sorted(audience.team_ids),
         is_news=notice.is_news(),
     )
 

@@ -1,6 +1,8 @@
 """Decides who hears of an event. It is asked when a notice is queued, and again before each try.
 
-The risk is telling someone what isn't theirs, so no stored list of a team's or a person's addresses counts here.
+The risk is telling someone what isn't theirs. So a team's mailbox hears only of what the team owns, and an address
+that was typed into a destination is checked against the person who has it. Kebivo can't know who reads any other
+address, a chat channel or a webhook: those hear of whatever names them.
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,11 +25,8 @@ class Audience:
     """A person gave the subject to its team, so the destinations were chosen with another team in mind."""
     can_wait: bool = False
     """The owners' own daily or weekly mail covers it."""
-
-    @property
-    def waiting_team_ids(self) -> frozenset[int]:
-        """The teams whose members are left off if they chose daily or weekly mail."""
-        return self.team_ids if self.can_wait else frozenset()
+    is_for_anyone: bool = False
+    """It quotes no team's item, as with counts or a test, so a reader needn't own anything."""
 
 
 class Target(NamedTuple):
@@ -50,6 +49,7 @@ class Person(NamedTuple):
     team_ids: frozenset[int] = frozenset()
     is_active: bool = True
     wants_mail_at_once: bool = True
+    is_administrator: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,21 +69,40 @@ class Directory:
 
 def recipients(audience: Audience, directory: Directory) -> dict[Target, list[str]]:
     """Each target that hears, with the addresses to mail now. Chat and webhooks have none."""
-    targets = {directory.destinations[pk].target for pk in audience.destination_ids if pk in directory.destinations}
+    people = {person.email: person for person in directory.people}
+    barred = {email for email, person in people.items() if not _may_hear(person, audience)}
+    hear_later = {email for email, person in people.items() if _hears_later(person, audience)}
+
+    hearing: dict[Target, list[str]] = {}
+    for target in sorted(_targets(audience, directory)):
+        listed = directory.addresses_of(target)
+        if allowed := [address for address in listed if address.lower() not in barred]:
+            hearing[target] = [address for address in allowed if address.lower() not in hear_later]
+        elif target.kind == "destination" and not listed:
+            hearing[target] = []
+    return hearing
+
+
+def _targets(audience: Audience, directory: Directory) -> set[Target]:
+    owners = {Target("team", pk) for pk in audience.team_ids}
+    named = {directory.destinations[pk].target for pk in audience.destination_ids if pk in directory.destinations}
+    targets = {target for target in named if target.kind != "team" or target in owners or audience.is_for_anyone}
     if audience.falls_to_teams and (audience.is_handed_over or not targets):
-        targets |= {Target("team", pk) for pk in audience.team_ids}
+        targets |= owners
     if audience.person_id is not None:
         targets.add(Target("person", audience.person_id))
+    return targets
 
-    hear_later = {
-        person.email
-        for person in directory.people
-        if person.is_active and not person.wants_mail_at_once and person.team_ids & audience.waiting_team_ids
-    }
 
-    hearing = {}
-    for target in sorted(targets):
-        addresses = directory.addresses_of(target)
-        if addresses or target.kind == "destination":
-            hearing[target] = [address for address in addresses if address.lower() not in hear_later]
-    return hearing
+def _may_hear(person: Person, audience: Audience) -> bool:
+    if not person.is_active:
+        return False
+    if audience.is_for_anyone or person.is_administrator or person.id == audience.person_id:
+        return True
+    if not person.team_ids:
+        return True  # only an administrator who typed their address can have put them here
+    return not person.team_ids.isdisjoint(audience.team_ids)
+
+
+def _hears_later(person: Person, audience: Audience) -> bool:
+    return audience.can_wait and not person.wants_mail_at_once and not person.team_ids.isdisjoint(audience.team_ids)

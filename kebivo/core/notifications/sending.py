@@ -1,5 +1,6 @@
 """Sends what is due. Each destination has a thread and a lease of its own, so a dead one holds up no other."""
 
+import copy
 import logging
 import random
 import time
@@ -17,7 +18,7 @@ from kebivo.core.notifications.channels import CHANNELS
 from kebivo.core.notifications.channels.base import Outcome
 from kebivo.core.notifications.notices import Withdrawn
 from kebivo.core.notifications.retries import next_try
-from kebivo.core.notifications.rewording import REWORDED, reword
+from kebivo.core.notifications.rewording import REWORDED, Copy, reword
 
 LEASE_PREFIX = "destination:"
 TURN_SECONDS = 60
@@ -55,8 +56,8 @@ def _drain(destination_id: int) -> None:
 def try_delivery(delivery: Delivery) -> Outcome:
     """Recorded only afterwards, so a crash repeats a notice under its id and never loses one."""
     try:
-        addresses = reword(delivery)
-        outcome = CHANNELS[delivery.destination.type].send(delivery, addresses)
+        outcomes = [_send(delivery, each) for each in reword(delivery)]
+        outcome = min(outcomes, key=lambda each: each.succeeded)
     except Withdrawn as reason:
         outcome = Outcome(False, str(reason), is_withdrawn=True)
     except Exception as error:
@@ -64,6 +65,12 @@ def try_delivery(delivery: Delivery) -> Outcome:
         outcome = Outcome(False, f"Kebivo could not write this notice ({type(error).__name__}).")
     _record(delivery, outcome)
     return outcome
+
+
+def _send(delivery: Delivery, message: Copy) -> Outcome:
+    worded = copy.copy(delivery)
+    worded.subject, worded.text, worded.url = message.wording
+    return CHANNELS[delivery.destination.type].send(worded, message.addresses)
 
 
 @transaction.atomic
