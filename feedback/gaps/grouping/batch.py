@@ -44,6 +44,9 @@ class Batch:
         self.told: dict[UUID, set[int]] = defaultdict(set)
         for listener in Listener.objects.filter(group__in=groups, weekly=False):
             self.told[listener.group_id].add(listener.destination_id)
+        self.owners: dict[UUID, set[int]] = defaultdict(set)
+        for owned in GapGroup.teams.through.objects.filter(gapgroup__in=groups):
+            self.owners[owned.gapgroup_id].add(owned.team_id)
         self.resolved_tags: dict[UUID, list[str]] = defaultdict(list)
         resolved = [group for group in groups if group.status == GapGroup.Status.RESOLVED]
         for tag in GroupTag.objects.filter(group__in=resolved):
@@ -97,6 +100,7 @@ class Batch:
         self.tags.update((group.pk, tag) for tag in report.tags)
         if not group.handed_to_id:
             self.teams.update((group.pk, team_id) for team_id in route.team_ids)
+            self.owners[group.pk].update(route.team_ids)
         if not route.is_fallback:
             group.is_routed = True
         self.listeners.update((group.pk, each, True) for each in route.destination_ids(Rule.Notify.WEEKLY_DIGEST))
@@ -128,7 +132,7 @@ class Batch:
                 came_back=came_back,
                 earlier_fix=group.resolution if came_back else "",
                 destination_ids=frozenset(due),
-                team_ids=frozenset([group.handed_to_id] if group.handed_to_id else route.team_ids),
+                team_ids=frozenset(self.owners[group.pk]),
             )
         )
         self.listeners.update((group.pk, destination_id, False) for destination_id in due - told)
