@@ -1,5 +1,6 @@
 """One audit of one knowledge base: checks, then findings, then reports."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
@@ -22,6 +23,7 @@ from kebivo.core.jobs.leases import lease
 from kebivo.lib.errors import Conflict, Refusal
 
 LEASE_PREFIX = "audit:"
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -42,10 +44,15 @@ def run_audit(audit: Audit, checks: Collection[str] = CHECK_TITLES) -> Outcome:
             raise Conflict(f"An audit of {audit.knowledge_base} is already running.")
         try:
             outcome, comparison = _check(audit, checks)
+            return _report(audit, _store(audit, outcome, comparison), outcome)
         except Refusal as refusal:
             audit.knowledge_base.runs.create(started_at=audit.now, problem=str(refusal))
             raise
-        return _report(audit, _store(audit, outcome, comparison), outcome)
+        except Exception as error:
+            logger.exception("The audit of %s failed.", audit.knowledge_base)
+            problem = f"The audit of {audit.knowledge_base} stopped with {type(error).__name__}. The log says where."
+            audit.knowledge_base.runs.create(started_at=audit.now, problem=problem)
+            raise Refusal(problem) from error
 
 
 def _check(audit: Audit, checks: Collection[str]) -> tuple[Outcome, Comparison]:

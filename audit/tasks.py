@@ -2,7 +2,14 @@ from django.utils import timezone
 
 from audit.conversations.ingest import drop_old_text
 from audit.fixes.asking import attend_askings, unattended
-from audit.schedule import audits_for_this_host, due_digests, post_due_digests, run_due_audits
+from audit.schedule import (
+    audits_for_this_host,
+    due_digests,
+    post_due_digests,
+    run_due_audits,
+    start_clocks,
+    unstarted_clocks,
+)
 from kebivo.core.jobs.registry import Job, Sweep
 
 JOBS = [
@@ -15,5 +22,6 @@ JOBS = [
         cluster="audits",
     ),
     Job(name="daily digests", run=post_due_digests, is_due=lambda: bool(due_digests(timezone.now())), every=10),
+    Job(name="start schedules", run=start_clocks, is_due=lambda: bool(unstarted_clocks(timezone.now())), every=10),
     Sweep(name="drop old activity", run=drop_old_text),
 ]

@@ -3,6 +3,8 @@
 import json
 import logging
 import re
+import sys
+import threading
 import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -20,6 +22,17 @@ def log_request(method: str, route: str, status: int, seconds: float) -> None:
         record = logging.LogRecord(_requests.name, logging.INFO, "", 0, f"{method[:10]} {route} {status}", (), None)
         vars(record)["fields"] = fields
         _requests.handle(record)
+
+
+def log_uncaught_errors() -> None:
+    """Python would print them, and its warnings, as they are: with their messages, and between the lines of JSON."""
+
+    def log(*error: Any) -> None:
+        logging.getLogger("kebivo").critical("An error ended a process or a thread.", exc_info=error)
+
+    sys.excepthook = log
+    threading.excepthook = lambda fault: log(fault.exc_type, fault.exc_value, fault.exc_traceback)
+    logging.captureWarnings(True)
 
 
 def _entry(record: logging.LogRecord) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def _count_request(token: Token) -> int | None:
     now = timezone.now()
     with _lock:
         left, ends_at = _taken.get(token.pk, (0, now))
-        if left and now < ends_at:
+        if left and now < ends_at <= now + 2 * WINDOW:
             _taken[token.pk] = (left - 1, ends_at)
             return None
     block, ends_at = _take_block(token)
@@ -67,7 +67,7 @@ def _count_request(token: Token) -> int | None:
 def _take_block(token: Token) -> tuple[int, datetime]:
     now = timezone.now()
     window, _ = RateWindow.objects.select_for_update().get_or_create(token=token, defaults={"started_at": now})
-    if window.started_at <= now - WINDOW:
+    if abs(now - window.started_at) >= WINDOW:  # one far ahead was started by a wrong clock
         window.started_at, window.used = now, 0
     left = max(0, settings.RATE_LIMIT - window.used)
     if block := min(left, LARGEST_BLOCK, 1 + left // SHARE):

@@ -35,9 +35,9 @@ class ConsoleSite(UnfoldAdminSite):
         return super().admin_view(guarded, cacheable)
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        from kebivo.core.jobs.heartbeat import silent_clusters
+        from kebivo.core.jobs.heartbeat import health
 
-        return {**super().each_context(request), "silent_clusters": silent_clusters}
+        return {**super().each_context(request), "worker_health": health}
 
     def extra_urls(self) -> list[URLPattern]:
         from kebivo.console.work_items import undo_view

@@ -16,7 +16,8 @@ from feedback.gaps.grouping.reports import pending_reports
 from feedback.gaps.models import GapGroup
 from feedback.reviews.models import PipelineRun
 from kebivo.api.errors import ApiError, not_found
-from kebivo.core.jobs.heartbeat import cluster_names, silent_clusters
+from kebivo.core.jobs.heartbeat import cluster_names, health
+from kebivo.core.jobs.registry import all_jobs
 from kebivo.core.models import Delivery
 from knowledge.models import KnowledgeBase
 
@@ -47,9 +48,11 @@ class _Collector:
         yield _gauge(
             "deliveries", "Deliveries so far.", "status", (dict.fromkeys(Delivery.Status.values, 0) | counted).items()
         )
-        silent = silent_clusters()
-        alive = ((name, name not in silent) for name in cluster_names())
-        yield _gauge("worker_alive", "1 if a worker was heard from in 30 seconds.", "cluster", alive)
+        workers = health()
+        alive = ((name, name not in workers.silent_clusters) for name in cluster_names())
+        yield _gauge("worker_alive", "1 if it has run a task in the last 30 seconds.", "cluster", alive)
+        failing = ((name, name in workers.failing_jobs) for name in sorted({*all_jobs(), *workers.failing_jobs}))
+        yield _gauge("job_failing", "1 if it has failed in the last two minutes.", "job_name", failing)
         gaps = GapGroup.objects.unfinished().order_by().values_list("project__name").annotate(Count("pk"))
         yield _gauge("open_gaps", "Gaps that are open or in progress.", "project", gaps)
         yield from self._audits()

@@ -78,6 +78,7 @@ def test_a_postgresql_crash_and_restart(tmp_path, own_postgres, web_server):
         check_every_id(site, traffic, hook)
     assert set(traffic.refusals) == {(503, "2")}
     assert [page.status_code for page in pages] == [503, 503]
+    assert "Traceback" not in site.log
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="It needs Linux.")

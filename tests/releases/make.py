@@ -77,8 +77,6 @@ weekly_digest.queue_weekly_digests(now + timedelta(days=7, hours=8))
 post_digest(notes, now=now, key="digest:sample", may_repeat=False), tell_teams(now.date())
 report("Who is still waiting?", "other")
 JobBroker("grouping").queue_due_jobs(), JobBroker("kebivo").queue_due_jobs()
-# These leases never lapse, so only the tasks that are queued now can do their jobs.
-Lease.objects.filter(name__startswith="job:").update(expires_at=now + timedelta(days=100_000))
 """
 
 

@@ -29,11 +29,13 @@ def upgraded(request, tmp_path):
 def test_what_was_queued_is_sent_as_it_was_written_and_the_tasks_run(upgraded, web_server, mailbox):
     hook, queued = web_server(), json.loads(upgraded.python(DELIVERIES))
     upgraded.python(f"hook = Destination.objects.get(name='hook'); hook.url = {hook.url!r}; hook.save()")
-    assert int(upgraded.python("print(OrmQ.objects.count())")) >= 3
+    tasks = json.loads(upgraded.python("print(list(OrmQ.objects.values_list('pk', flat=True)))"))
+    assert len(tasks) >= 3
 
     upgraded.serve(EMAIL_URL=mailbox.url)
     wait_for(lambda: len(hook.requests) + len(mailbox.messages) > len(queued), "the deliveries", timeout=120)
     wait_for(lambda: upgraded.python("print(Rejection.objects.get().eval_gap)") == "True", "the queued detection")
+    wait_for(lambda: upgraded.python(f"print(OrmQ.objects.filter(pk__in={tasks}).count())") == "0", "the queued tasks")
     upgraded.stop()
 
     posted = {request.json["delivery_id"]: request.json for request in hook.requests}

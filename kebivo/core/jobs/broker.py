@@ -8,8 +8,8 @@ from django_q.brokers.orm import ORM
 from django_q.scheduler import scheduler
 from django_q.tasks import async_task
 
-from kebivo.core.jobs import heartbeat, leases
-from kebivo.core.jobs.registry import LEASE_PREFIX, Job, all_jobs
+from kebivo.core.jobs import heartbeat, leases, probe
+from kebivo.core.jobs.registry import LEASE_PREFIX, PAUSE_AFTER_FAULT, Job, all_jobs, report_failure
 from kebivo.core.jobs.sweeps import schedule_sweeps
 
 TASK = "kebivo.core.jobs.registry.run_job"
@@ -19,14 +19,14 @@ logger = logging.getLogger(__name__)
 class JobBroker(ORM):
     """django-q2's database broker, which also queues due jobs as it polls: its scheduler ticks only every 30 s."""
 
-    _looked_at: dict[str, float] = {}
+    _next_look: dict[str, float] = {}
     _has_schedules = False
 
     def dequeue(self) -> Any:
+        if self._is_time_for(heartbeat.PREFIX, heartbeat.EVERY):
+            return [(None, probe.package(self.list_key))]
         try:
             close_old_connections()
-            if self._is_time_for(heartbeat.PREFIX, heartbeat.EVERY):
-                heartbeat.beat(self.list_key)
             if not self._has_schedules and schedule_sweeps(self.list_key):
                 self._has_schedules = True
                 scheduler(broker=self)  # the first sweeps needn't wait for its first tick
@@ -34,9 +34,16 @@ class JobBroker(ORM):
             return super().dequeue()
         except Error as error:
             # Left to django-q2, this would stop all work for ten seconds.
-            logger.warning("The database didn't answer the worker: %s", str(error).partition("\n")[0])
+            _log_outage(error)
             time.sleep(1)
             return None
+
+    def acknowledge(self, task_id: int) -> None:
+        """An error would end django-q2's monitor. The task is handed out again instead, and does nothing."""
+        try:
+            super().acknowledge(task_id)
+        except Error as error:
+            _log_outage(error)
 
     def queue_due_jobs(self) -> None:
         busy = leases.held_names(LEASE_PREFIX)
@@ -52,11 +59,23 @@ class JobBroker(ORM):
             async_task(TASK, job.name, holder, broker=self, task_name=job.name)
 
     def _is_due(self, job: Job) -> bool:
-        return self._is_time_for(job.name, job.every) and job.is_due()
+        """A job that can't tell is put off, and the others go on."""
+        if not self._is_time_for(job.name, job.every):
+            return False
+        try:
+            return job.is_due()
+        except Exception:
+            self._next_look[job.name] += PAUSE_AFTER_FAULT.total_seconds()
+            report_failure(job.name)
+            return False
 
     def _is_time_for(self, name: str, every: float) -> bool:
         now = time.monotonic()
-        if now - self._looked_at.get(name, -math.inf) < every:
+        if now < self._next_look.get(name, -math.inf):
             return False
-        self._looked_at[name] = now
+        self._next_look[name] = now + every
         return True
+
+
+def _log_outage(error: Error) -> None:
+    logger.warning("The database didn't answer the worker: %s", str(error).partition("\n")[0])

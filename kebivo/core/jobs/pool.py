@@ -68,6 +68,8 @@ def _run(name: str, holder: str, work: Callable[[], None]) -> None:
         with leases.kept_alive(name, holder):
             work()
         leases.release(name, holder)
+    except leases.LeaseLost as loss:
+        logger.warning("%s", loss)
     except Exception as error:
         logger.error("The work on %s stopped with %s, and will be taken up again.", name, type(error).__name__)
     finally:

@@ -7,12 +7,15 @@ A sweep has no such question, and runs from a django-q2 schedule.
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
 from importlib import import_module
 
-from kebivo.core.jobs import leases
+from django.db import Error
+
+from kebivo.core.jobs import heartbeat, leases
 
 LEASE_PREFIX = "job:"
 PAUSE_AFTER_FAULT = timedelta(seconds=5)
@@ -57,13 +60,20 @@ def all_jobs() -> dict[str, Job | Sweep]:
 def run_job(name: str, holder: str) -> None:
     """The django-q2 task. A copy that was handed out twice, or waited past its lease, does nothing."""
     job, lease = all_jobs()[name], LEASE_PREFIX + name
-    if not leases.renew(lease, holder):
-        return
     try:
-        with leases.kept_alive(lease, holder):
-            job.run()
+        if leases.renew(lease, holder):
+            with heartbeat.beating(job.cluster), leases.kept_alive(lease, holder):
+                job.run()
+            leases.release(lease, holder)
+    except leases.LeaseLost as loss:
+        logger.warning("%s", loss)
     except Exception:
-        logger.exception("The job %s failed and will be tried again.", name)
-        leases.renew(lease, holder, term=PAUSE_AFTER_FAULT)
-    else:
-        leases.release(lease, holder)
+        report_failure(name)
+        with suppress(Error):  # then the lease lapses by itself
+            leases.renew(lease, holder, term=PAUSE_AFTER_FAULT)
+
+
+def report_failure(name: str) -> None:
+    """From an `except` block."""
+    logger.exception("The job %s failed and will be tried again.", name)
+    heartbeat.note_failure(name)

@@ -33,7 +33,8 @@ def take_guess(request: HttpRequest, purpose: str, email: str) -> list[int] | No
     """The ids of the rows that count it, or None past a limit. It counts first, so that a race gains nothing."""
     address = _network_of(request.META.get("REMOTE_ADDR", ""))
     limits = {_account_key(purpose, email): FOR_AN_ACCOUNT, keyed_digest(f"{purpose}-from", address): FROM_AN_ADDRESS}
-    Guess.objects.filter(at__lt=timezone.now() - WINDOW).delete()
+    now = timezone.now()
+    Guess.objects.filter(Q(at__lt=now - WINDOW) | Q(at__gt=now + WINDOW)).delete()  # the latter are a wrong clock's
     ids = [row.pk for row in Guess.objects.bulk_create(Guess(key=key) for key in limits)]
     if all(Guess.objects.filter(key=key).count() <= limit for key, limit in limits.items()):
         return ids

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 
+from kebivo import logs
 from kebivo.site.server.supervisor import GRACE_SECONDS
 
 
@@ -30,13 +31,9 @@ def work() -> None:
     import django
 
     django.setup()
-    from django_q.cluster import Cluster
+    from kebivo.site.server.cluster import run_cluster
 
-    cluster = Cluster()
-    cluster.start()
-    # Ending with the sentinel lets the supervisor replace a cluster that has lost it.
-    while cluster.sentinel.is_alive():
-        time.sleep(0.2)
+    run_cluster()
 
 
 def stop_with_supervisor() -> None:
@@ -49,6 +46,7 @@ def stop_with_supervisor() -> None:
 
 
 if __name__ == "__main__":
+    logs.log_uncaught_errors()
     threading.Thread(target=stop_with_supervisor, daemon=True).start()
     if sys.argv[1] == "web":
         serve_web(int(sys.argv[2]))

@@ -4,7 +4,8 @@ import signal
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from kebivo.core.agents.endpoints.base import NoAnswer, Question
 from kebivo.core.models import Agent
@@ -42,10 +43,23 @@ def ask(agent: Agent, question: Question) -> str:
             raise NoAnswer(f"The command could not be started: {error.strerror}.") from error
     with process:
         try:
-            return _output(process, question.timeout).decode(errors="replace")
+            with _ended_if_we_die(process.pid):
+                return _output(process, question.timeout).decode(errors="replace")
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def _ended_if_we_die(group: int) -> Iterator[None]:
+    """A killed process cleans nothing up. This shell's input closes when we die, and it then ends the group."""
+    script = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(script, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True) as guard:
+        try:
+            yield
+        finally:
+            guard.kill()
 
 
 def _output(process: "subprocess.Popen[bytes]", timeout: float) -> bytes:
