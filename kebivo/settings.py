@@ -98,11 +98,12 @@ TEMPLATES = [
         "DIRS": [_bundled / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["kebivo.console.templatetags.tickets"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
         },
     }
 ]

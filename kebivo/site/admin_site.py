@@ -23,14 +23,15 @@ class ConsoleSite(UnfoldAdminSite):
     login_template = "site/sign_in.html"
 
     def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
-        """Every page passes through here, so none can forget that a read-only person changes nothing."""
+        """Every page passes through here, so on none can a read-only person, or a second click, change anything."""
+        from kebivo.console.sending_once import answer_once
 
         @wraps(view)
         def guarded(request: Any, *args: Any, **kwargs: Any) -> Any:
             is_change = request.method not in ("GET", "HEAD") and request.resolver_match.url_name not in OWN_AFFAIRS
             if is_change and request.user.is_read_only:
                 return render(request, "console/read_only.html", status=403)
-            return view(request, *args, **kwargs)
+            return answer_once(request, lambda: view(request, *args, **kwargs))
 
         return super().admin_view(guarded, cacheable)
 

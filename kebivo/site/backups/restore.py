@@ -21,7 +21,7 @@ from kebivo.site.backups.tables import APPS, tables, write_rows
 from kebivo.site.server.data_lock import alone
 
 SIGNS_OF_USE = ("core_user", "core_project", "core_team", "core_agent", "core_destination", "knowledge_knowledgebase")
-OWN_PREFIXES = tuple(f"{app}_" for app in (*APPS, "django", "account", "socialaccount"))
+OWN_PREFIXES = tuple(f"{app}_" for app in (*APPS, "console", "django", "account", "socialaccount"))
 
 
 def restore(path: Path, *, force: bool = False) -> str:

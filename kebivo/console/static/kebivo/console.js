@@ -49,3 +49,26 @@ document.addEventListener("keydown", (event) => {
     event.target.click();
   }
 });
+
+// A page that shows a secret is the reply to a form. Reloading it, or coming back to it, leads to the list instead.
+addEventListener("DOMContentLoaded", () => {
+  const link = document.querySelector("[data-on-reload]");
+  if (link) history.replaceState(null, "", link.href);
+});
+
+// The server answers a second send as it did the first. But a password changes the session's cookie, and a browser
+// that dropped the first reply would be signed out, so such a form isn't sent again while its reply is on the way.
+const SENT_AT = new WeakMap();
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.querySelector("input[type=password]")) return;
+  if (event.timeStamp - (SENT_AT.get(form) ?? -Infinity) < 5000) event.preventDefault();
+  else SENT_AT.set(form, event.timeStamp);
+});
+
+// On a phone a cell has its label beside it, and CSS can't tell that a cell holds only the admin's dash for "nothing".
+addEventListener("DOMContentLoaded", () => {
+  for (const cell of document.querySelectorAll("#result_list td[class*=field-]")) {
+    if (!cell.children.length && ["", "-"].includes(cell.textContent.trim())) cell.classList.add("k-blank");
+  }
+});
