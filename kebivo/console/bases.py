@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
+from django.contrib.admin.utils import lookup_spawns_duplicates
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
@@ -15,8 +16,10 @@ from unfold.admin import ModelAdmin
 
 from kebivo.console.access import may_act, person
 from kebivo.console.csv_export import csv_lines
+from kebivo.console.filters import link_to_other_statuses
 from kebivo.console.menu import MenuEntry
 from kebivo.console.pagination import CappedPaginator
+from kebivo.console.search import matching
 from kebivo.console.stale_forms import GuardedForm
 from kebivo.core.models import Team
 
@@ -38,7 +41,24 @@ class ConsoleAdmin(ModelAdmin):
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
         changelist.full_result_count = changelist.result_count  # or the theme offers to "show all" of what it shows
+        changelist.page_num = min(changelist.page_num, changelist.paginator.num_pages)
+        changelist.link_to_other_statuses = lambda: link_to_other_statuses(changelist, request)
         return changelist
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        response = super().changelist_view(request, extra_context)
+        context = getattr(response, "context_data", None) or {}
+        if "cl" in context and context["cl"].paginator.has_more:  # "Select all" takes the uncounted rows too
+            context["module_name"] = f"or more {self.opts.verbose_name_plural}"
+            context["selection_note_all"] = "All are selected"
+        return response
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
+        fields = self.get_search_fields(request)
+        if not (fields and search_term):
+            return queryset, False
+        may_repeat_rows = any(lookup_spawns_duplicates(self.opts, field.removeprefix("=")) for field in fields)
+        return queryset.filter(matching(fields, search_term)), may_repeat_rows
 
     def get_urls(self) -> list[URLPattern]:
         name = f"{self.opts.app_label}_{self.opts.model_name}_export"
@@ -87,6 +107,11 @@ class SetupAdmin(ConsoleAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_superuser
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """What belongs to it goes with it, such as a project's tokens, though those can't be deleted one by one."""
+        listed, counts, _, protected = super().get_deleted_objects(objs, request)
+        return listed, counts, set(), protected
 
 
 class OwnedAdmin(ConsoleAdmin):

@@ -18,21 +18,31 @@ SAMPLE = 500
 
 
 class VisibleValueFilter(admin.SimpleListFilter):
-    """Offers the values that `path` takes among the person's own latest items."""
+    """Offers the values that `path` takes among the person's own latest items, and a field for any other."""
 
     path: str
+    template = "console/value_filter.html"
+    is_cut = False
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        names = self.names(request, model_admin.get_queryset(request).prefetch_related(None))
+        visible = model_admin.get_queryset(request).prefetch_related(None)
+        names = self.names(request, visible)
+        has_older = visible.order_by("-pk")[SAMPLE:].exists()
+        self.is_cut = has_older or len(names) > MAX_CHOICES
+        self.other_parameters = [pair for pair in request.GET.items() if pair[0] not in (self.parameter_name, "p")]
+        names = names[:MAX_CHOICES]
         # The admin ignores a filter that offers nothing, which would show every row.
         if (chosen := self.value()) and chosen not in names:
             names.append(chosen)
         return [(name, name) for name in names]
 
+    def has_output(self) -> bool:
+        return self.is_cut or super().has_output()
+
     def names(self, request: HttpRequest, visible: QuerySet[Any]) -> list[str]:
         latest = visible.order_by("-pk").values("pk")[:SAMPLE]
         rows = visible.model._base_manager.filter(pk__in=latest, **{f"{self.path}__gt": ""})
-        return list(rows.order_by(self.path).values_list(self.path, flat=True).distinct()[:MAX_CHOICES])
+        return list(rows.order_by(self.path).values_list(self.path, flat=True).distinct()[: MAX_CHOICES + 1])
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         return queryset.filter(**{self.path: str(self.value()).replace("\0", "")}) if self.value() else queryset
@@ -106,3 +116,14 @@ class DefaultedFilter(admin.SimpleListFilter):
         for value, label in self.lookup_choices:
             link = changelist.get_query_string({self.parameter_name: value})
             yield {"selected": value == self.chosen(), "query_string": link, "display": label}
+
+
+def link_to_other_statuses(changelist: Any, request: HttpRequest) -> str:
+    """For an empty list: the same search among closed items too, if that finds any."""
+    for each in changelist.filter_specs:
+        if isinstance(each, DefaultedFilter) and "all" in each.views():
+            _, any_status = each.views()["all"]
+            rows = changelist.get_queryset(request, exclude_parameters=each.expected_parameters())
+            if rows.filter(any_status).exists():
+                return str(changelist.get_query_string({each.parameter_name: "all"}))
+    return ""

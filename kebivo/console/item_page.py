@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from unfold.admin import ModelAdmin
@@ -19,6 +20,16 @@ from kebivo.core.items.undo import Recorder
 from kebivo.lib.errors import Conflict, Refusal
 
 THE_LIST = "../../"
+LIST_FILTERS = "_changelist_filters"
+"""The admin's links from a list to its items carry the list's search and filters in this parameter."""
+
+
+def with_filters(path: str, request: HttpRequest) -> str:
+    """The address of the list or of an item, with the filters of the list that the person came from."""
+    filters = QueryDict(request.GET.get(LIST_FILTERS, "")).urlencode()
+    if not filters:
+        return path
+    return f"{path}?{filters if path == THE_LIST else urlencode({LIST_FILTERS: filters})}"
 
 
 class PressForm(forms.Form):
@@ -77,7 +88,7 @@ class ItemPage(ModelAdmin):
             messages.error(request, str(refusal))
             # Read again, since the change that was rolled back may still be on the instance.
             if (item := self.get_object(request, str(item.pk))) is None:
-                return redirect(THE_LIST)
+                return redirect(with_filters(THE_LIST, request))
             # Shown, not redirected, so that what the person typed is still there.
             return self._show(request, item, status=409 if isinstance(refusal, Conflict) else 422)
 
@@ -90,9 +101,9 @@ class ItemPage(ModelAdmin):
         perform(action, item, person(request), request.POST, recorder=recorder)
         say_done(request, action.done, action, recorder)
         if action.opens_next:
-            return redirect(self.next_page(request, item))
+            return redirect(with_filters(self.next_page(request, item), request))
         is_still_visible = self.get_object(request, str(item.pk)) is not None
-        return redirect(request.path if is_still_visible else THE_LIST)
+        return redirect(with_filters(request.path if is_still_visible else THE_LIST, request))
 
     def _show(self, request: HttpRequest, item: Any, *, status: int = 200) -> HttpResponse:
         user, data = person(request), posted(request)

@@ -24,6 +24,10 @@ class CappedPaginator(Paginator):  # type: ignore[type-arg]
         # A top-N in the list's own order keeps PostgreSQL on the list's index, where a bare limit invites a scan.
         return int(self.rows.values("pk")[: self.cap].count())
 
+    def page(self, number: Any) -> Any:
+        """A bulk action may empty the last page, and the admin would answer that by dropping every filter."""
+        return super().page(min(int(number), self.num_pages))
+
     @property
     def has_more(self) -> bool:
         return self.count == self.cap

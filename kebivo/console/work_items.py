@@ -1,11 +1,14 @@
 """The pages of items that people work on: gaps, rejections and findings."""
 
+from copy import copy
 from typing import Any
 from uuid import UUID
 
 from django.contrib import admin, messages
+from django.contrib.admin.exceptions import DisallowedModelAdminLookup
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
@@ -13,7 +16,7 @@ from django.views.decorators.http import require_POST
 from kebivo.console.access import person
 from kebivo.console.actions import Action
 from kebivo.console.bases import OwnedAdmin
-from kebivo.console.item_page import THE_LIST, ItemPage
+from kebivo.console.item_page import LIST_FILTERS, THE_LIST, ItemPage
 from kebivo.console.work_actions import WORK_ACTIONS
 from kebivo.core.items.undo import undo
 from kebivo.core.links import console_path
@@ -44,10 +47,18 @@ class WorkAdmin(ItemPage, OwnedAdmin):
         return super().get_queryset(request).prefetch_related("assignee")
 
     def next_page(self, request: HttpRequest, item: Any) -> str:
-        waiting: Any = self.get_queryset(request)
-        rest = waiting.waiting().exclude(pk=item.pk).order_by(*self.ordering)
+        rest = self._as_listed(request).waiting().exclude(pk=item.pk)
         following = rest.filter(Q(assignee=None) | Q(assignee=person(request))).first()
         return console_path(following) if following else THE_LIST
+
+    def _as_listed(self, request: HttpRequest) -> Any:
+        """The rows of the list that the person came from, in its order."""
+        listing = copy(request)
+        listing.GET = QueryDict(request.GET.get(LIST_FILTERS, ""))
+        try:
+            return self.get_changelist_instance(listing).queryset
+        except (IncorrectLookupParameters, DisallowedModelAdminLookup):
+            return self.get_queryset(request).order_by(*self.ordering)
 
     @admin.display(description="with")
     def who(self, item: WorkItem) -> str:
