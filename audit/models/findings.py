@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from typing import Self
 
 from django.db import models
@@ -142,6 +142,13 @@ class Finding(WorkItem):
     def pressure(self) -> tuple[float, str]:
         why = one_line(self.message, 140)
         return self.weight, f"Came back. {why}" if self.has_come_back else why
+
+    @property
+    def cause_key(self) -> Hashable:
+        target = self.places[0].get("target")
+        if target and self.code in ("broken_citation", "read_failure"):  # each reply or read is a finding of its own
+            return self.knowledge_base_id, self.code, target
+        return super().cause_key
 
     def log(self, what: str, *, by: User | None, text: str = "") -> None:
         self.history.create(actor=by, what=what[:100], text=text)

@@ -7,7 +7,7 @@ from django.conf import settings
 from audit.models import Run
 from feedback.gaps.models import Report
 from kebivo.console.panels import HOME, Panel, register_panel
-from kebivo.core.items.priority import needs_of
+from kebivo.core.items.priority import backlogs_of, needs_of
 from kebivo.core.models import Project, Team, Token
 from knowledge.models import KnowledgeBase
 
@@ -39,4 +39,10 @@ class NeedsPanel(Panel):
 
     def context(self) -> dict[str, Any]:
         user = self.user
-        return {"needs": needs_of(user), "has_no_team": not (user.is_superuser or user.teams.exists())}
+        needs, backlogs = needs_of(user), backlogs_of(user)
+        return {
+            "needs": needs,
+            "lists": [(backlog.model._meta, backlog) for backlog in backlogs],
+            "is_cut": sum(backlog.number for backlog in backlogs) > sum(1 + need.alike for need in needs),
+            "has_no_team": not (user.is_superuser or user.teams.exists()),
+        }

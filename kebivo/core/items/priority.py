@@ -1,12 +1,16 @@
 """What needs a person, across gaps, rejections and findings."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 from kebivo.core.models import User
 from kebivo.core.models.work_items import work_queues
 
 SHOWN = 20
+CONSIDERED = 200
+"""Of each kind. It is well over SHOWN, as many items may share one row."""
+COUNTED = 1_000
+"""Counting stops past this many of a kind, so that Home opens as quickly however much is waiting."""
 MINE, SOMEONE_ELSES = 40, -40
 
 
@@ -15,6 +19,17 @@ class Need(NamedTuple):
     item: Any
     kind: str
     why: str
+    alike: int = 0
+    """How many more items this one stands for."""
+
+
+class Backlog(NamedTuple):
+    """How many items of one kind are waiting."""
+
+    model: Any
+    number: int
+    is_more: bool
+    """There are more than that number."""
 
 
 def _need_of(item: Any, user: User) -> Need:
@@ -26,20 +41,45 @@ def _need_of(item: Any, user: User) -> Need:
     return Need(score, item, item._meta.verbose_name, why)
 
 
-def ranked(items: Iterable[Any], user: User, most: int) -> list[Need]:
-    """The most pressing first. An item that is given twice counts once."""
+def _in_order(items: Iterable[Any], user: User) -> list[Need]:
     needs = [_need_of(item, user) for item in dict.fromkeys(items)]
-    return sorted(needs, key=lambda need: -need.score)[:most]
+    return sorted(needs, key=lambda need: (need.item.assignee_id not in (None, user.pk), -need.score))
+
+
+def ranked(items: Iterable[Any], user: User, most: int) -> list[Need]:
+    """The most pressing first, and what a colleague has last. An item that is given twice counts once."""
+    return _in_order(items, user)[:most]
+
+
+def _folded(needs: list[Need]) -> list[Need]:
+    """Items with one cause, which are with the same person or with nobody, share the row of the most pressing."""
+    rows: dict[Hashable, Need] = {}
+    for need in needs:
+        key = (need.kind, need.item.cause_key, need.item.assignee_id)
+        first = rows.get(key)
+        rows[key] = first._replace(alike=first.alike + 1) if first else need
+    return list(rows.values())
 
 
 def needs_of(user: User) -> list[Need]:
     items = []
     for queue in work_queues():
         waiting = queue.visible_to(user).waiting()
-        items += [*waiting.most_pressing(SHOWN), *waiting.filter(assignee=user).order_by()[:SHOWN]]
-    needs = ranked(items, user, SHOWN)
+        # Apart, so that one person's claims can't crowd the others out before they are ranked.
+        items += waiting.filter(assignee=None).most_pressing(CONSIDERED)
+        items += waiting.filter(assignee=user).most_pressing(SHOWN)
+        items += waiting.most_pressing(SHOWN)
+    needs = _folded(_in_order(items, user))[:SHOWN]
     # Their own id keeps the list from being empty, so Home takes the same number of queries whatever it shows.
     people = User.objects.in_bulk({user.pk, *(need.item.assignee_id for need in needs)})
     for need in needs:
         need.item.assignee = people.get(need.item.assignee_id)
     return needs
+
+
+def backlogs_of(user: User) -> list[Backlog]:
+    backlogs = []
+    for queue in work_queues():
+        number = queue.visible_to(user).waiting().order_by().values("pk")[: COUNTED + 1].count()
+        backlogs.append(Backlog(queue.model, min(number, COUNTED), is_more=number > COUNTED))
+    return backlogs

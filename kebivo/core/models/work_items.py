@@ -1,6 +1,6 @@
 """What gaps, rejections and findings share: someone works on them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -74,6 +74,11 @@ class WorkItem(models.Model):
     def pressure(self) -> tuple[float, str]:
         """How pressing it is, on a scale where a leak of personal data is 95, and why in a few words."""
         raise NotImplementedError
+
+    @property
+    def cause_key(self) -> Hashable:
+        """Equal for items that one fix would mend, which share a row on Home."""
+        return str(self.pk)
 
     def wake(self) -> None:
         """End any snooze, and make it news from now on. The caller saves it."""
