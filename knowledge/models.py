@@ -53,6 +53,8 @@ class KnowledgeBase(models.Model):
     created_at = models.DateTimeField(default=clock.now, editable=False)
     indexed_at = models.DateTimeField(null=True, editable=False)
 
+    TEAM_MAPS = ("owners",)
+
     class Meta:
         ordering = ["name"]
 

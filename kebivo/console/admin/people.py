@@ -138,20 +138,3 @@ class PersonAdmin(SetupAdmin):
     @admin.display(description="teams")
     def team_names(self, user: User) -> str:
         return ", ".join(team.name for team in user.teams.all())
-
-
-@admin.register(Team)
-class TeamAdmin(SetupAdmin):
-    menu = MenuEntry("People", "Teams", "group", 20)
-    empty_text = "A team owns a subject, such as HR or IT. Its members see what is routed to it."
-    list_display = ["name", "member_names"]
-    search_fields = ["name"]
-    autocomplete_fields = ["members"]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Team]:
-        teams: QuerySet[Team] = super().get_queryset(request)
-        return teams.prefetch_related("members")
-
-    @admin.display(description="members")
-    def member_names(self, team: Team) -> str:
-        return ", ".join(map(str, team.members.all()))

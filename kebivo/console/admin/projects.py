@@ -1,7 +1,11 @@
+from typing import Any
+
 from django import forms
 from django.contrib import admin
+from django.http import HttpRequest
 
 from kebivo.console.bases import SetupAdmin
+from kebivo.console.deleting import counted, deletion_page, protectors
 from kebivo.console.fields import TagsField
 from kebivo.console.menu import MenuEntry
 from kebivo.core.models import Project
@@ -21,3 +25,9 @@ class ProjectAdmin(SetupAdmin):
     list_select_related = ["fallback_team"]
     search_fields = ["name"]
     autocomplete_fields = ["fallback_to"]
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
+        project = self.get_object(request, object_id) if self.has_delete_permission(request) else None
+        if project and (kept := protectors(project)):
+            return deletion_page(self, request, project, "console/project_in_use.html", {"kept": counted(kept)})
+        return super().delete_view(request, object_id, extra_context)

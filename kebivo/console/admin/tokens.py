@@ -17,7 +17,7 @@ from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
 from kebivo.console.shown_once import show_once
-from kebivo.core.models import Scope, Token
+from kebivo.core.models import Project, Scope, Token
 from kebivo.core.tokens import create_token, revoke_token
 
 
@@ -33,6 +33,12 @@ class TokenForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="Leave it empty for a token that lasts until it is revoked.",
         widget=UnfoldAdminIntegerFieldWidget,
     )
+
+    def clean_project(self) -> Project:
+        project: Project = self.cleaned_data["project"]
+        if not project.is_active:
+            raise forms.ValidationError(f"{project} is disabled, so its token would be refused. Enable it first.")
+        return project
 
     def create(self) -> tuple[Token, str]:
         data = self.cleaned_data
@@ -97,4 +103,6 @@ class TokenAdmin(ItemPage, SetupAdmin):
             return badge("Revoked")
         if token.expires_at and token.expires_at <= timezone.now():
             return badge("Expired")
+        if not token.project.is_active:
+            return badge("Refused: its project is disabled", "amber")
         return badge("Works", "green")

@@ -57,6 +57,12 @@ def reaches_anyone(audience: Audience) -> bool:
     return bool(_destination_ids({audience})[audience])
 
 
+def mailbox_of(team: Team) -> Destination:
+    """The destination that stands for the team's members, whether or not mail can reach any today."""
+    directory = read_directory([Audience(team_ids=frozenset([team.pk]), falls_to_teams=True)], [])
+    return Destination.objects.get(pk=_destination_id(Target("team", team.pk), directory))
+
+
 def _destination_ids(audiences: set[Audience]) -> dict[Audience, list[int]]:
     named = {pk for audience in audiences for pk in audience.destination_ids}
     directory = read_directory(audiences, Destination.objects.filter(pk__in=named).defer("url", "secret"))
