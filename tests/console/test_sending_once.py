@@ -98,7 +98,10 @@ def test_every_form_of_the_console_can_be_sent_twice(undo, it, administrator, si
         for form in forms_on(page):
             assert form.fields.get("_ticket"), f"A form on {url} has no {{% csrf_token %}}."
             for fields in ways_to_send(form):
-                button = (re.sub(r"/(\d+|[\da-f-]{36})/", "/", form.url), str([fields.get(n) for n in ("do", "action", "mail")]))
+                button = (
+                    re.sub(r"/(\d+|[\da-f-]{36})/", "/", form.url),
+                    str([fields.get(n) for n in ("do", "action", "mail")]),
+                )
                 if button not in tried:
                     tried.add(button)
                     send_twice(client, form.url, fields, ended)
