@@ -9,6 +9,7 @@ from kebivo.core.models import Agent
 from kebivo.core.outgoing.addresses import is_web_address
 from kebivo.core.outgoing.http import OutgoingError
 from kebivo.lib.errors import Refusal
+from kebivo.nlp.reasoning import answer_in
 
 KEPT_OF_A_REPLY = 10_000
 
@@ -27,6 +28,9 @@ def ask_agent(agent: Agent, text: str, *, timeout: float) -> str:
         raise NoAnswer("The reply doesn't have the expected shape.") from error
     if not reply.strip():
         raise NoAnswer("The reply was empty.")
+    reply = answer_in(reply)
+    if not reply.strip():
+        raise NoAnswer("The reply held only the model's reasoning, and no answer.")
     # A database stores neither NUL nor half a character.
     return reply.strip().replace("\0", "").encode(errors="replace").decode()
 

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from kebivo.core.agents.endpoints.openai import chat
 from kebivo.core.outgoing.http import OutgoingError
+from kebivo.nlp.reasoning import answer_in
 
 TIMEOUT = 60
 INSTRUCTIONS = (
@@ -37,9 +38,7 @@ def judge(rubric: str, text: str) -> tuple[bool, str]:
         raise CannotJudge(f"The judging model didn't answer. {error}") from error
     except (KeyError, IndexError, TypeError, AttributeError) as error:
         raise CannotJudge("The judging model's reply doesn't have the expected shape.") from error
-    verdict = re.match(
-        r"\W*(?:verdict\W+)?(pass|fail)(?:ed|es|s)?\b\W*(.*)", answer.rpartition("</think>")[2], re.I | re.S
-    )
+    verdict = re.match(r"\W*(?:verdict\W+)?(pass|fail)(?:ed|es|s)?\b\W*(.*)", answer_in(answer), re.I | re.S)
     if not verdict:
         raise CannotJudge("The judging model said neither PASS nor FAIL.")
     return verdict[1].lower() == "pass", " ".join(verdict[2].split())[:300].replace("\0", "")

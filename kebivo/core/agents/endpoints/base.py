@@ -1,4 +1,5 @@
 import json
+import re
 from typing import Any, NamedTuple, Protocol
 
 from kebivo.core.models import Agent
@@ -22,6 +23,10 @@ class Endpoint(Protocol):
 
 def headers_for(agent: Agent, question: Question) -> dict[str, str]:
     return {"X-Conversation-ID": question.conversation_id, **json.loads(agent.headers or "{}")}
+
+
+def is_web_page(text: str) -> bool:
+    return bool(re.match(r"\s*(?:<[?!][^>]*>\s*)*?<(?:!doctype html|html|head|body)\b", text[:2_000], re.I))
 
 
 def content_text(content: Any) -> str:

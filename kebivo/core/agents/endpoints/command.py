@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from kebivo.core.agents.endpoints.base import NoAnswer, Question
+from kebivo.core.agents.endpoints.base import NoAnswer, Question, is_web_page
 from kebivo.core.models import Agent
 
 NEEDS: tuple[str, ...] = ("command",)
@@ -44,10 +44,13 @@ def ask(agent: Agent, question: Question) -> str:
     with process:
         try:
             with _ended_if_we_die(process.pid):
-                return _output(process, question.timeout).decode(errors="replace")
+                text = _output(process, question.timeout).decode(errors="replace")
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
+    if is_web_page(text):
+        raise NoAnswer("The command printed a web page, not a reply.")
+    return text
 
 
 @contextmanager

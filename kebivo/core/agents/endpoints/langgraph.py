@@ -1,6 +1,6 @@
 from kebivo.core.agents.endpoints.base import NoAnswer, Question, content_text, headers_for
+from kebivo.core.agents.endpoints.calling import post
 from kebivo.core.models import Agent
-from kebivo.core.outgoing.http import fetch_json
 from kebivo.lib.dotted_paths import value_at
 
 NEEDS: tuple[str, ...] = ("url", "assistant")
@@ -19,9 +19,7 @@ def ask(agent: Agent, question: Question) -> str:
     headers = headers_for(agent, question)
     if agent.api_key:
         headers["x-api-key"] = agent.api_key
-    state = fetch_json(
-        "POST", f"{agent.url.rstrip('/')}/runs/wait", data=body, headers=headers, timeout=question.timeout
-    )
+    state = post(f"{agent.url.rstrip('/')}/runs/wait", body, headers=headers, timeout=question.timeout).json()
     if "__error__" in state:  # a failed run still answers 200
         raise NoAnswer(f"The graph failed with {str(state['__error__'].get('error'))[:100]}.")
     if agent.reply:
