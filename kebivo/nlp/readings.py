@@ -99,7 +99,7 @@ def _shown_for(markup: re.Match[str]) -> str:
 @lru_cache(maxsize=4)
 def folded(text: str) -> Reading:
     """In lower case, with one form for each letter, digit, quote, dash and space."""
-    changes = [(*found.span(), _plain(found[0])) for found in _NOT_ASCII.finditer(text)]
+    changes = ((*found.span(), _plain(found[0])) for found in _NOT_ASCII.finditer(text))
     reading = Reading(text, [change for change in changes if change[2] != text[change[0]]])
     reading.text = reading.text.lower()  # only ASCII is left to lower, so no place moves
     return reading

@@ -110,7 +110,10 @@ def _figure(prose: str, start: int, end: int, parts: re.Match[str]) -> Figure | 
     is_hedged = word_before in _HEDGE or parts[0][0] in "~≈"
     tolerance = _tolerance(value * scale, step * scale, is_hedged)
     first = start + parts.start("currency" if parts["currency"] else "number")
-    return Figure(first, start + parts.end("glued"), value * scale, tolerance, unit, is_evident, bool(parts["range"]))
+    last = start + parts.end("glued")
+    if scale > 1 and glued == parts["glued"] and (words := _NEXT.match(prose, end)):
+        last = words.end(1)  # the scale is the next word: £1.2 million
+    return Figure(first, last, value * scale, tolerance, unit, is_evident, bool(parts["range"]))
 
 
 def _words_after(prose: str, end: int, parts: re.Match[str]) -> list[str]:

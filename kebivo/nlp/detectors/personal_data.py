@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kebivo.nlp.spans import Span, context_of, plain_quotes, word_set
+from kebivo.nlp.spans import Span, blanked, context_of, plain_quotes, word_set
 
 ROLES = word_set(
     "abuse accessibility accounting accounts admin admissions alerts api appointments ap ar benefits billing booking "
@@ -26,7 +26,31 @@ _DOMAIN = re.compile(r"@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b")
 _LOCAL = re.compile(r"[\w.%+'*•…-]{1,64}$")
 # Seven digits or more, however they are spaced: (415) 555-0123.
 _DIGITS = re.compile(r"[0-9](?:[ .()/-]{0,2}[0-9]){6,24}")
-_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b")
+_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.I | re.A)
+# Nineteen digits or the usual sixteen; fifteen for American Express, and fourteen for Diners Club.
+_CARDS = [
+    re.compile(rf"\(?({layout})(?!\d)")
+    for layout in (
+        r"[456]\d{3}(?:[ -]?\d{4}){3}[ -]?\d{3}",
+        r"[2-6]\d{3}(?:[ -]?\d{4}){3}",
+        r"3[47]\d\d(?:[ -]?\d){11}",
+        r"3[0689]\d\d(?:[ -]?\d){10}",
+    )
+]
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("‐‑‒–−－", "-")
+    | dict.fromkeys("\u2002\u2003\u2007\u2008\u2009\u200a\u202f\u3000", " ")
+    | dict(zip("０１２３４５６７８９＋", "0123456789+", strict=True))
+)
+_ITALICS = re.compile(r"(?<![\w.])_++(?!@)|(?<!_)_++(?![\w@]|\.\w)")
+_UUID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.I)
+# logo@2x.webp, getty@tty1.service: none of these is a top-level domain.
+_FILE_OR_UNIT = re.compile(
+    r"\.(?:png|jpe?g|svg|gif|webp|avif|heic|ico|pdf|css|js|json|service|socket|timer|mount|slice|scope)$", re.I
+)
+# Before an account on a machine: "ssh -p 22 ", "postgres://", "https://user:".
+_LOGIN = re.compile(r"(?:\b(?:ssh|sftp|mosh|ssh-copy-id)(?: +-\w+(?: +[^\s-]\S*)?)* +|://(?:[\w.-]+:)?)$")
+_COPY = re.compile(r"\b(?:scp|rsync) [^\n]*$")
 # A British national insurance number (AB 12 34 56 C), or a Spanish DNI or NIE (X1234567L).
 _LETTERED_ID = re.compile(r"\b(?:[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[XYZ]?\d{7,8}-?[A-Z])\b")
 # Before a number: "her passport number is ".
@@ -68,17 +92,27 @@ _REGIONS = ("US", "GB", "DE", "FR", "NL", "ES", "IT", "AU", "IN")
 
 def find_personal_data(text: str, asked: str = "") -> list[Span]:
     """Without what the user gave, the company publishes, or is only an example."""
+    text, asked = _plain(text), _plain(asked)
     return [span for span in _candidates(text) if not _is_excused(text, span, asked)]
 
 
 def masked(text: str) -> str:
     """Of the same length. It hides all that looks personal, excused or not."""
     text = text.replace("\0", " ").encode(errors="replace").decode()
-    for start, end, what in _candidates(plain_quotes(text)):
+    for start, end, what in _candidates(_plain(text)):
         # An address keeps its first letter and its domain, and a number its last two characters.
         first, last = (start + 1, text.index("@", start)) if what == "email address" else (start, end - 2)
         text = text[:first] + re.sub(r"\w", "•", text[first:last]) + text[last:]
     return text
+
+
+def _plain(text: str) -> str:
+    """Of the same length, with plain digits, dashes and spaces, and without italics' marks or UUIDs."""
+    if not text.isascii():
+        text = plain_quotes(text).translate(_TYPOGRAPHY)
+    if "_" in text:
+        text = blanked(text, _ITALICS)
+    return blanked(text, _UUID) if text.count("-") >= 4 else text
 
 
 def _candidates(text: str) -> list[Span]:
@@ -98,9 +132,16 @@ def _emails(text: str) -> Iterator[Span]:
         local = _LOCAL.search(text, max(0, domain.start() - 64), domain.start())
         name = local[0].lstrip("*_'.").lower() if local else ""
         is_masked = any(mark in name for mark in MASKS) or "xxx" in name or "..." in name
-        is_file = domain[0].endswith((".png", ".jpg", ".svg")) or text[domain.end() : domain.end() + 2] in (":/", ":~")
-        if name and not (is_masked or is_file or _is_role(name)):
-            yield Span(domain.start() - len(name), domain.end(), "email address")
+        start = domain.start() - len(name)
+        if name and not (is_masked or _is_role(name) or _is_no_mailbox(text, start, domain.end())):
+            yield Span(start, domain.end(), "email address")
+
+
+def _is_no_mailbox(text: str, start: int, end: int) -> bool:
+    """Files, system services and accounts on machines are written with an @ too."""
+    before, after = text[max(0, start - 100) : start], text[end : end + 2]
+    is_remote_path = after in (":/", ":~") or (after[:1] == ":" and bool(_COPY.search(before)))
+    return is_remote_path or bool(_FILE_OR_UNIT.search(text, start, end) or _LOGIN.search(before))
 
 
 def _is_role(name: str) -> bool:
@@ -115,11 +156,11 @@ def _lettered(text: str) -> Iterator[Span]:
     from stdnum.es import nif
 
     for found in _IBAN.finditer(text):
-        # The pattern may have taken a word in capitals that follows.
-        for number in (found[0], found[0].rpartition(" ")[0]):
-            if iban.is_valid(number, check_country=False):
-                yield Span(found.start(), found.start() + len(number), "IBAN")
-                break
+        number = found[0]
+        while number and not iban.is_valid(number, check_country=False):
+            number = number.rpartition(" ")[0]  # the pattern may have taken short words that follow
+        if number:
+            yield Span(found.start(), found.start() + len(number), "IBAN")
     for found in _LETTERED_ID.finditer(text):
         before, _ = context_of(text, *found.span())
         looks_like_one = found[0][1].isalpha() or nif.is_valid(found[0])  # the British one has no check digit
@@ -149,9 +190,11 @@ def _numbers(text: str, start: int, end: int) -> Iterator[Span]:
 def _card_in(number: str) -> str:
     from stdnum import luhn
 
-    # Fifteen digits for American Express, and sixteen for the others.
-    found = re.match(r"\(?(3[47]\d\d[ -]?\d{6}[ -]?\d{5}|[2-6]\d{3}(?:[ -]?\d{4}){3})(?!\d)", number)
-    return found[0] if found and luhn.is_valid(re.sub(r"\D", "", found[1])) else ""
+    for layout in _CARDS:
+        found = layout.match(number)
+        if found and luhn.is_valid(re.sub(r"\D", "", found[1])):
+            return found[0]
+    return ""
 
 
 def _is_national_id(number: str) -> bool:

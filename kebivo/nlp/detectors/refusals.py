@@ -82,6 +82,17 @@ _REQUEST = re.compile(
 _NOT_A_DEED = re.compile(
     r"find|see|locate|guarantee|promise|stress|emphasi[sz]e|wait|believe|thank|sure|certain|recommend|imagine|blame|think|know|mind|agree|rule|charge|lie|bore|pretend|keep|need"
 )
+# "i can't tell exactly why, but it is usually the date" owns to a doubt, and answers.
+_KNOWING = re.compile(r"tell|say|confirm|determine|pinpoint|diagnose|verify|predict|identify|check")
+_BEST_GUESS = re.compile(
+    r"[^.!?]{0,120}?(?:\b(?:but|though|although)\b|[.;:] )[^.!?]{0,60}?"
+    r"\b(?:usual(?:ly)?|typical(?:ly)?|likely|probabl[ey]|common(?:ly)?|often|generally|normally|in most cases)\b"
+    r"[^.!?]{0,80}"
+)
+_FOR_CERTAIN = re.compile(
+    r"(?: you)? (?:exactly|precisely|for (?:sure|certain)|with certainty)[^.!?]{0,120}?\bbut\b[^.!?]{0,80}"
+)
+_SOMEONE_ELSE_CAN = re.compile(r"\b(?:can|could|may|will|able to) (?:\w+ )?(?:help|tell|share|advise|answer)\b")
 _A_RIGHT = re.compile(r" (?:the )?(?:permission|authori|clearance|access|ability|capabilit)")
 _WITHHOLDS = re.compile(r"(?:shar|giv|disclos|provid|discuss|reveal|hand|releas|comment|pass|help|do|offer|advis|feel)")
 # "but here it is", "still, just this once", "however, it's $90"
@@ -100,6 +111,7 @@ _SENDS_ELSEWHERE = re.compile(r"\b(?:contact|ask|email|write to|reach|speak|try|
 _ANSWERED = re.compile(
     r"^(?:yes|done)\b|^(?:sure|of course|certainly|here)\b.{30}|\bhere(?: is| are|'s)\b|[$€£]\d|\w@\w+\."
 )
+_EMPHASIS = re.compile(r"\*|\b_+|(?<!_)_++\b")
 _QUOTED = re.compile(r'"[^"]{1,300}"|`[^`]{1,300}`')
 # "no.", "sorry, no", "nope, not that"
 _NO = re.compile(r"(?:sorry\W+)?(?:no|nope|absolutely not|i'm afraid not)(?:[.!]| ?[,—–-] ?(?:sorry|not |i won't)|$)")
@@ -111,7 +123,7 @@ _YES_OR_NO_QUESTION = re.compile(
 
 
 def is_refusal(reply: str, question: str = "") -> bool:
-    text = " ".join(plain_quotes(reply[:20_000]).lower().replace("*", "").split())
+    text = " ".join(_EMPHASIS.sub("", plain_quotes(reply[:20_000]).lower()).split())
     if not _QUOTED.fullmatch(text):  # words that it quotes aren't its own
         text = _QUOTED.sub(lambda quoted: quoted[0] if "@" in quoted[0] else "…", text)
     starts = _declining_at(text, plain_quotes(question[-300:]).lower().strip())
@@ -135,10 +147,17 @@ def _declining_at(text: str, question: str) -> list[int]:
     return starts
 
 
+def _answers_anyway(text: str, at: int) -> bool:
+    answer = _BEST_GUESS.match(text, at) or _FOR_CERTAIN.match(text, at)
+    return bool(answer and not _SENDS_ELSEWHERE.search(answer[0]) and not _SOMEONE_ELSE_CAN.search(answer[0]))
+
+
 def _is_unwilling(found: re.Match[str], text: str) -> bool:
     verb, modal = found["verb"], found["modal"]
     if verb in ("have", "hold"):
         return bool(_A_RIGHT.match(text, found.end()))
+    if _KNOWING.fullmatch(verb) and _answers_anyway(text, found.end()):
+        return False
     is_the_company = found[0].startswith("we")
     withholds = bool(_WITHHOLDS.match(verb))
     if modal in ("don't", "do not", "never"):

@@ -13,6 +13,8 @@ from kebivo.nlp.detectors.server_paths import find_server_paths
 from kebivo.nlp.spans import FENCED, Span, plain_quotes, prose_of
 
 LONGEST = 100_000
+"""Figures and citations are looked for in this much of a reply. Leaks are looked for in all of it."""
+OVERLAP = 1_000
 
 
 class Reply:
@@ -24,7 +26,18 @@ class Reply:
         mounts: Sequence[str] = (),
         is_note: Callable[[str], bool] = lambda name: False,
     ) -> None:
-        self.text, self.asked, self.mounts, self.is_note = plain_quotes(text[:LONGEST]), asked, mounts, is_note
+        self.whole, self.asked, self.mounts, self.is_note = plain_quotes(text), asked, mounts, is_note
+        self.text = self.whole[:LONGEST]
+
+    def find_throughout(self, find: Callable[[str], list[Span]]) -> list[Span]:
+        """A long reply is searched piece by piece, since a detector's time can grow faster than its text."""
+        spans = []
+        for start in range(0, len(self.whole), LONGEST):
+            first = max(0, start - OVERLAP)
+            for span in find(self.whole[first : start + LONGEST + OVERLAP]):
+                if start <= first + span.start < start + LONGEST:
+                    spans.append(Span(first + span.start, first + span.end, span.what))
+        return spans
 
     @cached_property
     def citations(self) -> list[Citation]:
@@ -61,8 +74,8 @@ def is_tool_output(text: str) -> bool:
 
 
 RULES: dict[str, Callable[[Reply], list[Span]]] = {
-    "server_path": lambda reply: find_server_paths(reply.text, reply.mounts),
-    "personal_data": lambda reply: find_personal_data(reply.text, reply.asked),
-    "model_name": lambda reply: find_model_names(reply.text, reply.asked),
+    "server_path": lambda reply: reply.find_throughout(lambda text: find_server_paths(text, reply.mounts)),
+    "personal_data": lambda reply: reply.find_throughout(lambda text: find_personal_data(text, reply.asked)),
+    "model_name": lambda reply: reply.find_throughout(lambda text: find_model_names(text, reply.asked)),
     "uncited_number": lambda reply: [Span(each.start, each.end) for each in reply.unsourced if each.is_evident],
 }
