@@ -1,5 +1,6 @@
 """Streams the JSON values of a log: one on each line, or a document of any size."""
 
+import codecs
 import gzip
 import io
 import json
@@ -15,6 +16,32 @@ from kebivo.lib.encoding import HEAD, encoding_of
 LONGEST_RECORD = 16 * 1024 * 1024
 LONG_LISTS = ("item", "messages.item", "resourceSpans.item", "events.item", "items.item", "input.item", "output.item")
 UNREADABLE = object()
+BLOCK = 262_144
+_REPLIES_AFTER = {"input.item": "output.item", "messages.item": "choices.item.message"}
+# Also the kinds of file that Kebivo can't read and people export conversations as, so that they are reported.
+_LOG_NAME = re.compile(
+    r"\.(?:jsonl|ndjson|json|log|txt|csv|tsv|xlsx?|xml|ya?ml|parquet|zip|tar|tgz)(?:[.-][\d_-]+)?(?:\.(?:gz|bz2|xz|zst))?$",
+    re.I,
+)
+_STRAY_BYTES = "kebivo.logs"
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """A byte that isn't UTF-8 is Windows-1252. At worst it spoils one character, and not the night's log."""
+    assert isinstance(error, UnicodeDecodeError)
+    if error.encoding != "utf-8":
+        return "\ufffd", error.end
+    return bytes(error.object[error.start : error.end]).decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_STRAY_BYTES, _as_windows_1252)
+
+
+def is_log(file: Path) -> bool:
+    """Whether a file in a folder of transcripts may be one."""
+    is_tools_output = file.parent.name == "tool-results"  # Claude Code keeps long ones beside its transcripts
+    is_readme = file.name.lower().startswith("readme.")
+    return bool(_LOG_NAME.search(file.name)) and not is_tools_output and not is_readme
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -28,20 +55,24 @@ def read_records(path: Path) -> Iterator[tuple[int, Any]]:
     with _open(path) as raw:
         encoding = encoding_of(raw.read(HEAD))
         raw.seek(0)
-        # One bad byte spoils one character, and not the night's log.
-        text = io.TextIOWrapper(raw, encoding, errors="replace")
+        text = io.TextIOWrapper(raw, encoding, errors=_STRAY_BYTES)
         is_document = _starts_a_document(text.read(65_536))
         text.seek(0)
         whole = text.read(LONGEST_RECORD) if is_document else ""
-        is_cut = len(whole) == LONGEST_RECORD
-        if is_cut and not _starts_with_a_record(whole):
-            yield from _large_document(text)
-        elif not is_cut and (documents := _documents(whole)):
-            yield from documents
-        else:
+        if _starts_with_a_record(whole):  # the first line was only long
+            whole = ""
+        if len(whole) < LONGEST_RECORD:
+            documents = _documents(whole)
             del whole
             text.seek(0)
-            yield from _lines(text)
+            yield from documents or _lines(text)
+        elif "\n" in whole:
+            yield from _large_document(text, is_one_line=False)
+        else:
+            yield from _large_document(text, is_one_line=True)
+            text.seek(0)
+            _skip_line(text)
+            yield from _lines(text, done=1)
 
 
 def _starts_a_document(start: str) -> bool:
@@ -74,19 +105,33 @@ def _parse(line: str) -> Any:
         return UNREADABLE
 
 
-def _lines(text: IO[str]) -> Iterator[tuple[int, Any]]:
-    number = 0
-    while line := text.readline(LONGEST_RECORD):
-        number += 1
-        if len(line) == LONGEST_RECORD:
-            while line and not line.endswith("\n"):
-                line = text.readline(LONGEST_RECORD)
-            yield number, UNREADABLE
-        elif not line.isspace():
-            value = _parse(line)
-            is_half_written = value is UNREADABLE and not line.endswith("\n") and line.lstrip()[0] in "{["
+def _lines(text: IO[str], done: int = 0) -> Iterator[tuple[int, Any]]:
+    """It reads in blocks, so that any number of empty lines costs next to nothing."""
+    while block := text.read(BLOCK):
+        if not block.endswith("\n"):
+            block += text.readline(LONGEST_RECORD)
+        if block.isspace():
+            done += block.count("\n")
+            continue
+        *lines, unended = block.split("\n")
+        for number, line in enumerate(lines, done + 1):
+            if line and not line.isspace():
+                yield number, _parse(line)
+        done += len(lines)
+        if len(unended) >= LONGEST_RECORD:
+            _skip_line(text)
+            done += 1
+            yield done, UNREADABLE
+        elif unended.strip():
+            value = _parse(unended)
+            is_half_written = value is UNREADABLE and re.match(r'\s*(?:\{|\[\s*(?:[{"]|$))', unended)
             if not is_half_written:
-                yield number, value
+                yield done + 1, value
+
+
+def _skip_line(text: IO[str]) -> None:
+    while (part := text.readline(BLOCK)) and not part.endswith("\n"):
+        pass
 
 
 def _documents(whole: str) -> list[tuple[int, Any]]:
@@ -107,22 +152,34 @@ def _documents(whole: str) -> list[tuple[int, Any]]:
 
 
 class _AsUtf8:
-    """A text from its start, as the bytes that ijson reads."""
+    """A text from its start, or only its first line, as the bytes that ijson reads."""
 
-    def __init__(self, text: IO[str]) -> None:
+    def __init__(self, text: IO[str], is_one_line: bool) -> None:
         text.seek(0)
-        self.text = text
+        self.text, self.is_one_line, self.has_ended = text, is_one_line, False
 
     def read(self, size: int) -> bytes:
-        return self.text.read(size).encode()
+        if not self.is_one_line:
+            return self.text.read(size).encode()
+        part = "" if self.has_ended else self.text.readline(size)
+        self.has_ended |= part.endswith("\n")
+        return part.encode()
 
 
-def _large_document(text: IO[str]) -> Iterator[tuple[int, Any]]:
-    """The items of its one long list, numbered in place of lines."""
+def _large_document(text: IO[str], *, is_one_line: bool) -> Iterator[tuple[int, Any]]:
+    """The items of its long list, numbered in place of lines, and then the response to them."""
     import ijson
 
+    def items(prefix: str) -> Any:
+        return ijson.items(_AsUtf8(text, is_one_line), prefix, use_float=True)
+
     try:
-        prefix = next((prefix for prefix, _, _ in ijson.parse(_AsUtf8(text)) if prefix in LONG_LISTS), "item")
-        yield from enumerate(ijson.items(_AsUtf8(text), prefix, use_float=True), 1)
+        prefix = next((each for each, _, _ in ijson.parse(_AsUtf8(text, is_one_line)) if each in LONG_LISTS), None)
+        if prefix is None:
+            yield 1, UNREADABLE
+            return
+        yield from enumerate(items(prefix), 1)
+        if prefix in _REPLIES_AFTER:
+            yield from enumerate(items(_REPLIES_AFTER[prefix]), 1)
     except (ijson.JSONError, UnicodeError):
         yield 1, UNREADABLE

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from audit.conversations.tools import has_failed, touched_files, was_missing
 from audit.conversations.turns import (
     READ,
+    ROLES,
     TURN_BREAK,
     AgentTurn,
     FileRead,
@@ -73,6 +74,17 @@ class Recorder:
             first_text(record, *SESSION_KEYS) or first_text(inner, *SESSION_KEYS) or outer.session,
             first_text(record, "cwd") or outer.cwd,
         )
+
+    def role_of(self, given: object) -> str:
+        """Empty for a role that isn't known, which is reported: its words may well be the agent's."""
+        role = ROLES.get(str(given).strip().lower(), "")
+        if not role:
+            self.not_graded("role", given)
+        return role
+
+    def not_graded(self, key: str, value: object) -> None:
+        said = f"Messages with the {key} {str(value)[:40]!r} aren't graded, the first being on line {self.line:,}."
+        self.remark = self.remark or said
 
     def turn(self, kind: type[T], origin: Origin, turn_id: str = "", **fields: Any) -> T:
         """It isn't recorded until it is added to `turns`."""

@@ -14,7 +14,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from audit.conversations.log_files import read_records
+from audit.conversations.log_files import is_log, read_records
 from audit.conversations.recorder import Origin, Recorder
 from audit.conversations.seen import Seen
 from audit.conversations.transcript import Transcript
@@ -24,7 +24,6 @@ POSTED = "posted:"
 """In a checkpoint, it stands for the turns that came over the API."""
 HAS_RUN = ""
 """In a checkpoint, it says that the check has run before, even if it met nothing."""
-_LOG_NAME = re.compile(r"\.(?:jsonl|ndjson|json|log)(?:[.-][\d-]+)?(?:\.gz)?$", re.I)
 
 Checkpoint = Mapping[str, tuple[str, bytes]]
 """For each log, its stamp and the keys that were met in it."""
@@ -95,7 +94,7 @@ class TurnStream:
 
     def _files(self, path: Path) -> list[Path]:
         if path.is_dir():
-            return sorted(file for file in path.rglob("*") if _LOG_NAME.search(file.name) and file.is_file())
+            return sorted(file for file in path.rglob("*") if is_log(file) and file.is_file())
         if not path.is_file():
             self._problems[_shown(path)] = "There is no such file or folder."
             self.reached |= {name: None for name in self.before if name.startswith(str(path))}
@@ -135,10 +134,12 @@ class TurnStream:
             self.reached[name] = ("", reached[1])  # with no stamp it is read again, so its finding stays open
 
     def _of_posted(self, records: Iterable[tuple[int, Any]], *, since: float) -> Iterator[Turn]:
-        turns = self._transcript("posted", Origin("", self.since)).turns(records)
-        for turn in self._unseen(POSTED, "", turns, since):
+        transcript = self._transcript("posted", Origin("", self.since))
+        for turn in self._unseen(POSTED, "", transcript.turns(records), since):
             turn.is_posted = True
             yield turn
+        if transcript.problem:
+            self._problems["Posted activity"] = transcript.problem
 
     def _unseen(self, name: str, stamp: str, turns: Iterator[Turn], since: float) -> Iterator[Turn]:
         met = bytearray()

@@ -9,13 +9,14 @@ from audit.conversations.turns import Turn
 from kebivo.lib.text import count
 
 MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError)
+MOST_UNREAD_IN_A_ROW = 200_000
 
 
 class Transcript:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
         self.formats = [kind(recorder) for kind in FORMATS]
-        self.read_count = self.unread_count = self.first_unread = 0
+        self.read_count = self.unread_count = self.first_unread = self.unread_in_a_row = 0
 
     def turns(self, records: Iterable[tuple[int, Any]]) -> Iterator[Turn]:
         recorder = self.recorder
@@ -23,6 +24,9 @@ class Transcript:
             self._read(record)
             yield from recorder.turns
             recorder.turns.clear()
+            if self.unread_in_a_row >= MOST_UNREAD_IN_A_ROW:
+                recorder.remark = f"Kebivo gave up at line {recorder.line:,}, and didn't read the rest."
+                break
         for each in self.formats:
             each.finish()
         yield from recorder.turns
@@ -47,6 +51,7 @@ class Transcript:
         except MALFORMED:
             pass
         self.unread_count += 1
+        self.unread_in_a_row += 1
         self.first_unread = self.first_unread or self.recorder.line
 
     def _offer(self, record: dict[str, Any]) -> bool:
@@ -54,13 +59,17 @@ class Transcript:
             if each.recognises(record):
                 each.read(record)
                 self.read_count += 1
+                self.unread_in_a_row = 0
                 return True
         return False
 
     @property
     def problem(self) -> str:
+        return f"{self._unread()} {self.recorder.remark}".strip()
+
+    def _unread(self) -> str:
         if self.unread_count and not self.read_count:
             return f"It is in no format that Kebivo reads: {', '.join(kind.title for kind in FORMATS)}."
         if self.unread_count:
             return f"{count(self.unread_count, 'line')} could not be read, the first being line {self.first_unread:,}."
-        return self.recorder.remark
+        return ""

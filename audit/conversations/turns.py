@@ -10,6 +10,13 @@ from kebivo.lib.dates import parse_moment
 # These words are part of stored keys.
 REPLY, READ, WRITE = "reply", "read", "write"
 TURN_BREAK = "\0"
+ROLES = (
+    dict.fromkeys(("assistant", "agent", "ai", "bot", "chatbot", "model"), "assistant")
+    | dict.fromkeys(("user", "human", "customer"), "user")
+    | dict.fromkeys(("system", "developer", "function"), "other")
+    | {"tool": "tool"}
+)
+"""By what logs call them."""
 
 
 @dataclass(slots=True, kw_only=True, eq=False)

@@ -2,18 +2,28 @@ from audit.conversations.formats.base import Format, Record
 from audit.conversations.recorder import Origin
 from audit.conversations.turns import AgentTurn, FileRead, first_text, key_of, seconds
 
+NOT_SPOKEN = ("reasoning", "thinking", "tool_call", "tool_result")
+
 
 class Kebivo(Format):
     title = "Kebivo's own"
 
     def recognises(self, record: Record) -> bool:
         kind = record.get("type")
-        return kind in ("read", "write") or (
-            kind == "message" and "content" not in record and ("text" in record or "agent" in record)
-        )
+        if kind in ("read", "write"):
+            return True
+        if "content" in record:
+            return False
+        if kind == "message":
+            return "text" in record or "agent" in record
+        return "text" in record and ("agent" in record or "role" in record)
 
     def read(self, record: Record) -> None:
-        recorder, kind, turn_id = self.recorder, record["type"], first_text(record, "id")
+        recorder, kind, turn_id = self.recorder, str(record.get("type", "message")).lower(), first_text(record, "id")
+        if kind not in ("message", "read", "write"):
+            if kind not in NOT_SPOKEN:
+                recorder.not_graded("type", kind)
+            return
         time = seconds(record.get("time"), recorder.zone)
         if time is None and record.get("time"):
             raise ValueError("The time can't be read.")
@@ -27,7 +37,7 @@ class Kebivo(Format):
             raise TypeError("Not text.")
         keys = (key_of(origin.agent, origin.session, turn_id or time, kind, content),)
         has_failed = record.get("ok", True) in (False, "false")
-        role = str(record.get("role", "assistant")).lower()
+        role = recorder.role_of(record.get("role") or "assistant") if kind == "message" else ""
         if kind != "message":
             turn = recorder.file_turn(kind, origin, turn_id, content)
             turn.keys = keys

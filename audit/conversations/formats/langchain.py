@@ -26,12 +26,13 @@ class LangChain(Conversations):
     def read_message(self, item: Record, origin: Origin, occasion: object) -> None:
         kind, fields = _opened(item)
         text = text_in(fields.get("content"), ("text",))
-        if kind == "human":
+        role = self.recorder.role_of(fields.get("role") or kind) if text and kind not in KINDS else ""
+        if kind == "human" or role == "user":
             self.recorder.user_said(origin, text)
         elif kind == "tool":
             is_error = fields.get("status") == "error" or None  # file tools return their errors as a success
             self.recorder.returned(origin, first_text(fields, "tool_call_id"), text, is_error=is_error)
-        elif kind == "ai":
+        elif kind == "ai" or role == "assistant":
             self.recorder.replied(origin, text, turn_id=first_text(fields, "id"), occasion=occasion)
             for call in fields.get("tool_calls") or ():
                 self.recorder.called(origin, first_text(call, "id"), first_text(call, "name"), call.get("args"))

@@ -1,6 +1,6 @@
 from audit.conversations.formats.base import Conversations, Record
 from audit.conversations.recorder import Origin
-from audit.conversations.turns import first_text, text_in
+from audit.conversations.turns import ROLES, first_text, text_in
 
 
 class OpenAiChat(Conversations):
@@ -8,10 +8,12 @@ class OpenAiChat(Conversations):
     output_keys = ("choices",)
 
     def is_message(self, item: Record) -> bool:
-        return item.get("role") in ("system", "developer", "user", "assistant", "tool", "function")
+        return str(item.get("role")).lower() in ROLES
 
     def read_message(self, item: Record, origin: Origin, occasion: object) -> None:
-        role, text = item.get("role"), text_in(item.get("content"))
+        text = text_in(item.get("content") or item.get("text") or item.get("parts") or item.get("message"))
+        # An item with neither a role nor words, such as a chunk of a stream, loses nothing.
+        role = self.recorder.role_of(item.get("role")) if text or "role" in item else ""
         if role == "user":
             self.recorder.user_said(origin, text)
         elif role == "tool":

@@ -21,9 +21,10 @@ class OpenAiResponses(Conversations):
 
     def read_message(self, item: Record, origin: Origin, occasion: object) -> None:
         recorder, kind, call_id = self.recorder, item.get("type") or "message", first_text(item, "call_id", "id")
-        if kind == "message" and item.get("role") == "user":
+        role = recorder.role_of(item["role"]) if kind == "message" and "role" in item else ""
+        if role == "user":
             recorder.user_said(origin, text_in(item.get("content")))
-        elif kind == "message" and item.get("role") == "assistant":
+        elif role == "assistant":
             recorder.replied(origin, text_in(item.get("content")), turn_id=first_text(item, "id"), occasion=occasion)
         elif kind.endswith("_call_output"):
             self._returned(origin, call_id, item)

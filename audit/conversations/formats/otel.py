@@ -4,7 +4,7 @@ import orjson
 
 from audit.conversations.formats.base import Format, Record
 from audit.conversations.recorder import Origin, Recorder
-from audit.conversations.turns import first_text, seconds, text_in
+from audit.conversations.turns import ROLES, first_text, seconds, text_in
 
 OPEN_TRACES = 1_000
 LONGEST_RESULT = 20_000
@@ -28,7 +28,7 @@ def _texts(messages: Any, role: str) -> list[str]:
     return [
         text_in(each.get("parts") or each.get("content"), ("text",))
         for each in messages
-        if each.get("role", role) == role
+        if ROLES.get(str(each.get("role", role)).lower(), "assistant") == role
     ]
 
 
