@@ -1,4 +1,7 @@
+from typing import Any
+
 from django.apps import AppConfig
+from django.db.models.signals import post_save
 
 
 class AuditConfig(AppConfig):
@@ -10,3 +13,12 @@ class AuditConfig(AppConfig):
 
         register_jobs(f"{self.name}.tasks")
         register_notices("audit.reporting.digest_notice", "audit.reporting.mail")
+        post_save.connect(_follow_owners, sender="knowledge.KnowledgeBase")
+
+
+def _follow_owners(instance: Any, created: bool, raw: bool, **kwargs: Any) -> None:
+    """A signal, since `knowledge` lies below the audit. A team loses sight of findings as it loses their folder."""
+    if not (created or raw):
+        from audit.findings.owners import follow_owners
+
+        follow_owners(instance.pk)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from audit.checks.base import PlainAgent, Roster
@@ -60,6 +61,14 @@ class Audit:
         agents = {name: PlainAgent(agent.team_id, agent.reads, agent.writes) for name, agent in self.agents.items()}
         return Roster(agents, self.knowledge_base.team_id)
 
+    @cached_property
+    def siblings(self) -> list[KnowledgeBase]:
+        """The other knowledge bases that read some of the same transcripts."""
+        if not (self.knowledge_base.pk and self.knowledge_base.activity) or self.activity:
+            return []
+        others = KnowledgeBase.objects.exclude(pk=self.knowledge_base.pk)
+        return [other for other in others if _share_logs(self.knowledge_base, other)]
+
     # The last two import late, so that checking only the notes loads neither the log readers nor the detectors.
 
     @cached_property
@@ -82,3 +91,8 @@ class Audit:
             exemptions=[PlainExemption._make(row) for row in exemptions],
             keeps_excerpts=not self.is_dry,
         )
+
+
+def _share_logs(one: KnowledgeBase, other: KnowledgeBase) -> bool:
+    ours, theirs = ([PurePosixPath(log["path"]) for log in each.activity] for each in (one, other))
+    return any(a.is_relative_to(b) or b.is_relative_to(a) for a in ours for b in theirs)

@@ -1,6 +1,8 @@
 """The plain values that checks return."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 
@@ -19,12 +21,28 @@ class Flag:
     agent: str | None = None
     event_ids: list[str] = field(default_factory=list)
     team_id: int | None = None
+    other_team_id: int | None = None
+    """Both sides of a conflict own it."""
     reach: int = 0
     """How much depends on it, such as the notes that link here."""
     is_in_demand: bool = False
     """Agents cite the note, or people ask about it."""
     details: dict[str, Any] = field(default_factory=dict)
     is_new: bool = True
+
+
+class Verdict(Enum):
+    """What a run says of an earlier flag that it did not raise again."""
+
+    PASSED = auto()
+    UNDECIDED = auto()
+    """It is still to be checked, and could not be this time. Its finding stays open."""
+    NOT_CHECKED = auto()
+    """What it was about is gone from the audit."""
+
+
+def nothing_examined(flag: Flag) -> Verdict:
+    return Verdict.NOT_CHECKED
 
 
 @dataclass
@@ -45,7 +63,13 @@ class Result:
     crash: str = ""
     caution: str = ""
     """Turns a line amber without a finding."""
+    limits: list[str] = field(default_factory=list)
+    """What kept it from looking at everything, in a few words each. They end its line, which is then not green."""
     bookmark: Bookmark | None = None
+    passed: list[Flag] = field(default_factory=list)
+    """The faults that it looked for and did not find, by their code and subject."""
+    verdict_on: Callable[[Flag], Verdict] = field(default=nothing_examined, compare=False, repr=False)
+    """In place of `passed`, where there are too many subjects to list. It gets each place of an open finding."""
     undecided: list[Flag] = field(default_factory=list)
     """Findings that this run could neither confirm nor clear."""
     unchecked_codes: list[str] = field(default_factory=list)

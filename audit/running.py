@@ -12,8 +12,10 @@ from audit.checks.checkpoints import save_bookmark
 from audit.checks.runner import run_checks
 from audit.checks.table import CHECK_TITLES, CHECKS
 from audit.context import Audit
+from audit.findings.content import most_pressing_first
 from audit.findings.demand import mark_demand
-from audit.findings.tracking import Comparison, most_pressing_first
+from audit.findings.siblings import leave_to_siblings
+from audit.findings.tracking import Comparison
 from audit.models import Run
 from audit.reporting import digest_period
 from audit.reporting.digest import LEFT_OUT, Line, line_for
@@ -60,13 +62,11 @@ def _check(audit: Audit, checks: Collection[str]) -> tuple[Outcome, Comparison]:
     audit.checks = checks
     results = run_checks(audit, checks)
     audit.cited.update(*(result.cited for result in results.values()))
-    ran = [check for check, result in results.items() if result.has_run or result.closes_findings]
-    found = [flag for check in ran for flag in results[check].flags]
-    mark_demand(audit, found)
+    looked = {check: result for check, result in results.items() if result.has_run or result.closes_findings}
+    mark_demand(audit, [flag for result in looked.values() for flag in result.flags])
+    leave_to_siblings(audit, looked.values())
 
-    comparison = Comparison(audit.knowledge_base, ran, found)
-    for result in results.values():
-        comparison.leave_alone(result)
+    comparison = Comparison(audit.knowledge_base, looked)
     flags = most_pressing_first(comparison.unmuted_flags())
     shown = {id(flag) for flag in flags}
     for result in results.values():
@@ -95,12 +95,14 @@ def _summary(check: str, result: Result) -> dict[str, Any]:
     rows = result.rows
     if columns := CHECKS[check].stored_columns:
         rows = [{column: row[column] for column in columns} for row in rows]
-    return {name: getattr(result, name) for name in ("counts", "skipped", "crash", "caution")} | {"rows": rows}
+    return {name: getattr(result, name) for name in ("counts", "skipped", "crash", "caution", "limits")} | {
+        "rows": rows
+    }
 
 
 def _report(audit: Audit, run: Run, outcome: Outcome) -> Outcome:
-    """The lines and reports of this run's checks cover the whole period since the last digest."""
-    runs = digest_period.runs_in_period(audit.knowledge_base, audit.now)
+    """The lines and reports of this run's checks cover the whole day, and all since the last digest."""
+    runs = digest_period.runs_to_report(audit.knowledge_base, audit.now)
     results = digest_period.results_of(audit.knowledge_base, runs)
     results |= {check: LEFT_OUT for check in results if check not in outcome.results}
     run.digest = digest_period.lines_of(audit.knowledge_base, runs, results)

@@ -2,6 +2,7 @@ from django.utils import timezone
 
 from audit.conversations.ingest import drop_old_text
 from audit.fixes.asking import attend_askings, unattended
+from audit.on_request import due_requests, run_requested_audits
 from audit.schedule import (
     audits_for_this_host,
     due_digests,
@@ -19,6 +20,13 @@ JOBS = [
         run=run_due_audits,
         is_due=lambda: bool(audits_for_this_host(timezone.now())),
         every=10,
+        cluster="audits",
+    ),
+    Job(
+        name="audits on request",
+        run=run_requested_audits,
+        is_due=lambda: bool(due_requests()),
+        every=2,
         cluster="audits",
     ),
     Job(name="daily digests", run=post_due_digests, is_due=lambda: bool(due_digests(timezone.now())), every=10),

@@ -12,7 +12,7 @@ from kebivo.lib.errors import Conflict
 
 
 def mark_noise(finding: Finding, *, by: User, note: str = "") -> None:
-    """Mute it for good. It counts against its detector."""
+    """Mute it for as long as it shows the same faults. It counts against its detector."""
     _change(finding, {"is_noise": False}, {"is_noise": True}, "Marked as noise", by, note)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Protocol
 
 from knowledge.formats.markdown.note import ParsedNote
-from knowledge.links.resolver import Broken
+from knowledge.links.resolver import Broken, Resolver
 from knowledge.metadata import Facts
 from knowledge.sources.base import Listing, Source
 
@@ -20,6 +20,9 @@ class Documents(Protocol):
 
     @property
     def facts(self) -> dict[str, Facts]: ...
+
+    @property
+    def resolver(self) -> Resolver: ...
 
     @property
     def links(self) -> dict[str, tuple[set[str], list[Broken]]]:

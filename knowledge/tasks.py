@@ -20,6 +20,14 @@ def behind() -> list[KnowledgeBase]:
     return [knowledge_base for knowledge_base in old if knowledge_base.open_source().is_reachable()]
 
 
+def is_folder_missing(knowledge_base: KnowledgeBase) -> bool:
+    """The folder may be on a worker's host alone, so one that was read a moment ago isn't missing."""
+    read_at = knowledge_base.indexed_at
+    if read_at and timezone.now() - read_at < 2 * FRESH_FOR:
+        return False
+    return not knowledge_base.open_source().is_reachable()
+
+
 def refresh_indexes() -> None:
     from knowledge.index import Index
 

@@ -26,7 +26,7 @@ class AcknowledgeAndOpenNext(OpensNext, Acknowledge):
 class MarkNoise(Decision):
     name = "noise"
     label = "Mark as noise"
-    done = "It won't be raised again."
+    done = "Marked as noise."
     is_encouraged = False
 
     @staticmethod

@@ -13,12 +13,14 @@ from audit.findings.noise import noise_rates
 from audit.models import Finding, is_pressing
 from kebivo.console.access import person
 from kebivo.console.badges import badge
-from kebivo.console.filters import DefaultedFilter, TeamFilter, by_period, by_value
+from kebivo.console.filters import DefaultedFilter, TeamFilter, VisibleValueFilter, by_period, by_value
 from kebivo.console.menu import MenuEntry
 from kebivo.console.panels import Panel, register_panel
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.lib.text import one_line
 from knowledge.models import Note, path_list
+
+LISTED_ON_A_NOTE = 100
 
 
 class StatusFilter(DefaultedFilter):
@@ -27,7 +29,8 @@ class StatusFilter(DefaultedFilter):
             "open": ("Open", is_pressing()),
             "snoozed": ("Snoozed", Q(status="open", snoozed_until__gt=timezone.now())),
             "noise": ("Noise", Q(is_noise=True)),
-            "closed": ("Fixed or acknowledged", ~Q(status="open")),
+            "closed": ("Closed", ~Q(status="open")),
+            "unchecked": ("No longer checked", Q(status=Finding.Status.UNCHECKED)),
             "all": ("All", Q()),
         }
 
@@ -42,6 +45,18 @@ class KindFilter(admin.SimpleListFilter):
         return queryset.filter(code=self.value()) if self.value() in KINDS else queryset
 
 
+class AgentFilter(VisibleValueFilter):
+    title = parameter_name = "agent"
+
+    def names(self, request: HttpRequest, visible: QuerySet[Any]) -> list[str]:
+        lists = visible.order_by().values_list("agents", flat=True).distinct()
+        return sorted({name for names in lists for name in names.split("\n") if name})
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        name = str(self.value()).replace("\0", "")
+        return queryset.filter(agents__contains=path_list(name)) if self.value() else queryset
+
+
 def open_by_kind(findings: Any) -> list[tuple[str, str, int]]:
     counted = dict(findings.pressing().order_by().values_list("code").annotate(Count("pk")))
     return [(code, kind.label, counted[code]) for code, kind in KINDS.items() if code in counted]
@@ -51,25 +66,26 @@ def open_by_kind(findings: Any) -> list[tuple[str, str, int]]:
 class FindingAdmin(WorkAdmin):
     menu = MenuEntry("Inbox", "Findings", "flag", 30)
     empty_text = "No open findings. What the nightly audit finds in your teams' notes and agents shows here."
-    list_display = ["problem", "kind", "state", "who", "team", "found"]
-    export_columns = ["where", "message", "kind", "state", "who", "team", "knowledge_base", "first_seen_at"]
+    list_display = ["problem", "kind", "state", "who", "teams", "found"]
+    export_columns = ["where", "message", "kind", "state", "who", "teams", "knowledge_base", "first_seen_at"]
     list_select_related: list[str] = []  # a join would keep the list off its index
     list_filter = [
         StatusFilter,
         KindFilter,
+        AgentFilter,
         by_value("knowledge base", "knowledge_base__name"),
         TeamFilter,
         WhoseFilter,
         by_period("found", lambda start, end: Q(first_seen_at__gte=start, first_seen_at__lt=end)),
     ]
-    search_fields = ["message", "paths"]
+    search_fields = ["message", "paths", "agents"]
     ordering = ["-weight", "-id"]
     list_before_template = "audit/kinds.html"
     item_template = "audit/finding.html"
     item_actions = FINDING_ACTIONS
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:
-        return super().get_queryset(request).prefetch_related("team", "knowledge_base")
+        return super().get_queryset(request).prefetch_related("team", "other_team", "knowledge_base")
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         visible = Finding.objects.visible_to(person(request))
@@ -83,7 +99,9 @@ class FindingAdmin(WorkAdmin):
         return {
             "kind": self.kind(item),
             "state": self.state(item),
+            "teams": self.teams(item),
             "advice": KINDS[item.code].advice,
+            "is_event": KINDS[item.code].is_event,
             "page": page,
             "places": [{**place, "note": by_path.get(place.get("path"))} for place in page],
             "history": item.history.select_related("actor"),
@@ -92,7 +110,7 @@ class FindingAdmin(WorkAdmin):
     @admin.display(ordering="weight")
     def problem(self, finding: Finding) -> str:
         template = '<span class="k-wrap">{}<br><span class="k-quiet">{}</span></span>'
-        return format_html(template, finding.where, one_line(finding.message, 160))
+        return format_html(template, finding.where, one_line(finding.wording, 160))
 
     @admin.display(ordering="code")
     def kind(self, finding: Finding) -> str:
@@ -106,7 +124,12 @@ class FindingAdmin(WorkAdmin):
             return badge(f"Snoozed until {finding.snoozed_until:%d %b}")
         if finding.has_come_back and finding.status == Finding.Status.OPEN:
             return badge("Came back", "red")
-        return badge(finding.get_status_display(), "fixed" if finding.status != Finding.Status.OPEN else "")
+        is_done = finding.status in (Finding.Status.FIXED, Finding.Status.ACKNOWLEDGED)
+        return badge(finding.get_status_display(), "fixed" if is_done else "")
+
+    @admin.display(description="team", ordering="team__name")
+    def teams(self, finding: Finding) -> str:
+        return " and ".join(dict.fromkeys(team.name for team in (finding.team, finding.other_team) if team))
 
     @admin.display(ordering="first_seen_at")
     def found(self, finding: Finding) -> str:
@@ -120,4 +143,7 @@ class NoteFindingsPanel(Panel):
 
     def context(self) -> dict[str, Any]:
         findings = Finding.objects.visible_to(self.user).pressing().filter(knowledge_base=self.item.knowledge_base_id)
-        return {"findings": findings.filter(paths__contains=path_list(self.item.path)).order_by("-weight")[:100]}
+        own = findings.filter(paths__contains=path_list(self.item.path))
+        shown = list(own.order_by("-weight")[:LISTED_ON_A_NOTE])
+        rest = own.count() - len(shown) if len(shown) == LISTED_ON_A_NOTE else 0
+        return {"findings": shown, "rest": rest, "path": self.item.path}

@@ -1,55 +1,117 @@
-from datetime import timedelta
+from dataclasses import dataclass
 from typing import Any
 
-from django.contrib import admin
-from django.db.models import Max, QuerySet
-from django.http import HttpRequest
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
 from django.utils import timezone
+from django.views.decorators.http import require_POST
 
 from audit.admin.findings import open_by_kind
 from audit.findings.kinds import LAMPS
 from audit.findings.noise import noise_rates
-from audit.models import Finding, Run
+from audit.models import AuditRequest, Finding, Run, knowledge_bases_of
+from audit.on_request import request_audit
+from audit.reporting import digest_link
+from audit.reporting.lights import OVERDUE_AFTER, Light, current_lights
 from kebivo.console.access import person
 from kebivo.console.bases import OwnedAdmin
 from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
 from kebivo.console.panels import HOME, Panel, register_panel
+from kebivo.core.models import User
+from knowledge.models import KnowledgeBase
+from knowledge.tasks import is_folder_missing
 
-OVERDUE_AFTER = timedelta(hours=26)
+LISTED_WRITES = 500
+
+
+@dataclass
+class AuditState:
+    """How a knowledge base stands at this moment."""
+
+    knowledge_base: KnowledgeBase
+    run: Run | None
+    lights: list[Light]
+    is_requested: bool
+    is_folder_missing: bool
+
+
+def audit_state(knowledge_base: KnowledgeBase) -> AuditState:
+    return AuditState(
+        knowledge_base=knowledge_base,
+        run=knowledge_base.runs.defer("results").order_by("pk").last(),
+        lights=current_lights(knowledge_base, now=timezone.now()),
+        is_requested=AuditRequest.objects.filter(knowledge_base=knowledge_base).exists(),
+        is_folder_missing=is_folder_missing(knowledge_base),
+    )
+
+
+@require_POST
+def audit_now_view(request: HttpRequest, pk: int) -> HttpResponse:
+    knowledge_base = get_object_or_404(knowledge_bases_of(person(request)), pk=pk)
+    request_audit(knowledge_base, by=person(request))
+    messages.success(request, f"The audit of {knowledge_base} starts in a moment. Reload this page to see its lights.")
+    return redirect("admin:index")
 
 
 @admin.register(Run)
 class RunAdmin(ItemPage, OwnedAdmin):
     menu = MenuEntry("Knowledge", "Audits", "nights_stay", 20)
-    empty_text = "No audit has run yet. An administrator sets its time on the knowledge base's page."
+    empty_text = "No audit has run yet. Press “Audit now” on Home, or have an administrator set its time."
     list_display = ["audit", "lights"]
     list_filter = [by_value("knowledge base", "knowledge_base__name")]
     ordering = ["-id"]
     item_template = "audit/run.html"
 
+    def get_urls(self) -> list[URLPattern]:
+        now = path("now/<int:pk>/", self.admin_site.admin_view(audit_now_view), name="audit_run_now")
+        return [now, *super().get_urls()]
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
         return super().get_queryset(request).select_related("knowledge_base").defer("results")
 
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        if digest_link.is_from_digest(object_id, request.GET.get(digest_link.PARAMETER, "")):
+            return Run.objects.filter(pk=object_id).first()
+        return super().get_object(request, object_id, from_field)
+
     def item_context(self, request: HttpRequest, item: Run) -> dict[str, Any]:
-        findings = Finding.objects.visible_to(person(request)).filter(knowledge_base=item.knowledge_base)
-        writes = item.results.get("writes", {}).get("rows", [])[:500]
-        if not request.user.is_superuser:
-            notes = item.knowledge_base.notes.visible_to(person(request)).filter(
-                path__in=[row["path"] for row in writes]
-            )
-            own = set(notes.values_list("path", flat=True))
-            writes = [row for row in writes if row["path"] in own]
-        return {"kinds": open_by_kind(findings), "rates": noise_rates(findings), "writes": writes}
+        user, knowledge_base, state = person(request), item.knowledge_base, None
+        if knowledge_bases_of(user).filter(pk=knowledge_base.pk).exists():
+            state = audit_state(knowledge_base)
+            if state.run != item:
+                state.lights = []
+        findings = Finding.objects.visible_to(user).filter(knowledge_base=knowledge_base)
+        writes = _writes_for(user, item)
+        return {
+            "state": state,
+            "knowledge_base": knowledge_base,
+            "kinds": open_by_kind(findings),
+            "rates": noise_rates(findings),
+            "writes": writes[:LISTED_WRITES],
+            "unlisted_writes": len(writes[LISTED_WRITES:]),
+        }
 
     def audit(self, run: Run) -> str:
         return str(run)
 
+    @admin.display(description="lights at the time")
     def lights(self, run: Run) -> str:
         if run.problem:
             return f"{LAMPS['red']} Could not run"
         return " ".join(LAMPS[line["light"]] for line in run.digest)
+
+
+def _writes_for(user: User, run: Run) -> list[dict[str, Any]]:
+    writes: list[dict[str, Any]] = run.results.get("writes", {}).get("rows", [])
+    if user.is_superuser or not writes:
+        return writes
+    own = set(run.knowledge_base.notes.visible_to(user).values_list("path", flat=True))
+    return [row for row in writes if row["path"] in own]
 
 
 @register_panel(HOME)
@@ -58,6 +120,5 @@ class LatestAuditsPanel(Panel):
     order = 10
 
     def context(self) -> dict[str, Any] | None:
-        newest = Run.objects.values("knowledge_base").annotate(newest=Max("pk")).values("newest")
-        runs = Run.objects.filter(pk__in=newest).visible_to(self.user).select_related("knowledge_base").defer("results")
-        return {"runs": runs, "overdue": timezone.now() - OVERDUE_AFTER} if runs else None
+        states = [audit_state(knowledge_base) for knowledge_base in knowledge_bases_of(self.user)]
+        return {"states": states, "overdue": timezone.now() - OVERDUE_AFTER} if states else None

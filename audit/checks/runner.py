@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from django.db import Error
 
@@ -12,8 +13,13 @@ from audit.checks.base import Check, TurnCheck, Window
 from audit.checks.checkpoints import checkpoint_of
 from audit.checks.table import CHECKS
 from audit.context import Audit
-from audit.results import Bookmark, Result
+from audit.findings.kinds import KINDS
+from audit.results import Bookmark, Flag, Result
 
+if TYPE_CHECKING:
+    from audit.conversations.stream import TurnStream
+
+UNREADABLE = "unreadable_activity"
 logger = logging.getLogger(__name__)
 
 
@@ -37,14 +43,14 @@ def run_checks(audit: Audit, names: Collection[str]) -> dict[str, Result]:
         except Exception as error:
             results[name] = _crash(name, error)
 
-    reached: dict[str, Bookmark] = {}
+    streams: dict[str, TurnStream] = {}
     for each in _passes(audit, checks):
-        reached |= dict.fromkeys(each.checks, _read_logs(audit, each, crashes=results))
+        streams |= dict.fromkeys(each.checks, _read_logs(audit, each, crashes=results))
 
     for name, check in checks.items():
         if name not in results:
             audit.progress(f"checking {name}")
-            results[name] = _result_of(name, check, reached.get(name))
+            results[name] = _result_of(name, check, streams.get(name))
     return {name: results[name] for name in chosen}
 
 
@@ -60,8 +66,8 @@ def _passes(audit: Audit, checks: dict[str, Check]) -> list[_Pass]:
     return passes
 
 
-def _read_logs(audit: Audit, reading: _Pass, *, crashes: dict[str, Result]) -> Bookmark:
-    """Shows each turn to the checks, and returns where they take up next time."""
+def _read_logs(audit: Audit, reading: _Pass, *, crashes: dict[str, Result]) -> "TurnStream":
+    """Shows each turn to the checks, and returns the stream, which knows where they take up next time."""
     from audit.conversations.stream import TurnStream
 
     stream = TurnStream(
@@ -82,16 +88,20 @@ def _read_logs(audit: Audit, reading: _Pass, *, crashes: dict[str, Result]) -> B
                     del alive[name]
     except Exception as error:
         crashes |= {name: _crash(name, error) for name in alive}
-    return Bookmark(stream.reached)
+    return stream
 
 
-def _result_of(name: str, check: Check, reached: Bookmark | None) -> Result:
+def _result_of(name: str, check: Check, stream: "TurnStream | None") -> Result:
     try:
         result = check.result()
     except Exception as error:
         return _crash(name, error)
-    if reached:
-        result.bookmark = replace(result.bookmark or Bookmark(), files=reached.files)
+    if stream:
+        result.bookmark = replace(result.bookmark or Bookmark(), files=stream.reached)
+        if name == KINDS[UNREADABLE].check:
+            result.passed += [Flag(code=UNREADABLE, subject=log, message="") for log in stream.opened]
+        if result.counts.get("messages") == 0 and stream.has_met_turns:
+            result.caution = "no new messages in the transcripts"
     return result
 
 

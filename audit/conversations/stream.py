@@ -24,6 +24,9 @@ POSTED = "posted:"
 """In a checkpoint, it stands for the turns that came over the API."""
 HAS_RUN = ""
 """In a checkpoint, it says that the check has run before, even if it met nothing."""
+GONE = "gone:"
+"""In a checkpoint, with a day's number, it holds the keys that went missing from the logs on that day."""
+GONE_KEPT_DAYS = 90
 
 Checkpoint = Mapping[str, tuple[str, bytes]]
 """For each log, its stamp and the keys that were met in it."""
@@ -72,6 +75,8 @@ class TurnStream:
         self.reached: dict[str, tuple[str, bytes] | None] = {}
         self._problems: dict[str, str] = {}
         self._seen = Seen()
+        self.opened: list[str] = []
+        """The paths and logs that are there."""
 
     def __iter__(self) -> Iterator[Turn | UnreadableLog]:
         for _, keys in self.before.values():
@@ -83,8 +88,42 @@ class TurnStream:
         if self.logs.posted:
             yield from self._of_posted(self.logs.posted(), since=0 if self.before else self.since)
         self._mark(HAS_RUN)
+        self._remember_what_went()
         for name, cause in self._problems.items():
             yield UnreadableLog(name, cause)
+
+    def _keys_of(self, name: str) -> bytes:
+        _, keys = self.reached[name] or self.before.get(name) or ("", b"")
+        return keys
+
+    @property
+    def has_met_turns(self) -> bool:
+        """Whether the logs hold any, new or not."""
+        return any(self._keys_of(name) for name in self.reached if not name.startswith(GONE))
+
+    def _remember_what_went(self) -> None:
+        """A log that is missing or empty tonight may be back tomorrow, and its turns are no news then."""
+        today = int(time.time() // 86_400)
+        went = []
+        for name, (_, keys) in self.before.items():
+            if name.startswith(GONE):
+                if today - int(name.removeprefix(GONE)) <= GONE_KEPT_DAYS:
+                    self.reached[name] = None
+            elif name != POSTED and not (name in self.reached and self._keys_of(name).startswith(keys)):
+                went.append(keys)
+        if not any(went):
+            return
+        kept = Seen()
+        for name in self.reached:
+            kept.add_all(self._keys_of(name))
+        each_key = (keys[start : start + 8] for keys in went for start in range(0, len(keys), 8))
+        lost = bytearray()
+        for key in each_key:
+            if key not in kept:
+                lost += key
+        if lost:
+            _, earlier_today = self.before.get(f"{GONE}{today}", ("", b""))
+            self.reached[f"{GONE}{today}"] = ("", earlier_today + lost)
 
     def _mark(self, name: str) -> bool:
         """Puts a bare name into the checkpoint, and says whether it was there before."""
@@ -94,6 +133,7 @@ class TurnStream:
 
     def _files(self, path: Path) -> list[Path]:
         if path.is_dir():
+            self.opened.append(_shown(path))
             return sorted(file for file in path.rglob("*") if is_log(file) and file.is_file())
         if not path.is_file():
             self._problems[_shown(path)] = "There is no such file or folder."
@@ -117,6 +157,7 @@ class TurnStream:
         if name in self.reached:  # two of the paths lead to it
             return
         self.reached[name] = None
+        self.opened.append(name)
         try:
             status = file.stat()
             stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,1 +1,1 @@
-"""Follows each fault from night to night: new, still open, fixed, or muted as noise."""
+"""Follows each fault from night to night: new, still open, fixed, no longer checked, or muted as noise."""

@@ -1,5 +1,6 @@
 """Every kind of finding: its check, its words, its light and how much it matters."""
 
+import re
 from typing import NamedTuple
 
 LAMPS = {"red": "🔴", "amber": "🟡", "green": "🟢", "grey": "⚪"}
@@ -21,7 +22,7 @@ KINDS = {
     "unreadable_note": Kind("notes", "Unreadable note", "Save it as ordinary text, under 5 MB.", 50),
     "front_matter_invalid": Kind("notes", "Invalid front matter", "Mend the block at the top of the note.", 45, True),
     "broken_anchor": Kind("notes", "Broken heading link", "Point the link at a heading that the note has.", 40),
-    "stale_note": Kind("notes", "Stale note", "Check it, then set `updated` to today, or `status` to archived.", 35),
+    "stale_note": Kind("notes", "Stale note", "Check it, then set “updated” to today, or “status” to archived.", 35),
     "front_matter_missing": Kind(
         "notes", "No front matter", "Start the note with its fields between two --- lines.", 30, True
     ),
@@ -75,3 +76,10 @@ KINDS = {
         "writes", "Unexplained change", "Look at what changed, and undo it if it is wrong.", 88, True, True
     ),
 }
+
+
+def in_plain_words(code: str, message: str) -> str:
+    """For a page: the terminal sets a field's name between backticks. Other messages quote people, and stay as is."""
+    if code in ("front_matter_invalid", "behaviour_error"):
+        return re.sub(r"`([^`]+)`", r"“\1”", message)
+    return message

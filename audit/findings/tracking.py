@@ -1,178 +1,212 @@
-"""Follows findings from night to night: new, still open, fixed."""
+"""Follows findings from night to night: new, still open, fixed, or no longer checked.
 
-import hashlib
-from collections import defaultdict
-from collections.abc import Iterable
-from datetime import datetime
-from typing import Any
+A finding closes as fixed only when its check says that it examined every one of its places, and that each passed.
+"""
 
-from django.db.models import F, Q
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from django.db.models import F
 from django.utils import timezone
 
+from audit.findings.content import CONTENT, content_of, fresh_key, split_off
 from audit.findings.kinds import KINDS
+from audit.findings.matching import (
+    FOLLOWED_BY_PLACE,
+    Match,
+    detailed_flags_of,
+    identity,
+    identity_of,
+    landmarks,
+    match_flags,
+)
+from audit.findings.muting import is_still_noise, muted_faults
+from audit.findings.owners import ABOUT_FILES, follow_owners
 from audit.models import Finding, FindingChange, Run
-from audit.results import Flag, Result
+from audit.results import Flag, Result, Verdict
 from kebivo.core.bulk import update_rows
 from kebivo.core.models.work_items import is_awake
-from knowledge.models import KnowledgeBase, path_list
+from knowledge.models import KnowledgeBase
 
-PLACE_KEYS = ("path", "line", "target", "suggestion", "agent", "event_ids")
-CONTENT = ("message", "places", "paths", "details", "team_id", "weight", "reach", "is_in_demand")
-STATE = ("status", "closed_at", "is_told", "run", "has_come_back")
-SHARED_SUBJECTS = ("broken_link", "broken_anchor")
-"""Several teams' notes may link to one missing note, and each team has its own to mend."""
-MAX_REACH = 40
-IN_DEMAND = 200
-"""Puts a finding above every other kind."""
+STATE = ("identity", "status", "closed_at", "is_told", "is_other_team_told", "run", "has_come_back", "muted_faults")
 CHUNK = 2_000
+OPEN, FIXED, UNCHECKED = Finding.Status.OPEN, Finding.Status.FIXED, Finding.Status.UNCHECKED
+WHY_UNCHECKED = "Nobody has seen it fixed. What it is about was deleted, moved, renamed or left out of the audit."
 
 
-def identity(flag: Flag) -> str:
-    team = flag.team_id if flag.code in SHARED_SUBJECTS else None
-    return hashlib.sha256(f"{flag.code}\n{team}\n{flag.subject}".encode(errors="replace")).hexdigest()[:40]
+@dataclass
+class _Changes:
+    """Gathered first, so that thousands of findings take a few statements."""
 
+    rows: list[Finding] = field(default_factory=list)
+    moved: list[Finding] = field(default_factory=list)
+    unmuted: list[Finding] = field(default_factory=list)
+    history: list[FindingChange] = field(default_factory=list)
 
-def weight(flags: list[Flag]) -> int:
-    """Only for sorting: its kind first, then how many places and notes it touches."""
-    first = flags[0]
-    total = KINDS[first.code].weight + min(len(flags) - 1 + first.reach, MAX_REACH)
-    return total + IN_DEMAND if first.is_in_demand else total
-
-
-def by_identity(flags: Iterable[Flag]) -> dict[str, list[Flag]]:
-    groups = defaultdict(list)
-    for flag in flags:
-        groups[identity(flag)].append(flag)
-    return groups
-
-
-def most_pressing_first(flags: Iterable[Flag]) -> list[Flag]:
-    return [flag for group in sorted(by_identity(flags).values(), key=lambda group: -weight(group)) for flag in group]
-
-
-def flags_of(finding: Finding) -> list[Flag]:
-    return [
-        Flag(
-            code=finding.code,
-            subject=finding.key,
-            message=finding.message,
-            team_id=finding.team_id,
-            reach=finding.reach,
-            is_in_demand=finding.is_in_demand,
-            is_new=False,
-            **place,
-        )
-        for place in finding.places
-    ]
+    def log(self, finding: Finding, what: str, text: str = "") -> None:
+        self.history.append(FindingChange(finding=finding, what=what, text=text))
 
 
 class Comparison:
-    """One run's flags beside the stored findings."""
+    """One run's flags beside the stored findings. `results` are those of the checks that looked."""
 
-    def __init__(self, knowledge_base: KnowledgeBase, checks: list[str], flags: list[Flag]) -> None:
-        self.knowledge_base, self.groups = knowledge_base, by_identity(flags)
-        self.known: dict[str, Finding] = {}
-        if knowledge_base.pk:
-            states = [code for code, kind in KINDS.items() if kind.check in checks and not kind.is_event]
-            self._load(Q(status=Finding.Status.OPEN, code__in=states))
-            others = [key for key in self.groups if key not in self.known]
-            for start in range(0, len(others), CHUNK):
-                self._load(Q(key__in=others[start : start + CHUNK]))
-
-    def _load(self, condition: Q) -> None:
-        self.known |= {finding.key: finding for finding in self.knowledge_base.findings.filter(condition)}
-
-    def leave_alone(self, result: Result) -> None:
-        undecided = set(map(identity, result.undecided))
-        self.known = {
-            key: each
-            for key, each in self.known.items()
-            if not (key in undecided or each.code in result.unchecked_codes)
+    def __init__(self, knowledge_base: KnowledgeBase, results: Mapping[str, Result]) -> None:
+        self.knowledge_base, self.results = knowledge_base, results
+        flags = [flag for result in results.values() for flag in result.flags]
+        self.known = self._stored({identity(flag) for flag in flags}) if knowledge_base.pk else []
+        self.matches = match_flags(self.known, flags)
+        self._passed = {identity(flag) for result in results.values() for flag in result.passed}
+        self._undecided = {identity(flag) for result in results.values() for flag in result.undecided}
+        self._raised = {
+            landmark for match in self.matches for flag in match.flags for landmark in landmarks(flag, match.identity)
         }
 
+    def _stored(self, faults: set[str]) -> list[Finding]:
+        """Those that this run may close, and those that it may have found again."""
+        findings = self.knowledge_base.findings
+        states = [code for code, kind in KINDS.items() if kind.check in self.results and not kind.is_event]
+        known = list(findings.filter(status=OPEN, code__in=states))
+        closed = findings.filter(code__in=set(states).intersection(FOLLOWED_BY_PLACE)).exclude(status=OPEN)
+        keys = faults - {finding.key for finding in known}
+        keys.update(key for key, fault in closed.values_list("key", "identity") if fault in faults or not fault)
+        wanted = list(keys)
+        for start in range(0, len(wanted), CHUNK):
+            known += findings.filter(key__in=wanted[start : start + CHUNK])
+        return known
+
     def unmuted_flags(self) -> list[Flag]:
-        """Each is marked new unless its finding was already open at that place."""
+        """Each is marked new unless its finding was already known at that place, and not fixed."""
         shown = []
-        for key, flags in self.groups.items():
-            finding = self.known.get(key)
-            if finding and (finding.is_noise or finding.is_snoozed):
+        for match in self.matches:
+            finding, first = match.finding, match.flags[0]
+            if finding and (finding.is_snoozed or is_still_noise(finding, first.message, first.details)):
                 continue
-            if finding and finding.status != Finding.Status.FIXED:
-                before = {place.get("path") for place in finding.places}
-                for flag in flags:
+            if finding and finding.status != FIXED:
+                before = {None, *finding.paths.split("\n")}
+                for flag in match.flags:
                     flag.is_new = flag.path not in before
-            shown += flags
+            shown += match.flags
         return shown
 
     def save(self, run: Run) -> None:
         self._open_new(run)
-        changed, came_back = self._refresh_known(run)
-        fixed = [_fixed(finding, run.started_at) for key, finding in self.known.items() if key not in self.groups]
-        update_rows(changed + fixed, [name.removesuffix("_id") for name in (*CONTENT, *STATE)])
-        stored = self.knowledge_base.findings
-        if came_back:
-            stored.filter(is_awake(), run=run, has_come_back=True).update(waiting_since=timezone.now())
-        if changed or fixed:  # someone may have handed one over while the audit ran
-            stored.exclude(handed_to=None).update(team=F("handed_to"))
-        history = [FindingChange(finding=each, what="Came back") for each in came_back]
-        FindingChange.objects.bulk_create([*history, *(FindingChange(finding=each, what="Fixed") for each in fixed)])
+        changes, found = _Changes(), set()
+        continued = []
+        for match in self.matches:
+            if match.finding and match.finding in found:
+                continued.append((split_off(match.finding, match.flags), match))
+            elif match.finding:
+                found.add(match.finding)
+                continued.append((match.finding, match))
+        for finding, match in continued:
+            self._refresh(finding, match, run, changes)
+        for finding in self.known:
+            if finding.status == OPEN and finding not in found:
+                self._close(finding, run, changes)
+        self._write(changes, run)
 
     def _open_new(self, run: Run) -> None:
         """In chunks, so that a first audit's rows are never all in memory."""
-        new = [key for key in self.groups if key not in self.known]
+        new = [match for match in self.matches if match.finding is None]
         for start in range(0, len(new), CHUNK):
-            Finding.objects.bulk_create(_opened(key, self.groups[key], run) for key in new[start : start + CHUNK])
+            Finding.objects.bulk_create(_opened(match, run) for match in new[start : start + CHUNK])
 
-    def _refresh_known(self, run: Run) -> tuple[list[Finding], list[Finding]]:
-        """Brings those that were found again up to date, unsaved. Returns the changed, and of them the reopened."""
-        changed, came_back = [], []
-        for key, flags in self.groups.items():
-            if (finding := self.known.get(key)) is None:
-                continue
-            content, was_fixed = _content(flags), finding.status == Finding.Status.FIXED
-            if finding.handed_to_id:
-                content["team_id"] = finding.handed_to_id
-            if not was_fixed and all(getattr(finding, name) == value for name, value in content.items()):
-                continue
-            if was_fixed or finding.team_id != content["team_id"]:
-                finding.is_told = False
-            for name, value in content.items():
+    def _missing_places(self, finding: Finding) -> list[tuple[Flag, Verdict]]:
+        """Those at which this run raised no flag, each with what its check says of it."""
+        fault, result = identity_of(finding), self.results[finding.check_name]
+        missing = [flag for flag in detailed_flags_of(finding) if self._raised.isdisjoint(landmarks(flag, fault))]
+        if fault in self._undecided or finding.code in result.unchecked_codes:
+            return [(flag, Verdict.UNDECIDED) for flag in missing]
+        if fault in self._passed:
+            return [(flag, Verdict.PASSED) for flag in missing]
+        return [(flag, result.verdict_on(flag)) for flag in missing]
+
+    def _close(self, finding: Finding, run: Run, changes: _Changes) -> None:
+        verdicts = {verdict for _, verdict in self._missing_places(finding)}
+        if Verdict.UNDECIDED in verdicts:
+            return
+        if verdicts == {Verdict.PASSED}:
+            finding.status = FIXED
+            changes.log(finding, "Fixed")
+        else:
+            finding.status = UNCHECKED
+            changes.log(finding, "No longer checked", WHY_UNCHECKED)
+        finding.closed_at = run.started_at
+        changes.rows.append(finding)
+
+    def _refresh(self, finding: Finding, match: Match, run: Run, changes: _Changes) -> None:
+        missing = self._missing_places(finding) if finding.status == OPEN else []
+        values = content_of(match.flags + [flag for flag, verdict in missing if verdict == Verdict.UNDECIDED])
+        values["identity"] = match.identity
+        if dropped := {flag.path for flag, verdict in missing if verdict == Verdict.NOT_CHECKED}:
+            changes.log(finding, f"No longer checked in {len(dropped):,} of its notes", WHY_UNCHECKED)
+        if finding.is_noise:
+            values |= _under_noise(finding, match.flags[0], changes)
+        if finding.status in (FIXED, UNCHECKED):
+            values |= _reopened(finding, run, changes)
+        if finding.check_name not in ABOUT_FILES and not finding.handed_to_id:
+            values |= _moved(finding, match.flags[0], changes)
+        if any(getattr(finding, name) != value for name, value in values.items()):
+            for name, value in values.items():
                 setattr(finding, name, value)
-            if was_fixed:
-                finding.status, finding.closed_at = Finding.Status.OPEN, None
-                finding.run, finding.has_come_back = run, True
-                came_back.append(finding)
-            changed.append(finding)
-        return changed, came_back
+            changes.rows.append(finding)
+
+    def _write(self, changes: _Changes, run: Run) -> None:
+        stored = self.knowledge_base.findings
+        update_rows(changes.rows, [*CONTENT, *STATE])
+        update_rows(changes.unmuted, ["is_noise"])
+        update_rows(changes.moved, ["team", "other_team"])
+        if changes.moved:  # someone may have handed one over while the audit ran
+            stored.exclude(handed_to=None).update(team=F("handed_to"), other_team=None)
+        if changes.history:
+            stored.filter(is_awake(), run=run, has_come_back=True).update(waiting_since=timezone.now())
+        FindingChange.objects.bulk_create(changes.history)
+        if "notes" in self.results:
+            follow_owners(self.knowledge_base.pk, only_open=True)
 
 
-def _opened(key: str, flags: list[Flag], run: Run) -> Finding:
+def _under_noise(finding: Finding, flag: Flag, changes: _Changes) -> dict[str, object]:
+    values: dict[str, object] = {"muted_faults": sorted(muted_faults(finding))}
+    if not is_still_noise(finding, flag.message, flag.details):
+        values |= {"is_noise": False, "is_told": False}
+        changes.unmuted.append(finding)
+        changes.log(finding, "Raised again", "Something else is wrong than what was marked as noise.")
+    return values
+
+
+def _reopened(finding: Finding, run: Run, changes: _Changes) -> dict[str, object]:
+    values: dict[str, object] = {"status": OPEN, "closed_at": None}
+    if finding.status == UNCHECKED:
+        changes.log(finding, "Checked again, and still there")
+        return values
+    changes.log(finding, "Came back")
+    return values | {"run_id": run.pk, "has_come_back": True, "is_told": False, "is_other_team_told": False}
+
+
+def _moved(finding: Finding, flag: Flag, changes: _Changes) -> dict[str, object]:
+    teams = _teams_of(flag)
+    if all(getattr(finding, name) == pk for name, pk in teams.items()):
+        return {}
+    changes.moved.append(finding)
+    return {**teams, "is_told": False, "is_other_team_told": False}
+
+
+def _teams_of(flag: Flag) -> dict[str, int | None]:
+    first, second, *_ = [*dict.fromkeys(pk for pk in (flag.team_id, flag.other_team_id) if pk), None, None]
+    return {"team_id": first, "other_team_id": second}
+
+
+def _opened(match: Match, run: Run) -> Finding:
+    first = match.flags[0]
     return Finding(
         knowledge_base_id=run.knowledge_base_id,
-        key=key,
-        code=flags[0].code,
-        check_name=KINDS[flags[0].code].check,
+        key=fresh_key() if first.code in FOLLOWED_BY_PLACE else match.identity,
+        identity=match.identity,
+        code=first.code,
+        check_name=KINDS[first.code].check,
         run=run,
         first_seen_at=run.started_at,
         waiting_since=timezone.now(),
-        **_content(flags),
+        **_teams_of(first),
+        **content_of(match.flags),
     )
-
-
-def _fixed(finding: Finding, now: datetime) -> Finding:
-    finding.status, finding.closed_at = Finding.Status.FIXED, now
-    return finding
-
-
-def _content(flags: list[Flag]) -> dict[str, Any]:
-    quoted = [quote["path"] for quote in flags[0].details.get("quotes", ())]
-    return {
-        "message": flags[0].message,
-        "places": [{key: value for key in PLACE_KEYS if (value := getattr(flag, key))} for flag in flags],
-        "paths": path_list(*dict.fromkeys(filter(None, [*(flag.path for flag in flags), *quoted]))),
-        "details": flags[0].details,
-        "team_id": flags[0].team_id,
-        "weight": weight(flags),
-        "reach": flags[0].reach,
-        "is_in_demand": flags[0].is_in_demand,
-    }

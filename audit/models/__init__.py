@@ -2,12 +2,13 @@
 
 from audit.models.activity import CheckState, Position, PostedEvent
 from audit.models.behaviour import BehaviourTest, TestResult
-from audit.models.findings import Clock, Finding, FindingChange, Run, is_pressing
+from audit.models.findings import AuditRequest, Clock, Finding, FindingChange, Run, is_pressing, knowledge_bases_of
 from audit.models.fixes import Asking, Fix
 from audit.models.rules import Exemption, MessageRule
 
 __all__ = [
     "Asking",
+    "AuditRequest",
     "BehaviourTest",
     "CheckState",
     "Clock",
@@ -21,4 +22,5 @@ __all__ = [
     "Run",
     "TestResult",
     "is_pressing",
+    "knowledge_bases_of",
 ]

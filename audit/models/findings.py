@@ -1,26 +1,32 @@
 from collections.abc import Collection, Hashable
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
 
-from audit.findings.kinds import KINDS
+from audit.findings.kinds import KINDS, in_plain_words
 from kebivo.core.models import Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
+from kebivo.lib.errors import Conflict
 from kebivo.lib.text import one_line
 from knowledge.models import KnowledgeBase, Note
+
+
+def knowledge_bases_of(user: User) -> models.QuerySet[KnowledgeBase]:
+    """Those in which this person owns something."""
+    if user.is_superuser:
+        return KnowledgeBase.objects.all()
+    base = models.OuterRef("pk")
+    notes = Note.objects.visible_to(user).filter(knowledge_base=base)
+    findings = Finding.objects.visible_to(user).filter(knowledge_base=base)
+    is_its_team = models.Q(team__in=user.teams.all())
+    return KnowledgeBase.objects.filter(is_its_team | models.Exists(findings) | models.Exists(notes))
 
 
 class RunQuerySet(models.QuerySet["Run"]):
     def visible_to(self, user: User) -> "RunQuerySet":
         """A run is only counts. It is shown to whoever owns something in its knowledge base."""
-        if user.is_superuser:
-            return self
-        base = models.OuterRef("knowledge_base")
-        notes = Note.objects.visible_to(user).filter(knowledge_base=base)
-        findings = Finding.objects.visible_to(user).filter(knowledge_base=base)
-        owned = KnowledgeBase.objects.filter(pk=base, team__members=user)
-        return self.filter(models.Exists(owned) | models.Exists(findings) | models.Exists(notes))
+        return self if user.is_superuser else self.filter(knowledge_base__in=knowledge_bases_of(user))
 
 
 class Run(models.Model):
@@ -57,15 +63,26 @@ class Clock(models.Model):
         return str(self.knowledge_base)
 
 
+class AuditRequest(models.Model):
+    """Someone has asked for an audit. The row goes when it has run."""
+
+    knowledge_base = models.OneToOneField(KnowledgeBase, models.CASCADE, primary_key=True, related_name="+")
+    asked_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return str(self.knowledge_base)
+
+
 class FindingStatus(models.TextChoices):
     OPEN = "open"
     FIXED = "fixed"
     ACKNOWLEDGED = "acknowledged"
+    UNCHECKED = "unchecked", "No longer checked"
 
 
 class FindingQuerySet(WorkQuerySet["Finding"]):
     def of_teams(self, team_ids: Collection[int]) -> Self:
-        return self.filter(team__in=team_ids)
+        return self.filter(models.Q(team__in=team_ids) | models.Q(other_team__in=team_ids))
 
     def pressing(self) -> Self:
         return self.filter(is_pressing())
@@ -88,6 +105,8 @@ class Finding(WorkItem):
 
     knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="findings", db_index=False)
     key = models.CharField(max_length=64)
+    identity = models.CharField(max_length=64, blank=True, default="", db_default="")
+    """Names its fault. Each team has its own finding about one missing note, so several may share it."""
     check_name = models.CharField("check", max_length=20)
     code = models.CharField("kind", max_length=40)
     message = models.TextField()
@@ -95,8 +114,12 @@ class Finding(WorkItem):
     """Each has path, line, target, suggestion, agent and event_ids, where they apply."""
     paths = models.TextField(blank=True)
     """The places' paths, as `path_list` writes them."""
+    agents = models.TextField(blank=True, default="", db_default="")
+    """The agents that it is about, written in the same way."""
     details = models.JSONField(default=dict)
     team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
+    other_team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
+    """The other side of a conflict."""
     weight = models.PositiveIntegerField("importance", default=0)
     """Its place in the inbox. It follows from its kind, its places and the next two fields."""
     reach = models.PositiveIntegerField(default=0)
@@ -105,8 +128,11 @@ class Finding(WorkItem):
     """Agents cite its note, or people ask about it."""
     status = models.CharField(max_length=20, choices=FindingStatus, default=FindingStatus.OPEN)
     is_noise = models.BooleanField(default=False)
+    muted_faults = models.JSONField(default=list)
+    """What it has shown while it was noise. Any other fault raises it again."""
     has_come_back = models.BooleanField(default=False)
     is_told = models.BooleanField(default=False)
+    is_other_team_told = models.BooleanField(default=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     """The run that opened it, or opened it again."""
     first_seen_at = models.DateTimeField("first found")
@@ -135,12 +161,16 @@ class Finding(WorkItem):
         return str(first.get("path") or first.get("agent") or "the logs")
 
     @property
+    def wording(self) -> str:
+        return in_plain_words(self.code, self.message)
+
+    @property
     def is_waiting(self) -> bool:
         return self.status == FindingStatus.OPEN and not (self.is_noise or self.is_snoozed)
 
     @property
     def pressure(self) -> tuple[float, str]:
-        why = one_line(self.message, 140)
+        why = one_line(self.wording, 140)
         return self.weight, f"Came back. {why}" if self.has_come_back else why
 
     @property
@@ -154,11 +184,26 @@ class Finding(WorkItem):
         self.history.create(actor=by, what=what[:100], text=text)
 
     def team_ids(self) -> list[int]:
-        return [self.team_id] if self.team_id else []
+        return list(dict.fromkeys(pk for pk in (self.team_id, self.other_team_id) if pk))
 
     def set_teams(self, team_ids: list[int]) -> None:
-        self.team = Team.objects.filter(pk__in=team_ids).first()
-        self.save(update_fields=["team"])
+        teams = Team.objects.in_bulk(team_ids)
+        self.team, self.other_team, *_ = [*(teams[pk] for pk in team_ids if pk in teams), None, None]
+        self.save(update_fields=["team", "other_team"])
+
+    def state(self) -> dict[str, Any]:
+        """With its notes, since an undo can't reach those that have gone to another team's finding."""
+        return super().state() | {"paths": self.paths}
+
+    def put_back(self, state: dict[str, Any]) -> None:
+        from audit.findings.owners import ABOUT_FILES, FileOwners
+
+        is_handed_back = self.handed_to_id and not state["handed_to_id"] and self.check_name in ABOUT_FILES
+        if is_handed_back and not FileOwners(self.knowledge_base_id).are(
+            state["teams"], code=self.code, places=self.places
+        ):
+            raise Conflict("Its note has changed owner since, so it can't go back to that team.")
+        super().put_back(state)
 
 
 class FindingChange(models.Model):

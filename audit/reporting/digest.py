@@ -1,14 +1,18 @@
 """The five lines, one for each check."""
 
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 from audit.checks.table import CHECKS
 from audit.findings.kinds import KINDS, LAMPS
 from audit.reporting.summaries import Tally
-from audit.results import Result
-from kebivo.lib.text import one_line
+from audit.results import Flag, Result
+from kebivo.lib.text import count, one_line
 
 LEFT_OUT = Result(skipped="left out of this run")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class Line(TypedDict):
@@ -17,29 +21,54 @@ class Line(TypedDict):
     text: str
 
 
+@dataclass(kw_only=True)
+class PeriodResult(Result):
+    """A check's runs added up. Its flags are the open findings that those runs account for."""
+
+    acknowledged: list[Flag] = field(default_factory=list)
+    earlier: list[Flag] = field(default_factory=list)
+    """Still open, and found before the period."""
+    no_longer_checked: int = 0
+
+
 def line_for(check: str, result: Result, *, show_new: bool) -> Line:
+    period = result if isinstance(result, PeriodResult) else PeriodResult(flags=result.flags)
+    found = period.flags + period.acknowledged
     if result.crash:
-        text = f"the check crashed ({result.crash})"
+        parts = [f"the check crashed ({result.crash})"]
     elif result.skipped:
-        text = result.skipped
-    elif result.caution and not result.flags:
-        text = result.caution
+        parts = [result.skipped]
+    elif result.caution and not found:
+        parts = [result.caution]
     else:
-        text = CHECKS[check].summarise(result, Tally(result.flags, show_new=show_new))
-    return {"check": check, "light": _light(result), "text": one_line(f"{CHECKS[check].title}: {text}", 400)}
+        parts = [CHECKS[check].summarise(result, Tally(found, show_new=show_new))]
+    if period.acknowledged:
+        parts.append(f"{len(period.acknowledged):,} acknowledged")
+    if period.earlier:
+        parts.append(f"{len(period.earlier):,} still open from earlier")
+    if period.no_longer_checked:
+        parts.append(f"{count(period.no_longer_checked, 'finding')} no longer checked")
+    text = f"{CHECKS[check].title}: {'; '.join([*parts, *result.limits])}"
+    light = light_of(result, {flag.code for flag in period.flags + period.earlier})
+    return {"check": check, "light": light, "text": one_line(text, 400)}
 
 
-def _light(result: Result) -> str:
-    if result.crash:
+def light_of(result: Result, open_codes: Collection[str]) -> str:
+    if result.crash or any(KINDS[code].is_red for code in open_codes):
         return "red"
+    if open_codes:
+        return "amber"
     if result.skipped:
         return "grey"
-    if any(KINDS[flag.code].is_red for flag in result.flags):
-        return "red"
     # A test whose finding is muted still hasn't passed.
     has_unpassed_tests = result.counts.get("passed", 0) < result.counts.get("tests", 0)
-    return "amber" if result.flags or result.caution or has_unpassed_tests else "green"
+    return "amber" if result.caution or result.limits or has_unpassed_tests else "green"
 
 
 def as_text(lines: list[Line]) -> list[str]:
     return [f"{LAMPS[line['light']]} {line['text']}" for line in lines]
+
+
+def without_controls(text: str) -> str:
+    """So that a file's name or a link can't move a terminal's cursor, or fake a line."""
+    return _CONTROLS.sub("?", text)

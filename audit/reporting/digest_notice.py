@@ -11,7 +11,7 @@ from django.db.models import Model
 from audit.models import Clock, Run
 from audit.reporting import digest_period
 from audit.reporting.digest import Line, as_text
-from kebivo.core.links import console_url
+from audit.reporting.digest_link import digest_link
 from kebivo.core.models import Delivery
 from kebivo.core.notifications.notices import BaseNotice, Wording, subject_of, subjects_of
 from kebivo.core.notifications.outbox import announce
@@ -38,10 +38,8 @@ def post_digest(knowledge_base: KnowledgeBase, *, now: datetime, key: str, may_r
         lines = [_missed(knowledge_base, latest, now)]
     else:
         runs = digest_period.runs_in_period(knowledge_base, latest.started_at)
-        if runs:
-            lines = digest_period.lines_of(knowledge_base, runs, digest_period.results_of(knowledge_base, runs))
-        else:
-            lines = latest.digest
+        runs = runs or digest_period.runs_of_day(knowledge_base, latest.started_at)  # it is being posted again
+        lines = digest_period.lines_of(knowledge_base, runs, digest_period.results_of(knowledge_base, runs))
         knowledge_base.runs.filter(pk__lte=latest.pk, is_posted=False).update(is_posted=True)
         Run.objects.filter(pk=latest.pk).update(digest=lines)
     announce(AuditDigestNotice(knowledge_base, latest, lines, posted_at=now, occasion=key))
@@ -99,7 +97,7 @@ class AuditDigestNotice(BaseNotice):
         return Audience(destination_ids=named, is_for_anyone=True)
 
     def wording(self) -> Wording:
-        url = console_url(self.run) if self.run else f"{settings.BASE_URL}/admin/audit/run/"
+        url = digest_link(self.run) if self.run else f"{settings.BASE_URL}/admin/audit/run/"
         day = self.posted_at.astimezone(self.knowledge_base.zone)
         first, *rest = as_text(self.lines)
         return Wording(

@@ -2,17 +2,21 @@
 
 from collections import Counter
 from dataclasses import replace
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 
-from django.db.models import Q
+from django.db.models import Count, Q
 
 from audit.checks.table import CHECKS
 from audit.findings.kinds import KINDS
-from audit.findings.tracking import flags_of
-from audit.models import Finding, Run
-from audit.reporting.digest import Line, line_for
+from audit.findings.matching import flags_of
+from audit.models import Finding, Run, is_pressing
+from audit.reporting.digest import LEFT_OUT, Line, PeriodResult, line_for
 from audit.results import Result
 from knowledge.models import KnowledgeBase
+
+
+def _midnight(knowledge_base: KnowledgeBase, now: datetime) -> datetime:
+    return datetime.combine(now.astimezone(knowledge_base.zone).date(), time(), knowledge_base.zone)
 
 
 def runs_in_period(knowledge_base: KnowledgeBase, now: datetime) -> list[Run]:
@@ -20,36 +24,62 @@ def runs_in_period(knowledge_base: KnowledgeBase, now: datetime) -> list[Run]:
     runs = knowledge_base.runs.filter(is_posted=False, problem="").order_by("pk")
     is_ever_posted = knowledge_base.digest_at or knowledge_base.runs.filter(is_posted=True).exists()
     if not (is_ever_posted and knowledge_base.digest_to.exists()):
-        midnight = datetime.combine(now.astimezone(knowledge_base.zone).date(), time(), knowledge_base.zone)
-        runs = runs.filter(started_at__gte=midnight)
+        runs = runs.filter(started_at__gte=_midnight(knowledge_base, now))
     return list(runs)
 
 
+def runs_of_day(knowledge_base: KnowledgeBase, now: datetime) -> list[Run]:
+    midnight = _midnight(knowledge_base, now)
+    that_day = (midnight, midnight + timedelta(days=1, microseconds=-1))
+    return list(knowledge_base.runs.filter(problem="", started_at__range=that_day).order_by("pk"))
+
+
+def runs_to_report(knowledge_base: KnowledgeBase, now: datetime) -> list[Run]:
+    """A second run replaces the day's reports, so they cover the day's posted runs too."""
+    return sorted({*runs_in_period(knowledge_base, now), *runs_of_day(knowledge_base, now)}, key=lambda run: run.pk)
+
+
 def results_of(knowledge_base: KnowledgeBase, runs: list[Run]) -> dict[str, Result]:
-    results = {check: _merged(check, runs) for check in CHECKS}
-    events = [code for code, kind in KINDS.items() if kind.is_event]
+    results = {check: merged(check, runs) for check in CHECKS}
     run_ids = {run.pk for run in runs}
-    current = Q(code__in=events, run__gte=min(run_ids)) | (~Q(code__in=events) & Q(status=Finding.Status.OPEN))
-    for finding in knowledge_base.findings.filter(current, is_noise=False).defer("details").order_by("-weight", "pk"):
-        if not finding.is_snoozed and results[finding.check_name].has_run:
-            flags = flags_of(finding)
-            for flag in flags:
-                flag.is_new = finding.run_id in run_ids
-            results[finding.check_name].flags += flags
-    return results
+    is_acknowledged = Q(status=Finding.Status.ACKNOWLEDGED, is_noise=False, run__gte=min(run_ids))
+    findings = knowledge_base.findings.filter(is_pressing() | is_acknowledged)
+    for finding in findings.defer("details").order_by("-weight", "pk"):
+        result, flags = results[finding.check_name], flags_of(finding)
+        for flag in flags:
+            flag.is_new = finding.run_id in run_ids
+        if finding.status == Finding.Status.ACKNOWLEDGED:
+            result.acknowledged += flags
+        elif not result.has_run or (KINDS[finding.code].is_event and finding.run_id < min(run_ids)):
+            result.earlier += flags
+        else:
+            result.flags += flags
+    dropped = knowledge_base.findings.filter(
+        status=Finding.Status.UNCHECKED, is_noise=False, closed_at__gte=runs[0].started_at
+    )
+    for check, number in dropped.order_by().values_list("check_name").annotate(Count("pk")):
+        results[check].no_longer_checked = number
+    return dict(results)
 
 
-def _merged(check: str, runs: list[Run]) -> Result:
-    tried = [Result(**run.results[check]) for run in runs if check in run.results]
+def merged(check: str, runs: list[Run]) -> PeriodResult:
+    tried = [PeriodResult(**run.results[check]) for run in runs if check in run.results]
     if not tried:
-        return Result(skipped="left out of this run")
-    if not CHECKS[check].is_cumulative or not tried[-1].has_run:
-        return tried[-1]
+        return PeriodResult(skipped=LEFT_OUT.skipped)
+    latest = tried[-1]
+    if not CHECKS[check].is_cumulative or not latest.has_run:
+        return latest
     counts: Counter[str] = Counter()
     for result in tried:
         counts.update(result.counts)
-    caution = tried[-1].caution if all(result.caution or not result.has_run for result in tried) else ""
-    return replace(tried[-1], counts=dict(counts), caution=caution, rows=[row for each in tried for row in each.rows])
+    was_only_quiet = counts["messages"] and not latest.counts.get("messages")
+    return replace(
+        latest,
+        counts=dict(counts),
+        caution="" if was_only_quiet else latest.caution,
+        limits=list(dict.fromkeys(limit for each in tried for limit in each.limits)),
+        rows=[row for each in tried for row in each.rows],
+    )
 
 
 def lines_of(knowledge_base: KnowledgeBase, runs: list[Run], results: dict[str, Result]) -> list[Line]:

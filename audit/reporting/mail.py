@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Model, Q
 
 from audit.models import Finding
 from kebivo.core.links import console_url
@@ -65,9 +65,12 @@ NOTICES = [FindingsNotice]
 @transaction.atomic
 def tell_teams(night: date) -> None:
     """What turns up after a team's mail has gone waits for the next night's, as does what no mail can reach."""
-    untold = Finding.objects.pressing().filter(is_told=False)
-    for team in Team.objects.filter(pk__in=untold.values("team")):
-        findings = untold.filter(team=team)
+    pressing = Finding.objects.pressing()
+    first, second = pressing.filter(is_told=False), pressing.filter(is_other_team_told=False)
+    for team in Team.objects.filter(Q(pk__in=first.values("team")) | Q(pk__in=second.values("other_team"))):
+        own, shared = first.filter(team=team), second.filter(other_team=team)
+        findings = own | shared
         listed = list(findings.order_by("-weight", "pk")[:LISTED])
         if announce(FindingsNotice(team, night, listed, findings.count())):
-            findings.update(is_told=True)
+            own.update(is_told=True)
+            shared.update(is_other_team_told=True)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from audit.checks.table import CHECK_TITLES
 from audit.context import Audit
 from audit.findings.kinds import KINDS
-from audit.reporting.digest import Line, as_text
+from audit.reporting.digest import Line, PeriodResult, as_text, without_controls
 from audit.results import Flag, Result
 from kebivo.lib.errors import Refusal
 from kebivo.lib.text import one_line
@@ -45,14 +45,20 @@ def _front_matter(line: Line, today: date, required: list[str]) -> str:
 
 def _body(line: Line, result: Result, folder: str, existing: set[str]) -> str:
     parts = [f"# {CHECK_TITLES[line['check']]}\n", as_text([line])[0]]
-    for code in dict.fromkeys(flag.code for flag in result.flags):
-        flags = [flag for flag in result.flags if flag.code == code]
+    found = result.flags
+    if isinstance(result, PeriodResult):
+        found = [*result.flags, *result.acknowledged, *result.earlier]
+    for code in dict.fromkeys(flag.code for flag in found):
+        flags = [flag for flag in found if flag.code == code]
         parts += [f"\n## {KINDS[code].label} (`{code}`)\n", *(_entry(f, folder, existing) for f in flags[:MAX_LISTED])]
-        if len(flags) > MAX_LISTED:
-            parts.append(f"- and {len(flags) - MAX_LISTED:,} more")
+        parts += _rest(len(flags))
     if result.rows:
-        parts += ["\n## Looked at\n", *(_row(row) for row in result.rows[:MAX_LISTED])]
+        parts += ["\n## Looked at\n", *map(_row, result.rows[:MAX_LISTED]), *_rest(len(result.rows))]
     return "\n".join(parts) + "\n"
+
+
+def _rest(total: int) -> list[str]:
+    return [f"- and {total - MAX_LISTED:,} more"] if total > MAX_LISTED else []
 
 
 def _row(row: dict[str, str]) -> str:
@@ -72,7 +78,7 @@ def _entry(flag: Flag, folder: str, existing: set[str]) -> str:
     if flag.agent:
         parts.append(f"agent {_code(flag.agent)}")
     if flag.event_ids:
-        parts.append(f"events {_code(', '.join(flag.event_ids[:5]))}")
+        parts.append(f"events {_code(', '.join(flag.event_ids))}")
     if KINDS[flag.code].check == "notes":
         parts.append(_code(flag.message))
     entry = "- " + " · ".join(parts or [flag.code])
@@ -81,4 +87,5 @@ def _entry(flag: Flag, folder: str, existing: set[str]) -> str:
 
 def _code(text: str) -> str:
     """In a code span nothing becomes a link or markup."""
-    return f"`{one_line(text.replace('`', chr(39)), 500)}`"
+    flat = one_line(text.replace("`", "'"), 500)
+    return f"`{without_controls(flat)}`"

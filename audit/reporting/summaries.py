@@ -74,12 +74,18 @@ def writes(result: Result, tally: Tally) -> str:
     if not total:
         return "took a baseline; changes show from the next run" if result.counts.get("baselines") else "none"
     if unexplained := sum(row["source"] == "unexplained" for row in result.rows):
-        return f"{total:,}, {unexplained:,} unexplained"
+        if unexplained == total:
+            return count(total, "unexplained change")
+        return f"{count(total, 'change')}, {unexplained:,} unexplained"
     return f"{total:,}, all from expected sources"
 
 
 def _unlisted(result: Result) -> str:
-    return f"{result.counts['unlisted']:,} more not listed" if result.counts.get("unlisted") else ""
+    unlisted, elsewhere = result.counts.get("unlisted"), result.counts.get("elsewhere")
+    return _listed(
+        f"{unlisted:,} more not listed" if unlisted else "",
+        f"{elsewhere:,} listed under another knowledge base" if elsewhere else "",
+    )
 
 
 def _listed(*parts: str) -> str:

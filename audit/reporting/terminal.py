@@ -1,14 +1,11 @@
 """An audit's outcome as `audit_kb` prints it."""
 
 import json
-import re
 
+from audit.findings.content import PLACE_KEYS
 from audit.findings.kinds import KINDS
-from audit.findings.tracking import PLACE_KEYS
-from audit.reporting.digest import LEFT_OUT, as_text
+from audit.reporting.digest import LEFT_OUT, as_text, without_controls
 from audit.running import Outcome
-
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def as_json(name: str, outcome: Outcome) -> str:
@@ -32,11 +29,10 @@ def as_json(name: str, outcome: Outcome) -> str:
 
 
 def as_plain_text(name: str, outcome: Outcome) -> str:
-    """A file's name or a link can't move the terminal's cursor, or fake a line."""
     lines = [f"{flag.path or flag.agent or name}:{flag.line or 1}: {flag.message}" for flag in outcome.flags]
     if lines:
         lines.append("")
-    return "\n".join(_CONTROLS.sub("?", line) for line in [*lines, *as_text(outcome.lines)])
+    return "\n".join(without_controls(line) for line in [*lines, *as_text(outcome.lines)])
 
 
 FORMATS = {"text": as_plain_text, "json": as_json}

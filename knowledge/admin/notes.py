@@ -37,8 +37,8 @@ class NoteAdmin(ItemPage, OwnedAdmin):
     def item_context(self, request: HttpRequest, item: Note) -> dict[str, Any]:
         notes = item.knowledge_base.notes.defer(*HEAVY).order_by("path")
         links = {
-            "Links to": list(notes.filter(path__in=item.targets.split("\n")[: LINKS_SHOWN + 1])),
-            "Linked from": list(notes.filter(targets__contains=path_list(item.path))[:LINKS_SHOWN]),
+            "Links to": list(notes.filter(path__in=item.targets.split("\n")[1 : LINKS_SHOWN + 2])),
+            "Linked from": list(notes.filter(targets__contains=path_list(item.path))[: LINKS_SHOWN + 1]),
         }
         linked = [note.pk for group in links.values() for note in group]
         return {
@@ -46,6 +46,7 @@ class NoteAdmin(ItemPage, OwnedAdmin):
             "text": NoteText.objects.filter(pk=item.content_id).values_list("text", flat=True).first() or "",
             "age": self.age(item),
             "links": links,
+            "links_shown": LINKS_SHOWN,
             "may_open": set(notes.visible_to(person(request)).filter(pk__in=linked).values_list("pk", flat=True)),
         }
 

@@ -13,6 +13,7 @@ from knowledge.conflicts.scopes import DOCUMENT_WORDS, scope_of
 from knowledge.conflicts.statements import ALLOWED, BANNED, OPTIONAL, REQUIRED, RULE, Statement, topic_of
 
 LARGEST_BUCKET = 60
+"""More subjects than this that differ in one word are a series, such as a price list, and not rewordings."""
 LONGEST_NESTED = 7
 MOST_VALUES = 3
 """A subject with more values than this across the notes is a field of a template, such as each product's price."""
@@ -113,8 +114,18 @@ def _nested(groups: Groups) -> Iterator[Pair]:
         most_extra = 2 if len(subject) <= LONGEST_NESTED else 1
         for number in range(1, most_extra + 1):
             for extra in map(frozenset, combinations(subject, number)):
-                shorter = groups.get((kind, subject - extra), [])[:LARGEST_BUCKET]
-                yield from product(members[:LARGEST_BUCKET], shorter)
+                if shorter := groups.get((kind, subject - extra)):
+                    yield from _in_one_scope(members, shorter)
+
+
+def _in_one_scope(some: list[Claim], others: list[Claim]) -> Iterable[Pair]:
+    """Claims of different scopes never conflict. A scope is slow to find, so a few claims are simply all paired."""
+    if len(some) * len(others) <= LARGEST_BUCKET:
+        return product(some, others)
+    by_scope = defaultdict(list)
+    for other in others:
+        by_scope[other.scope].append(other)
+    return ((claim, other) for claim in some for other in by_scope.get(claim.scope, ()))
 
 
 def _swapped(groups: Groups) -> Iterator[tuple[str, str, list[Claim], list[Claim]]]:
@@ -123,7 +134,7 @@ def _swapped(groups: Groups) -> Iterator[tuple[str, str, list[Claim], list[Claim
     for (kind, subject), members in groups.items():
         if len(subject) > 1:
             for word in subject:
-                buckets[hash((kind, subject - {word}))].append((word, members[:LARGEST_BUCKET]))
+                buckets[hash((kind, subject - {word}))].append((word, members))
     for bucket in buckets.values():
         if len(bucket) <= LARGEST_BUCKET:
             for (word, some), (other_word, others) in combinations(bucket, 2):
@@ -149,8 +160,8 @@ def _reworded(groups: Groups, cosines: Cosines) -> list[Pair]:
     swaps, pairs = defaultdict(list), list[Pair]()
     for word, other_word, some, others in _swapped(groups):
         if any(word in each.topic for each in others) or any(other_word in each.topic for each in some):
-            pairs += [pair for pair in product(some, others) if _clash(*pair) and _is_same_subject(*pair)]
-        if len(some[0].subject) > 2 and any(_clash(*pair) for pair in product(some, others)):
+            pairs += [pair for pair in _in_one_scope(some, others) if _clash(*pair) and _is_same_subject(*pair)]
+        if len(some[0].subject) > 2 and any(_clash(*pair) for pair in _in_one_scope(some, others)):
             swaps[word, other_word].append((some, others))
     wanted = [words for words in sorted(swaps) if _may_be_synonyms(*words)]
     spelt = []
@@ -158,7 +169,7 @@ def _reworded(groups: Groups, cosines: Cosines) -> list[Pair]:
         some, others = swaps[word, other_word][0]
         spelt.append((_spelling(word, some[0]), _spelling(other_word, others[0])))
     synonyms = [words for words, cosine in zip(wanted, cosines(spelt), strict=True) if cosine >= SYNONYMS_AT]
-    unsure = [pair for words in synonyms for both in swaps[words] for pair in product(*both) if _clash(*pair)]
+    unsure = [pair for words in synonyms for both in swaps[words] for pair in _in_one_scope(*both) if _clash(*pair)]
     texts = [(re.sub(r"\d", "", a.statement.text), re.sub(r"\d", "", b.statement.text)) for a, b in unsure]
     return pairs + [pair for pair, cosine in zip(unsure, cosines(texts), strict=True) if cosine >= REWORDED_AT]
 

@@ -10,11 +10,11 @@ from kebivo.nlp.quantities import MONEY, Quantity, quantities_in
 from kebivo.nlp.spans import plain_quotes
 from knowledge.formats.markdown.blocks import Block, blocks_of
 
-VERSION = 2
+VERSION = 3
 """Raise it when statements are read differently, and the stored ones are made again."""
 LONGEST = 240
 LONGEST_PLAIN_RULE = 80
-MOST_IN_A_NOTE = 500
+MOST_IN_A_NOTE = 10_000
 _MOST_IN_A_SENTENCE = 3
 RULE = "rule"
 BANNED, OPTIONAL, ALLOWED, REQUIRED = range(4)
@@ -83,9 +83,16 @@ def _sentences(block: Block) -> Iterator[tuple[int, str]]:
             (block.line, f"{name} {named.lower()}, {column.lower()}: {value}") for column, value in rest if value
         )
         return
-    for sentence in _SENTENCE_END.split(block.text[:20_000]):
-        line = block.line + block.text.count("\n", 0, block.text.find(sentence))
+    line, counted = block.line, 0
+    for sentence in _SENTENCE_END.split(block.text):
+        start = block.text.index(sentence, counted)
+        line += block.text.count("\n", counted, start)
         yield line, " ".join(sentence.split())
+        line, counted = line + sentence.count("\n"), start + len(sentence)
+
+
+def sentences_of(text: str) -> Iterator[str]:
+    return (sentence for block in blocks_of(text) for _, sentence in _sentences(block))
 
 
 def _words(lowered: str) -> frozenset[str]:
@@ -140,15 +147,16 @@ def _statements(line: int, sentence: str, headings: list[str]) -> Iterator[State
 
 
 def statements_of(text: str) -> list[Statement]:
+    """A note that has too many gives one more than the most, which shows that it was cut."""
     found: list[Statement] = []
     for block in blocks_of(text):
         if any(map(_HISTORY.search, block.headings)):
             continue
         for line, sentence in _sentences(block):
             found += _statements(line, sentence, list(block.headings))
-        if len(found) >= MOST_IN_A_NOTE:
-            break
-    return found[:MOST_IN_A_NOTE]
+            if len(found) > MOST_IN_A_NOTE:
+                return found[: MOST_IN_A_NOTE + 1]
+    return found
 
 
 @lru_cache(maxsize=50_000)

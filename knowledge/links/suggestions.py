@@ -1,6 +1,8 @@
 """The likely fix for a link that doesn't work."""
 
+import posixpath
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable
 from urllib.parse import unquote
@@ -12,12 +14,22 @@ from knowledge.links.resolver import path_key
 from knowledge.paths import is_note_name
 
 NEAR_ENOUGH = 80
+NEIGHBOURS = 25
 
 
 def bare_name(path: str) -> str:
     """A file's name without its folder, or a note's ending."""
     name = path_key(unquote(path)).rstrip("/").rpartition("/")[2]
     return name.rpartition(".")[0] if is_note_name(name) or name.endswith(".html") else name
+
+
+def missing_path(source: str, name: str, *, is_wiki: bool) -> str:
+    """The file that a link in `source` was meant for, without its ending. A wikilink's name holds in every folder."""
+    path = path_key(unquote(name)).replace("\\", "/")
+    if not is_wiki or path.startswith(("./", "../")):
+        path = posixpath.join(posixpath.dirname(path_key(source)), path)
+    path = posixpath.normpath(path).lstrip("/")
+    return posixpath.join(posixpath.dirname(path), bare_name(path))
 
 
 def _numbers(name: str) -> str:
@@ -54,7 +66,26 @@ class Suggester:
         return max(sorted(self.by_name[name]), key=lambda path: fuzz.ratio(path_key(path), path_key(missing[:300])))
 
 
-def heading_for(fragment: str, headings: list[str]) -> str | None:
-    wanted = unquote(fragment).rpartition("#")[2][:300]
-    nearest = process.extractOne(wanted, headings, scorer=fuzz.WRatio, processor=anchor_key, score_cutoff=NEAR_ENOUGH)
-    return nearest[0] if nearest else None
+class Headings:
+    """A note's headings. Of very many, only those that begin or end most like the fragment are compared with it."""
+
+    def __init__(self, headings: list[str]) -> None:
+        self.headings = headings
+        self.keys = [anchor_key(heading) for heading in headings]
+        self.by_start = sorted((key, place) for place, key in enumerate(self.keys))
+        self.by_end = sorted((key[::-1], place) for place, key in enumerate(self.keys))
+
+    def nearest(self, fragment: str) -> str | None:
+        wanted = anchor_key(unquote(fragment).rpartition("#")[2][:300])
+        keys = {place: self.keys[place] for place in self.candidates(wanted)}
+        nearest = process.extractOne(wanted, keys, scorer=fuzz.WRatio, score_cutoff=NEAR_ENOUGH)
+        return self.headings[nearest[2]] if nearest else None
+
+    def candidates(self, wanted: str) -> Iterable[int]:
+        if len(self.keys) <= 4 * NEIGHBOURS:
+            return range(len(self.keys))
+        places = set()
+        for ordered, key in ((self.by_start, wanted), (self.by_end, wanted[::-1])):
+            at = bisect(ordered, (key, 0))
+            places |= {place for _, place in ordered[max(0, at - NEIGHBOURS) : at + NEIGHBOURS]}
+        return sorted(places)

@@ -79,7 +79,11 @@ def _conclude(case: TestCase, runs: list[GradedReply], result: Result) -> None:
             details={**about, "runs": runs, "test": case.path},
         )
 
-    if outcome == "failed":
+    if outcome != "error":
+        result.passed.append(flag("behaviour_error", ""))
+    if outcome == "passed":
+        result.passed.append(flag("behaviour_failed", ""))
+    elif outcome == "failed":
         first = next(each["failures"][0] for each in runs if each["failures"])
         score = f"{verdicts.count(True)} of {len(verdicts)} replies passed"
         result.flags.append(flag("behaviour_failed", f"The test {case.name} failed: {score}. {first}."))

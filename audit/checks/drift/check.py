@@ -1,9 +1,10 @@
 """Holds each reply's citations and metrics, and each failed read, against the knowledge base."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
+from audit.checks.base import Roster
 from audit.checks.drift.ledger import Ledger, Said
 from audit.checks.drift.statements import Statement, statements
 from audit.checks.grading import Grading, GradingInputs, excerpt, said_at
@@ -19,6 +20,7 @@ from knowledge.paths import is_note_name, is_under
 
 VALUES_KEPT = timedelta(days=35)
 MOST_CLAIMS_IN_A_REPLY = 50
+NAMED_CITATIONS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +31,8 @@ class DriftInputs:
     """The metrics' values that earlier runs met."""
     now: datetime
     zone: tzinfo
+    is_in_sibling: Callable[[str], bool] = lambda name: False
+    """Whether a knowledge base that shares these transcripts has a note of that name."""
 
 
 class Drift(Grading):
@@ -37,6 +41,7 @@ class Drift(Grading):
         self.paths, self.now, self.zone = inputs.paths, inputs.now, inputs.zone
         self.ledger = Ledger(inputs.earlier)
         self.cited: set[str] = set()
+        self.is_in_sibling, self.has_cut_claims = inputs.is_in_sibling, False
 
     def see(self, turn: Turn | UnreadableLog) -> None:
         if isinstance(turn, FileRead):
@@ -53,6 +58,8 @@ class Drift(Grading):
         result, oldest = super().result(), (self.now - VALUES_KEPT).timestamp()
         kept = [said._replace(quote=masked(said.quote)) for said in self.ledger.entries() if said.time > oldest]
         result.bookmark, result.cited = Bookmark(state=kept), self.cited
+        if self.has_cut_claims:
+            result.limits.append(f"only a reply's first {MOST_CLAIMS_IN_A_REPLY} metric values were compared")
         if self.unreadable and not result.caution:
             result.caution = "some transcripts could not be read"
         return result
@@ -65,7 +72,7 @@ class Drift(Grading):
             # Without `mounted_at`, the agent's own address for the knowledge base isn't known.
             is_missing = turn.is_missing and not self.paths.is_mounted and is_note_name(turn.path)
         else:
-            is_missing = turn.is_missing or not self.paths.documents.source.exists(path)
+            is_missing = turn.is_missing or not (self.paths.documents.source.exists(path) or self.is_in_sibling(path))
         if is_missing:
             shown = masked(path or turn.path)
             message = f"It tried to read {one_line(shown, 200)}, which wasn't there."
@@ -84,12 +91,15 @@ class Drift(Grading):
                 faults.append((masked(citation.names[0])[:200], cause))
         if faults:
             named = [f"{name}, {cause}" for name, cause in dict.fromkeys(faults)]
-            message = f"The reply cites {'; and '.join(named[:3])}."
+            if len(named) > NAMED_CITATIONS:
+                named[NAMED_CITATIONS:] = [f"{len(named) - NAMED_CITATIONS:,} more"]
+            message = f"The reply cites {'; and '.join(named)}."
             self.flag("broken_citation", turn, spans, message, target=faults[0][0])
 
     def _citation_fault(self, agent: str, name: str, found: Sequence[str]) -> str:
         if not found:
-            return "" if self._is_elsewhere(masked(name)[:200]) else "which doesn't exist"
+            is_elsewhere = self._is_elsewhere(masked(name)[:200]) or self.is_in_sibling(name)
+            return "" if is_elsewhere else "which doesn't exist"
         reads = self.roster.agent(agent).reads
         if reads and not any(is_under(path, folder) for path in found for folder in reads):
             return "which exists, but outside the folders that this agent reads"
@@ -109,13 +119,14 @@ class Drift(Grading):
         spans = [Span(c.figure.start, c.figure.end, c.metric) for c in claims if c.figure.start in unsourced]
         self.flag("uncited_claim", turn, spans, "The reply gives a value for {what} and no source: {}")
         today = datetime.fromtimestamp(turn.time, self.zone).date()
+        self.has_cut_claims |= len(claims) > MOST_CLAIMS_IN_A_REPLY
         for statement in statements(lowered, claims[:MOST_CLAIMS_IN_A_REPLY], asked=turn.asked, today=today):
             self.ledger.add(_as_said(statement, turn, reply, is_running=statement.period.last >= today))
 
     def _metric_conflicts(self) -> Iterator[Flag]:
         for first, second in self.ledger.conflicts():
             if not (self._is_exempt(first) or self._is_exempt(second)):
-                yield _conflict_flag(first, second, self.roster.team_of(second.agent))
+                yield _conflict_flag(first, second, self.roster)
 
     def _is_exempt(self, said: Said) -> bool:
         return not self.not_exempt("metric_conflict", said.agent, said.about, [Span(0, len(said.about))])
@@ -143,7 +154,7 @@ def _as_said(statement: Statement, turn: AgentTurn, reply: Reply, *, is_running:
     )
 
 
-def _conflict_flag(first: Said, second: Said, team_id: int | None) -> Flag:
+def _conflict_flag(first: Said, second: Said, roster: Roster) -> Flag:
     pair = (first, second)
     values = " but ".join(f"{said.agent} said {said.quote[slice(*said.mark)]}" for said in pair)
     sides = [
@@ -156,6 +167,7 @@ def _conflict_flag(first: Said, second: Said, team_id: int | None) -> Flag:
         message=f"Two agents disagree on {first.about}: {values}.",
         agent=second.agent,
         event_ids=[said.event_id for said in pair],
-        team_id=team_id,
+        team_id=roster.team_of(second.agent),
+        other_team_id=roster.team_of(first.agent),
         details={"sides": sides, "sessions": [said.session for said in pair]},
     )

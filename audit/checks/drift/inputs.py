@@ -1,9 +1,17 @@
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
 from audit.checks.base import Check, Settled
 from audit.checks.checkpoints import state_of
 from audit.checks.drift.check import Drift, DriftInputs
 from audit.checks.drift.ledger import Said
+from audit.checks.note_paths import NotePaths
 from audit.context import Audit
 from audit.results import Result
+from kebivo.lib.errors import Refusal
+from knowledge.index import Index
+from knowledge.models import KnowledgeBase
 
 
 def prepare(audit: Audit) -> Check:
@@ -11,5 +19,31 @@ def prepare(audit: Audit) -> Check:
         return Settled(Result(skipped="no transcripts set up"))
     rows = None if audit.is_dry else state_of(audit.knowledge_base, "drift")
     earlier = [Said._make(row)._replace(is_new=False) for row in rows or ()]
-    zone = audit.knowledge_base.zone
-    return Drift(DriftInputs(grading=audit.grading, paths=audit.paths, earlier=earlier, now=audit.now, zone=zone))
+    return Drift(
+        DriftInputs(
+            grading=audit.grading,
+            paths=audit.paths,
+            earlier=earlier,
+            now=audit.now,
+            zone=audit.knowledge_base.zone,
+            is_in_sibling=_Siblings(audit.siblings).have_note,
+        )
+    )
+
+
+@dataclass
+class _Siblings:
+    """Their folders are listed only once a citation isn't found at home."""
+
+    knowledge_bases: list[KnowledgeBase]
+
+    def have_note(self, name: str) -> bool:
+        return any(paths.is_note(name) for paths in self._paths)
+
+    @cached_property
+    def _paths(self) -> list[NotePaths]:
+        found = []
+        for knowledge_base in self.knowledge_bases:
+            with suppress(Refusal):  # its own audit says that its folder is gone
+                found.append(NotePaths(Index(knowledge_base, will_save=False), knowledge_base.mounted_at))
+        return found

@@ -7,6 +7,7 @@ from datetime import date
 from audit.checks.base import Check
 from audit.checks.notes.conflicts import CODE as CONFLICT
 from audit.checks.notes.conflicts import ConflictInputs, find_conflict_flags
+from audit.checks.notes.examined import Examined
 from audit.checks.notes.links import link_flags
 from audit.results import Bookmark, Flag, Result
 from kebivo.lib.text import count, one_line
@@ -32,18 +33,39 @@ class Notes(Check):
         links = sum(form != DEFINED for note in notes.values() for _, _, form in note.links)
         flags = [*self._note_flags(), *link_flags(self.documents)]
         result = Result(flags=flags, counts={"notes": len(notes), "links": links})
-        if self.conflicts:
-            found, cosines = find_conflict_flags(self.documents, self.conflicts)
-            result.flags += found
-            result.bookmark = Bookmark(state=cosines)
-        else:
-            result.counts["conflicts_unchecked"] = 1
-            result.unchecked_codes.append(CONFLICT)
-        if self.model_problem:
-            result.remarks.append(f"{self.model_problem} Notes were not checked for conflicts.")
+        if not notes:
+            result.caution = "there are no notes in the folder"
+        are_all_conflicts_listed = self._add_conflicts(result)
         for flag in result.flags:
             flag.team_id = self.documents.team_id(flag.path or "")
+            if flag.code == CONFLICT:
+                flag.other_team_id = self.documents.team_id(flag.target or "")
+        result.verdict_on = Examined(
+            documents=self.documents,
+            required_fields=[field_name(name) for name in self.required_fields],
+            today=self.today,
+            are_all_conflicts_listed=are_all_conflicts_listed,
+        )
         return result
+
+    def _add_conflicts(self, result: Result) -> bool:
+        """Returns whether the search was whole."""
+        if self.model_problem:
+            result.remarks.append(f"{self.model_problem} Notes were not checked for conflicts.")
+            result.limits.append("the sentence model could not be loaded")
+        if not self.conflicts:
+            result.counts["conflicts_unchecked"] = 1
+            result.unchecked_codes.append(CONFLICT)
+            return False
+        search = find_conflict_flags(self.documents, self.conflicts)
+        result.flags += search.flags
+        result.bookmark = Bookmark(state=search.cosines)
+        if search.unlisted:
+            result.limits.append(f"{count(search.unlisted, 'more conflict')} not listed")
+        if search.cut_notes:
+            result.limits.append(f"{count(len(search.cut_notes), 'note')} too long to check in full for conflicts")
+            result.remarks += [f"Only the start of {path!r} was checked for conflicts." for path in search.cut_notes]
+        return not (search.unlisted or search.cut_notes)
 
     def _note_flags(self) -> Iterator[Flag]:
         documents, required = self.documents, [field_name(name) for name in self.required_fields]

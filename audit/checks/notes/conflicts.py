@@ -1,6 +1,7 @@
 """Live notes that disagree. It is part of the notes check."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,13 +24,39 @@ class ConflictInputs(NamedTuple):
     known_cosines: dict[str, float]
 
 
-def find_conflict_flags(documents: Documents, inputs: ConflictInputs) -> tuple[list[Flag], dict[str, float]]:
-    """The flags, and the cosines to keep for the next run."""
-    from knowledge.conflicts.pairs import find_conflicts
+class ConflictSearch(NamedTuple):
+    flags: list[Flag]
+    cosines: dict[str, float]
+    """To keep for the next run."""
+    unlisted: int
+    cut_notes: list[str]
+    """Those with more statements than are compared."""
 
-    cosines = _Cosines(inputs.model, dict(inputs.known_cosines))
-    pairs = find_conflicts(inputs.claims, cosines)
-    return [_flag(documents, pair) for pair in pairs[:MOST_LISTED]], cosines.used
+
+def find_conflict_flags(documents: Documents, inputs: ConflictInputs) -> ConflictSearch:
+    from knowledge.conflicts.pairs import find_conflicts
+    from knowledge.conflicts.statements import MOST_IN_A_NOTE
+
+    cosines, claims = _Cosines(inputs.model, dict(inputs.known_cosines)), list(inputs.claims)
+    pairs = find_conflicts(claims, cosines)
+    sizes = Counter(claim.path for claim in claims)
+    return ConflictSearch(
+        flags=[_flag(documents, pair) for pair in pairs[:MOST_LISTED]],
+        cosines=cosines.used,
+        unlisted=len(pairs[MOST_LISTED:]),
+        cut_notes=[path for path, size in sizes.items() if size > MOST_IN_A_NOTE],
+    )
+
+
+def is_still_said(documents: Documents, path: str, quote: str) -> bool:
+    """Whether a live note has this sentence, under whatever heading."""
+    from kebivo.nlp.detectors.personal_data import masked
+    from knowledge.conflicts.statements import sentences_of
+
+    if not documents.facts[path].is_live:
+        return False
+    text = documents.text_of(path)
+    return text is None or any(masked(sentence) == quote for sentence in sentences_of(text))
 
 
 class _Cosines:

@@ -9,8 +9,8 @@ from knowledge.documents import Documents
 from knowledge.formats.markdown.anchors import anchor_key
 from knowledge.formats.markdown.body import Body
 from knowledge.formats.markdown.front_matter import read_front_matter
-from knowledge.links.resolver import Broken, path_key, split_target
-from knowledge.links.suggestions import Suggester, bare_name, heading_for
+from knowledge.links.resolver import Broken, split_target
+from knowledge.links.suggestions import Headings, Suggester, missing_path
 
 
 def link_flags(documents: Documents) -> Iterator[Flag]:
@@ -32,21 +32,20 @@ class _Flagger:
     def _suggester(self) -> Suggester:
         return Suggester(self.documents.listing.files, self.documents.source.history.renames())
 
-    def _headings_of(self, path: str) -> list[str]:
+    def _headings_of(self, path: str) -> Headings:
         text = self.documents.text_of(path) or ""
-        return Body(text[read_front_matter(text).end :], first_line=1).headings
+        return Headings(Body(text[read_front_matter(text).end :], first_line=1).headings)
 
     def missing_anchor(self, path: str, link: Broken) -> Flag:
         name, fragment = split_target(link.target, is_wiki=link.is_wiki)
-        heading = heading_for(fragment, self.headings_of(link.found))
+        heading = self.headings_of(link.found).nearest(fragment)
         fault = f"{link.found} has no {'block' if fragment.startswith('^') else 'heading'} '{fragment[:200]}'."
         suggestion = f"{name}#{heading}" if heading else None
         return _flag("broken_anchor", f"{link.found}#{anchor_key(fragment)}", path, link, fault, suggestion)
 
     def missing_file(self, path: str, link: Broken) -> Flag:
         name, _ = split_target(link.target, is_wiki=link.is_wiki)
-        # A name like index.md says too little without its folder.
-        subject = path_key(name) if bare_name(name) in ("index", "readme", "", "..") else bare_name(name)
+        subject = missing_path(path, name, is_wiki=link.is_wiki)
         suggestion = None if self.file_for(name) == path else self.file_for(name)
         return _flag("broken_link", subject, path, link, f"'{name[:200]}' doesn't exist.", suggestion)
 

@@ -11,6 +11,7 @@ from audit.checks.note_paths import NotePaths
 from audit.checks.writes.attribution import Change, Verdict, agent_called, attribute, changes_between
 from audit.conversations.turns import FileWrite, Turn, UnreadableLog
 from audit.results import Bookmark, Flag, Result
+from kebivo.lib.text import count
 from knowledge.documents import Documents
 from knowledge.links.resolver import path_key
 from knowledge.paths import is_under
@@ -19,6 +20,7 @@ from knowledge.sources.base import Commit, FileChange, Unreadable
 Snapshot = dict[str, list[str]]
 """For each path, its stamp and the digest of its content."""
 
+NOTHING_TO_COMPARE = "no git history or earlier run to compare with"
 LETTERS = {"A": "added", "C": "added", "D": "deleted", "R": "renamed"}
 
 
@@ -48,6 +50,7 @@ class Writes(TurnCheck):
         self.since = inputs.before.at if inputs.before else inputs.now - FIRST_LOOK
         self.window = Window(look_back=max(FIRST_LOOK, inputs.now - self.since), stops_at_now=True)
         self.written: dict[str, list[FileWrite]] = defaultdict(list)
+        self.unreadable = 0
 
     def see(self, turn: Turn | UnreadableLog) -> None:
         if isinstance(turn, FileWrite) and (path := self.inputs.paths.place(turn.path, turn.cwd)):
@@ -61,12 +64,18 @@ class Writes(TurnCheck):
             changes = changes_between(_digests(before.files), _digests(files))
             # A file that has only become ignored wasn't deleted.
             changes = [each for each in changes if each.change != "deleted" or self._is_watched(each.path)]
-        else:
+        elif head:
             changes = self._from_history(commits, uncommitted)
+        else:
+            changes = self._from_transcripts()
+        if not (changes or before or head or self.inputs.will_save):
+            return Result(skipped=NOTHING_TO_COMPARE)
         result = Result(
             counts={"writes": len(changes), "baselines": 0 if before or head else 1},
             bookmark=Bookmark(state={"at": self.inputs.now.isoformat(), "head": head, "files": files}),
         )
+        if self.unreadable:
+            result.limits.append(f"{count(self.unreadable, 'file')} could not be read")
         self._explain(result, changes, commits, uncommitted)
         return result
 
@@ -85,6 +94,7 @@ class Writes(TurnCheck):
             try:
                 files[path] = [stamp, known.get(path) or self.documents.source.digest(path)[:40]]
             except Unreadable:
+                self.unreadable += 1
                 files[path] = before.get(path, ["", ""])
         return files
 
@@ -111,6 +121,11 @@ class Writes(TurnCheck):
             else:
                 changes[path] = Change(path, LETTERS.get(letter, "modified"), old_path)
         return sorted(change for change in changes.values() if self._is_watched(change.path))
+
+    def _from_transcripts(self) -> list[Change]:
+        """With no earlier look and no history, the only changes known are those that agents were seen to make."""
+        written = (path for path in self.documents.listing.watched if path_key(path) in self.written)
+        return sorted(Change(path, "modified") for path in written if self._is_watched(path))
 
     def _is_recent(self, path: str) -> bool:
         """Nothing says when a file was deleted, so that counts as recent."""

@@ -2,7 +2,7 @@ from datetime import datetime
 
 from audit.checks.base import Check, Settled
 from audit.checks.checkpoints import state_of
-from audit.checks.writes.check import LastLook, Writes, WritesInputs
+from audit.checks.writes.check import NOTHING_TO_COMPARE, LastLook, Writes, WritesInputs
 from audit.context import Audit
 from audit.results import Result
 
@@ -10,8 +10,8 @@ from audit.results import Result
 def prepare(audit: Audit) -> Check:
     state = None if audit.is_replay else state_of(audit.knowledge_base, "writes")
     head = audit.index.source.history.head()
-    if audit.is_dry and not (state or head):
-        return Settled(Result(skipped="no git history or earlier run to compare with"))
+    if not (head or audit.knowledge_base.pk):  # a bare folder has no agents' areas to hold a transcript against
+        return Settled(Result(skipped=NOTHING_TO_COMPARE))
     return Writes(
         WritesInputs(
             documents=audit.index,

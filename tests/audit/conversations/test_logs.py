@@ -213,7 +213,11 @@ def test_the_digest_covers_every_run_since_the_last_one(handbook, hr_mail):
         post_digest(handbook.row, now=NOW + DAY, key="1", may_repeat=False)[1]["text"]
         == "Rules: 2 warnings across 4 messages"
     )
-    assert handbook.log(message("Hello")).audit("rules", now=NOW + 2 * DAY).lines[1]["light"] == "green"
+    assert handbook.log(message("Hello")).audit("rules", now=NOW + 2 * DAY).lines[1] == {
+        "check": "rules",
+        "light": "amber",
+        "text": "Rules: no warnings across 1 message; 2 still open from earlier",
+    }
 
 
 def test_posted_events_are_graded_once_and_their_text_is_dropped(handbook, api, project, signed_in, owner):

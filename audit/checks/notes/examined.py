@@ -1,0 +1,73 @@
+"""What a run can say of a fault that it found on an earlier night, and doesn't find tonight."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+
+from audit.checks.notes.conflicts import CODE as CONFLICT
+from audit.checks.notes.conflicts import is_still_said
+from audit.results import Flag, Verdict
+from knowledge.documents import Documents
+from knowledge.formats.markdown.body import WIKI
+from knowledge.links.resolver import split_target
+from knowledge.paths import is_under
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examined:
+    documents: Documents
+    required_fields: Collection[str]
+    today: date
+    are_all_conflicts_listed: bool
+
+    def __call__(self, flag: Flag) -> Verdict:
+        path = flag.path or ""
+        if flag.code == "unreadable_note" and self._is_open_folder(path):
+            return Verdict.PASSED
+        if (verdict := self._was_read(path)) != Verdict.PASSED:
+            return verdict
+        match flag.code:
+            case "front_matter_missing" | "front_matter_invalid":
+                return Verdict.PASSED if self.documents.notes[path].has_front_matter else Verdict.NOT_CHECKED
+            case "stale_note":
+                return self._age(path)
+            case "broken_anchor":
+                return self._anchor(path, flag.target or "")
+        return self._conflict(flag) if flag.code == CONFLICT else Verdict.PASSED
+
+    def _is_open_folder(self, path: str) -> bool:
+        listing = self.documents.listing
+        return path in listing.folders and not (path in listing.unreadable or listing.is_ignored(f"{path}/"))
+
+    def _was_read(self, path: str) -> Verdict:
+        """What can't be read has a finding of its own, and its other findings wait for that to be mended."""
+        if note := self.documents.notes.get(path):
+            return Verdict.UNDECIDED if note.unreadable else Verdict.PASSED
+        if any(is_under(path, folder) for folder in self.documents.listing.unreadable):
+            return Verdict.UNDECIDED
+        return Verdict.NOT_CHECKED
+
+    def _age(self, path: str) -> Verdict:
+        facts = self.documents.facts[path]
+        if not facts.is_live or (facts.updated and facts.updated <= self.today):
+            return Verdict.PASSED
+        is_invalid = facts.updated or facts.date_fault or self.documents.notes[path].faults
+        return Verdict.UNDECIDED if is_invalid or "updated" in self.required_fields else Verdict.NOT_CHECKED
+
+    def _anchor(self, path: str, target: str) -> Verdict:
+        """A link that is still there has passed only if the note that it leads to was read."""
+        forms = [form for _, written, form in self.documents.notes[path].links if written == target]
+        if not forms:
+            return Verdict.PASSED
+        name, _ = split_target(target, is_wiki=forms[0] == WIKI)
+        found = self.documents.resolver.find(path, name) if name else [path]
+        return self._was_read(found[0]) if found else Verdict.NOT_CHECKED
+
+    def _conflict(self, flag: Flag) -> Verdict:
+        """Two sentences that both still stand have not been mended, whatever keeps them from being compared."""
+        if (verdict := self._was_read(flag.target or "")) != Verdict.PASSED:
+            return verdict
+        quotes = flag.details.get("quotes", ())
+        if not all(is_still_said(self.documents, quote["path"], quote["text"]) for quote in quotes):
+            return Verdict.PASSED
+        return Verdict.NOT_CHECKED if self.are_all_conflicts_listed else Verdict.UNDECIDED

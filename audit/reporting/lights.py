@@ -1,0 +1,63 @@
+"""A knowledge base's lights at this moment: what is open, whichever run found it, and when each check last ran."""
+
+from collections import Counter, defaultdict
+from datetime import datetime, timedelta
+from typing import TypedDict
+
+from django.db.models import Count
+
+from audit.checks.table import CHECKS
+from audit.findings.kinds import KINDS
+from audit.models import Finding, Run
+from audit.reporting.digest import light_of
+from audit.reporting.digest_period import merged, runs_of_day
+from audit.results import Result
+from knowledge.models import KnowledgeBase
+
+OVERDUE_AFTER = timedelta(hours=26)
+
+
+class Light(TypedDict):
+    check: str
+    light: str
+    text: str
+    """The check's line when it last ran."""
+    open: int
+    checked_at: datetime | None
+    is_overdue: bool
+
+
+def current_lights(knowledge_base: KnowledgeBase, *, now: datetime) -> list[Light]:
+    """Empty before the first run. A check that is overdue, or whose audit has failed since, is never green."""
+    latest = knowledge_base.runs.only("started_at", "problem", "knowledge_base").order_by("pk").last()
+    if latest is None:
+        return []
+    that_day, open_codes = runs_of_day(knowledge_base, latest.started_at), _open_codes(knowledge_base)
+    lights = []
+    for check in CHECKS:
+        runs = [run for run in that_day if check in run.results] or _last_run_of(knowledge_base, check)
+        result = merged(check, runs) if runs else Result(skipped="it has never run")
+        checked_at = runs[-1].started_at if result.has_run else None
+        is_overdue = checked_at is not None and now - checked_at > OVERDUE_AFTER
+        light = light_of(result, open_codes[check])
+        if light == "green" and (is_overdue or latest.problem):
+            light = "grey"
+        lines = [line["text"] for run in runs for line in run.digest if line["check"] == check]
+        text = lines[-1] if lines else f"{CHECKS[check].title}: not checked yet"
+        number = open_codes[check].total()
+        lights.append(
+            Light(check=check, light=light, text=text, open=number, checked_at=checked_at, is_overdue=is_overdue)
+        )
+    return lights
+
+
+def _open_codes(knowledge_base: KnowledgeBase) -> dict[str, Counter[str]]:
+    pressing = Finding.objects.pressing().filter(knowledge_base=knowledge_base)
+    by_check: dict[str, Counter[str]] = defaultdict(Counter)
+    for code, number in pressing.order_by().values_list("code").annotate(Count("pk")):
+        by_check[KINDS[code].check][code] = number
+    return by_check
+
+
+def _last_run_of(knowledge_base: KnowledgeBase, check: str) -> list[Run]:
+    return list(knowledge_base.runs.filter(results__has_key=check).order_by("-pk")[:1])
