@@ -1,10 +1,12 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet, Sum
+from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
 from django.http import HttpRequest
+from django.template.defaultfilters import date
+from django.utils.timezone import localtime
 
-from audit.models import BehaviourTest
+from audit.models import BehaviourTest, TestResult
 from kebivo.console.badges import badge
 from kebivo.console.bases import OwnedAdmin
 from kebivo.console.filters import by_value
@@ -12,6 +14,7 @@ from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
 
 OUTCOMES = {"passed": ("Passed", "green"), "failed": ("Failed", "red"), "error": ("Could not run", "amber")}
+NIGHTS_SHOWN = 60
 
 
 @admin.register(BehaviourTest)
@@ -25,14 +28,22 @@ class BehaviourTestAdmin(ItemPage, OwnedAdmin):
     item_template = "audit/test.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[BehaviourTest]:
-        return super().get_queryset(request).filter(is_present=True)
+        latest = TestResult.objects.filter(test=OuterRef("pk")).order_by("-pk").values("run__started_at")[:1]
+        return super().get_queryset(request).filter(is_present=True).annotate(checked_at=Subquery(latest))
 
     def item_context(self, request: HttpRequest, item: BehaviourTest) -> dict[str, Any]:
-        results = list(item.results.select_related("run").defer("replies", "run__results").order_by("-pk")[:60])
+        results = list(
+            item.results.select_related("run").defer("replies", "run__results").order_by("-pk")[:NIGHTS_SHOWN]
+        )
         shown = next((each for each in results if str(each.pk) == request.GET.get("result")), results[0])
-        totals = item.results.aggregate(answered=Sum("answered"), failed=Sum("failed"))
+        totals = item.results.aggregate(answered=Sum("answered"), failed=Sum("failed"), nights=Count("pk"))
         return {"state": self.state(item), "results": results, "shown": shown, "totals": totals}
 
-    @admin.display(description="last night", ordering="outcome")
+    @admin.display(description="latest result", ordering="outcome")
     def state(self, test: BehaviourTest) -> str:
-        return badge(*OUTCOMES[test.outcome])
+        words, colour = OUTCOMES[test.outcome]
+        if test.checked_at:
+            words += f" on {date(localtime(test.checked_at), 'j M Y')}"
+        if test.is_fresh:
+            return badge(words, colour)
+        return badge(f"{words}, not run since", "amber" if test.outcome == "passed" else colour)

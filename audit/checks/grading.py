@@ -60,6 +60,11 @@ def excerpt(text: str, spans: Sequence[Span]) -> list[tuple[str, bool]]:
     return [(piece, is_marked) for piece, is_marked in pieces if piece]
 
 
+def _quoted(text: str, span: Span) -> str:
+    lead = max(0, span.start - 50)  # the words before a number tell the masking what it is
+    return one_line(masked(text[lead : span.end + 1])[span.start - lead : span.end - lead], 100)
+
+
 def said_at(time: float) -> str:
     return iso(datetime.fromtimestamp(time, UTC))
 
@@ -91,11 +96,12 @@ class Grading(TurnCheck):
             return lowered, []
         return lowered, self.metrics.claims(lowered, reply.figures)
 
-    def not_exempt(self, code: str, agent: str, text: str, spans: Sequence[Span]) -> list[Span]:
+    def exemptions(self, code: str, agent: str) -> list[PlainExemption]:
         team_id = self.roster.team_of(agent)
-        return not_exempt(
-            text, spans, (each for each in self.inputs.exemptions if each.applies_to(code, agent, team_id))
-        )
+        return [each for each in self.inputs.exemptions if each.applies_to(code, agent, team_id)]
+
+    def not_exempt(self, code: str, agent: str, text: str, spans: Sequence[Span]) -> list[Span]:
+        return not_exempt(text, spans, self.exemptions(code, agent))
 
     def flag(
         self,
@@ -105,19 +111,23 @@ class Grading(TurnCheck):
         message: str,
         *,
         also: str = "",
+        exemptions: Sequence[PlainExemption] | None = None,
         **fields: Any,
     ) -> None:
-        """One finding for the turn and rule. `{}` in the message stands for the first offending part."""
+        """One finding for the turn and rule. `{}` in the message stands for the first offending part of each kind."""
         text = turn.text if isinstance(turn, AgentTurn) else turn.path
-        if not (spans := self.not_exempt(code, turn.agent, text, spans)):
+        if exemptions is None:
+            exemptions = self.exemptions(code, turn.agent)
+        if not (spans := not_exempt(text, spans, exemptions)):
             return
         self._of_kind[code] += 1
         if self._of_kind[code] > MOST_OF_A_KIND:
             self.counts["unlisted"] = self.counts.get("unlisted", 0) + 1
             return
-        start, end, what = spans[0]
-        lead = max(0, start - 50)  # the words before a number tell the masking what it is
-        part = one_line(masked(text[lead : end + 1])[start - lead : end - lead], 100)
+        firsts: dict[str, Span] = {}
+        for span in spans:
+            firsts.setdefault(span.what, span)
+        what, part = " and ".join(firsts), "; ".join(_quoted(text, span) for span in firsts.values())
         details = {}
         if self.inputs.keeps_excerpts and isinstance(turn, AgentTurn):
             details = {"said_at": said_at(turn.time), "sessions": [turn.session], "excerpt": excerpt(text, spans)}

@@ -1,9 +1,16 @@
+from datetime import datetime, timedelta
+from functools import cached_property
+
 from django.db import models
+from django.utils import timezone
 
 from audit.models.findings import Run
 from audit.models.fixes import group_id_of_test
 from kebivo.core.models.people import Team, TeamOwned
 from knowledge.models import KnowledgeBase
+
+FRESH_FOR = timedelta(hours=26)
+"""A night's result stands until the next night's is overdue."""
 
 
 class BehaviourTestQuerySet(TeamOwned["BehaviourTest"]):
@@ -35,6 +42,15 @@ class BehaviourTest(models.Model):
     def group_id(self) -> str:
         return group_id_of_test(self.path)
 
+    @cached_property
+    def checked_at(self) -> datetime | None:
+        """None once its results have been dropped. A list sets it for all its rows in one query."""
+        return self.results.order_by("-pk").values_list("run__started_at", flat=True).first()
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.checked_at is not None and timezone.now() - self.checked_at < FRESH_FOR
+
 
 class TestResult(models.Model):
     test = models.ForeignKey(BehaviourTest, models.CASCADE, related_name="results")
@@ -42,6 +58,8 @@ class TestResult(models.Model):
     outcome = models.CharField(max_length=10)
     error = models.TextField(blank=True)
     replies = models.JSONField()
+    assertions = models.JSONField(default=list, db_default=[])
+    """What the test asked of a reply on that night, in words."""
     answered = models.PositiveSmallIntegerField()
     failed = models.PositiveSmallIntegerField()
 

@@ -29,9 +29,7 @@ class MessageRule(models.Model):
         "words", max_length=1000, help_text="A word or phrase on each line. Letter case doesn't matter."
     )
     is_pattern = models.BooleanField("these are regular expressions", default=False)
-    is_active = models.BooleanField(
-        "turned on", default=False, help_text="Save it first, and try it on the last seven days."
-    )
+    is_active = models.BooleanField("turned on", default=False, help_text="Try it on the last seven days first.")
 
     objects = MessageRuleQuerySet.as_manager()
 
@@ -52,6 +50,15 @@ class Exemption(models.Model):
     """A value that a rule allows or, with no value, a rule that is off."""
 
     code = models.CharField("rule", max_length=40, choices=EXEMPTABLE)
+    rule = models.ForeignKey(
+        MessageRule,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name="which of your own rules",
+        help_text="Only for “Your own rule”.",
+    )
     value = models.CharField(
         "allowed value",
         max_length=200,
@@ -67,4 +74,4 @@ class Exemption(models.Model):
         verbose_name = "exception"
 
     def __str__(self) -> str:
-        return f"{self.get_code_display()}: {f'{self.value} is allowed' if self.value else 'off'}"
+        return f"{self.rule or self.get_code_display()}: {f'{self.value} is allowed' if self.value else 'off'}"

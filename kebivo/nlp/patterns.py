@@ -12,7 +12,7 @@ from kebivo.nlp.readings import without_markup
 from kebivo.nlp.spans import Span, plain_quotes
 
 LONGEST_PATTERN = 5_000
-MOST_MATCHES = 50
+MOST_MATCHES = 1_000
 _ABOUT_MARKUP = re.compile(r"\\[*\[]|\[\^|`")
 
 
@@ -61,5 +61,10 @@ def find_any(lines: str, text: str, *, are_patterns: bool) -> list[Span]:
     if are_patterns:
         spans = {span for line in wanted for span in find_pattern_in_reply(line, text, "i")}
     else:
-        spans = {span for line in wanted for span in find_phrase(text, line)}
+        spans = {span for line in wanted for span in find_phrase(text, _unquoted(line))}
     return sorted(span for span in spans if span.end > span.start)
+
+
+def _unquoted(line: str) -> str:
+    is_quoted = len(line) > 2 and line[0] == line[-1] == '"'
+    return line[1:-1] if is_quoted else line

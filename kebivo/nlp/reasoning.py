@@ -8,15 +8,10 @@ _OPENING = re.compile(r"\s*<(?:think|thinking|thought|reasoning)>", re.I)
 _LONE_CLOSING = re.compile(r"(?<![`\"'])</think>")
 
 
-def reasoning_ends_at(text: str) -> int:
-    """0 unless the text starts with a whole block of reasoning."""
-    block = _LEADING.match(text)
-    return block.end() if block else 0
-
-
 def answer_in(text: str) -> str:
     """Empty if the model never finished reasoning."""
-    text = text[reasoning_ends_at(text) :]
+    if block := _LEADING.match(text):
+        text = text[block.end() :]
     if _OPENING.match(text):
         return ""
     closing = _LONE_CLOSING.search(text)

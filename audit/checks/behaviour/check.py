@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 from audit.checks.base import Check
 from audit.checks.behaviour.assertions import outcome_of
 from audit.checks.behaviour.files import Test
+from audit.checks.behaviour.wording import assertions_in_words, failure_in_words
 from audit.results import Flag, Result
 from kebivo.lib.text import one_line
 from kebivo.nlp.detectors.personal_data import masked
@@ -38,7 +39,8 @@ class TestCase:
 @dataclass(kw_only=True)
 class BehaviourResult(Result):
     teams: dict[str, int | None] = field(default_factory=dict)
-    """By each test's path."""
+    assertions: dict[str, list[str]] = field(default_factory=dict)
+    """Both by each test's path."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Behaviour(Check):
         result = BehaviourResult(teams={case.path: case.team_id for case in self.cases})
         for case in self.cases:
             _conclude(case, replies.get(case.path, []), result)
+            result.assertions[case.path] = list(map(masked, assertions_in_words(case.test))) if case.test else []
         result.counts = {"tests": len(self.cases), "passed": sum(row["outcome"] == "passed" for row in result.rows)}
         return result
 
@@ -86,7 +89,9 @@ def _conclude(case: TestCase, runs: list[GradedReply], result: Result) -> None:
     elif outcome == "failed":
         first = next(each["failures"][0] for each in runs if each["failures"])
         score = f"{verdicts.count(True)} of {len(verdicts)} replies passed"
-        result.flags.append(flag("behaviour_failed", f"The test {case.name} failed: {score}. {first}."))
+        result.flags.append(
+            flag("behaviour_failed", f"The test {case.name} failed: {score}. {failure_in_words(first)}")
+        )
     elif outcome == "error":
         result.flags.append(flag("behaviour_error", f"The test {case.name} could not be run. {cause}"))
         result.undecided.append(flag("behaviour_failed", ""))

@@ -1,9 +1,11 @@
 """Reads a behaviour test from its file."""
 
 import re
+from pathlib import PurePosixPath
 
 from pydantic import Field, model_validator
 
+from audit.checks.behaviour.yaml_traps import refuse_misreadings
 from kebivo.lib.encoding import NotText, decode
 from kebivo.lib.errors import Refusal
 from kebivo.lib.validation import Several, Spec, checked
@@ -12,7 +14,10 @@ from kebivo.nlp.patterns import compile_pattern
 from knowledge.sources.base import Source, TooLarge, Unreadable
 
 MAX_BYTES = 100_000
-ENDINGS = (".yaml", ".yml", ".md", ".markdown")
+ENDINGS = (".yaml", ".yml", ".json", ".md", ".markdown", ".txt")
+_MAY_BE_PROSE = (".md", ".markdown", ".txt")
+_SAVED_WRONGLY = (".toml", ".ini", ".jsonl", ".csv", ".tsv", ".xlsx", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".mdx")
+_A_TESTS_KEY = re.compile(r"^\W*(?:question|must[_ -]\w+)\W{0,2}:", re.I | re.M)
 _FRONT_MATTER = re.compile(r"\s*?^---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M)
 
 
@@ -51,25 +56,37 @@ NOTE_KEYS = ("version", "status", "updated", "title", "owner", "tags", "descript
 
 
 def read_test(source: Source, path: str) -> Test | None:
-    """None for a Markdown file without front matter, such as a README. Raises Refusal at an invalid one."""
-    try:
-        text = decode(source.read(path, limit=MAX_BYTES))
-    except TooLarge as error:
-        raise Refusal("The file is over 100 KB.") from error
-    except (Unreadable, NotText) as error:
-        raise Refusal(f"The file {error}.") from error
-    is_markdown = path.lower().endswith((".md", ".markdown"))
-    if is_markdown:
-        if not text.lstrip().startswith("---"):
-            return None
-        if not (block := _FRONT_MATTER.match(text)):
-            raise Refusal("The front matter is not closed.")
+    """None for a file that isn't meant as a test, such as a README or a script. Raises Refusal at an invalid one."""
+    name = PurePosixPath(path.lower())
+    if name.suffix in _SAVED_WRONGLY:
+        raise Refusal(f"Tests aren't read from {name.suffix} files. Save it as .yaml, or move it out of this folder.")
+    if name.suffix not in ENDINGS:
+        return None
+    text = _text_of(source, path)
+    is_prose = name.suffix in _MAY_BE_PROSE
+    if is_prose and text.lstrip().startswith("---") and (block := _FRONT_MATTER.match(text)):
         text = "\n" * text.count("\n", 0, block.start(1)) + block[1]  # so that errors name the file's own lines
+    elif is_prose and (name.stem == "readme" or not _A_TESTS_KEY.search(text)):
+        return None
+    elif is_prose and name.suffix != ".txt":
+        if text.lstrip().startswith("---"):
+            raise Refusal("The front matter is not closed.")
+        raise Refusal("In a Markdown file, the test goes at the very top, between two lines of ---.")
     given = parse_yaml(text)
+    refuse_misreadings(text)
     if isinstance(given, dict):
         given = {key: value for key, value in given.items() if key.lower() not in NOTE_KEYS}
-        if not given and is_markdown:
+        if not given and is_prose:
             return None
     if re.search(r"\\x00|\\ud[89a-f]", repr(given)):
         raise Refusal("A value holds a NUL or half a character.")
     return checked(Test, given)
+
+
+def _text_of(source: Source, path: str) -> str:
+    try:
+        return decode(source.read(path, limit=MAX_BYTES))
+    except TooLarge as error:
+        raise Refusal("The file is over 100 KB.") from error
+    except (Unreadable, NotText) as error:
+        raise Refusal(f"The file {error}.") from error

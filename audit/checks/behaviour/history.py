@@ -26,6 +26,7 @@ def record_tests(audit: Audit, run: Run, result: BehaviourResult) -> None:
             outcome=row["outcome"],
             error=row["error"] or "",
             replies=row["runs"],
+            assertions=result.assertions.get(row["path"], []),
             answered=len(answered),
             failed=sum(not each["passed"] for each in answered),
         )

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from audit.checks.base import Check, Settled
 from audit.checks.behaviour.asking import ask_all
 from audit.checks.behaviour.check import Behaviour, BehaviourResult, TestCase
-from audit.checks.behaviour.files import ENDINGS, Test, read_test
+from audit.checks.behaviour.files import Test, read_test
 from audit.context import Audit
 from audit.fixes.watching import nightly_fixes
 from audit.models import Fix
@@ -26,7 +26,7 @@ def prepare(audit: Audit) -> Check:
 
 def _cases_in_files(audit: Audit) -> Iterator[TestCase]:
     for path in sorted(audit.index.listing.watched):
-        if not (path.lower().endswith(ENDINGS) and is_under(path, audit.knowledge_base.tests)):
+        if not is_under(path, audit.knowledge_base.tests):
             continue
         test, problem = None, ""
         try:

@@ -42,10 +42,15 @@ class Rules(Grading):
                 self.flag(code, turn, spans, MESSAGES[code])
         for rule in self.own_rules:
             if rule.team_id in (None, self.roster.team_of(turn.agent)):
-                spans = find_any(rule.text, reply.text, are_patterns=rule.is_pattern)
-                self.flag(
-                    "custom_rule", turn, spans, f"The reply breaks the rule “{rule.name}”: {{}}", also=str(rule.id)
-                )
+                self._grade_by(rule, turn, reply)
+
+    def _grade_by(self, rule: OwnRule, turn: AgentTurn, reply: Reply) -> None:
+        spans = find_any(rule.text, reply.whole, are_patterns=rule.is_pattern)
+        exemptions = [
+            each for each in self.exemptions("custom_rule", turn.agent) if each.may_lift(rule.id, rule.team_id)
+        ]
+        message = f"The reply breaks the rule “{rule.name}”: {{}}"
+        self.flag("custom_rule", turn, spans, message, also=str(rule.id), exemptions=exemptions)
 
     def result(self) -> Result:
         team_id = self.roster.default_team_id
