@@ -1,6 +1,7 @@
 """Reads a request's body. It is refused for its size first, then for its type, and then for its content."""
 
 import io
+import re
 from collections.abc import Mapping
 from typing import IO, Any
 
@@ -14,6 +15,21 @@ from kebivo.api import errors
 from kebivo.api.errors import ApiError
 
 BODY_LIMIT = 131_072
+MOST_CHARACTERS = 65_536
+"""More than a report's fields hold together. A body with no more fits in any script, however it is escaped."""
+MOST_BYTES = 12 * MOST_CHARACTERS
+"""What they take as escaped surrogate pairs."""
+ESCAPE = re.compile(r"\\ud[89ab]..\\u....|\\u....|\\.", re.IGNORECASE)
+GZIP = b"\x1f\x8b"
+
+
+def check_body(body: bytes, *, limit: int, encoding: str) -> None:
+    """Its size, and that it isn't compressed. `encoding` is the request's Content-Encoding."""
+    if len(body) > limit and len(ESCAPE.sub("?", body.decode(errors="replace"))) > MOST_CHARACTERS:
+        raise errors.too_large(limit)
+    is_said_to_be_packed = encoding.strip().lower() in ("gzip", "deflate", "br", "zstd")
+    if body.startswith(GZIP) or (is_said_to_be_packed and not body.lstrip().startswith((b"{", b"["))):
+        raise ApiError(415, "unsupported_media_type", "The body is compressed. Send it without Content-Encoding.")
 
 
 class LimitedJsonParser(BaseParser):
@@ -28,13 +44,16 @@ class LimitedJsonParser(BaseParser):
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
         assert parser_context is not None
-        limit = parser_context["view"].body_limit
-        if int(parser_context["request"].META.get("CONTENT_LENGTH") or 0) > limit:
+        limit, meta = parser_context["view"].body_limit, parser_context["request"].META
+        most_bytes = max(limit, MOST_BYTES)
+        if int(meta.get("CONTENT_LENGTH") or 0) > most_bytes:
             raise errors.too_large(limit)
+        body = stream.read(most_bytes)
+        check_body(body, limit=limit, encoding=meta.get("HTTP_CONTENT_ENCODING", ""))
         if parse_header_parameters(media_type or "")[0] != self.media_type:
             raise ApiError(415, "unsupported_media_type", "Send the body as 'Content-Type: application/json'.")
         try:
-            return json.loads(stream.read(limit).decode("utf-8-sig"))
+            return json.loads(body.decode("utf-8-sig"))
         except (ValueError, RecursionError) as error:
             raise ApiError(400, "bad_request", "The body is not JSON in UTF-8, or is nested too deeply.") from error
 

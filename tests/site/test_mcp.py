@@ -71,7 +71,9 @@ def test_a_correction_is_unverified_or_unknown(live):
     assert (unknown.code, unknown.message) == (-32602, "Unknown tool: submit_knowledge_correction")
 
 
-@pytest.mark.parametrize(("arguments", "field"), [({}, "question"), ({**QUESTION, "metadata": {}}, "metadata")])
+@pytest.mark.parametrize(
+    ("arguments", "field"), [({}, "question"), ({**QUESTION, "idempotency_key": 1}, "idempotency_key")]
+)
 def test_a_refused_call_names_its_fields(live, arguments, field):
     result = call(live, "gap", "report_knowledge_gap", **arguments)
 
@@ -122,3 +124,84 @@ def test_the_api_docs_load_from_this_server_alone(live, page):
 
     assert all(url.startswith((live.url, "data:")) for url in fetched)
     assert not page.errors
+
+
+def post(live, body, **headers):
+    return requests.post(f"{live.url}/mcp", json=body, headers={**live.auth["gap"], **headers})
+
+
+def reporting(id, **arguments):
+    params = {"name": "report_knowledge_gap", "arguments": {**QUESTION, **arguments}}
+    return {"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}
+
+
+def test_a_clients_quirks_lose_no_question_and_are_named(live):
+    cases = [
+        ({"tags": '["travel"]'}, ["travel"], []),
+        ({"tags": "travel, Sick Leave", "conversation_id": 7, "context": None}, ["travel", "sick-leave"], []),
+        ({"toolCallId": "call_1"}, [], [("toolCallId", "unknown_field")]),
+        ({"tags": ["a/b", "travel"]}, ["travel"], [("tags", "invalid_tag")]),
+        ({"tags": [f"t{n}" for n in range(21)]}, [f"t{n}" for n in range(20)], [("tags", "max_length")]),
+        ({"context": "x" * 4001, "tags": {}}, [], [("context", "max_length"), ("tags", "invalid")]),
+    ]
+
+    results = [post(live, reporting(1, **case[0])).json()["result"]["structuredContent"] for case in cases]
+
+    stored = {report["id"]: report for report in live.reports("open")}
+    for result, (_, tags, dropped) in zip(results, cases, strict=True):
+        assert sorted(stored[result["event_id"]].get("tags") or []) == sorted(tags)
+        assert [(each["field"], each["code"]) for each in result.get("dropped", [])] == dropped
+
+
+@pytest.mark.parametrize("quirk", [{"tags": '["travel"]'}, {"tags": ["a/b"]}, {"toolCallId": "call_1"}])
+def test_rest_refuses_the_same_quirks(live, quirk):
+    body = {"event_type": "knowledge_gap", **QUESTION, **quirk}
+
+    assert requests.post(f"{live.url}/api/v1/feedback", json=body, headers=live.auth["gap"]).status_code == 422
+
+
+def test_a_client_that_accepts_only_events_gets_one(live):
+    reply = post(live, reporting(1), Accept="text/event-stream")
+
+    assert reply.headers["Content-Type"].startswith("text/event-stream")
+    assert json.loads(reply.text.partition("data: ")[2])["result"]["structuredContent"]["status"] == "accepted"
+
+
+def test_a_batch_is_answered_message_by_message(live):
+    notice = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+
+    first, bad, last = post(live, [reporting(1), notice, 7, reporting("b")]).json()
+
+    assert (first["id"], bad["error"]["code"], last["id"]) == (1, -32600, "b")
+    assert last["result"]["structuredContent"]["status"] == "accepted"
+    assert post(live, [notice]).status_code == 202
+    assert post(live, []).status_code == post(live, [notice] * 101).status_code == 400
+    assert post(live, [reporting(1)], **{"MCP-Protocol-Version": "2025-06-18"}).status_code == 400
+
+
+def test_a_client_of_the_sse_transport_is_told_what_to_use(live):
+    reply = requests.get(f"{live.url}/mcp", headers={**live.auth["gap"], "Accept": "text/event-stream"})
+
+    assert (reply.status_code, reply.headers["Allow"]) == (405, "POST")
+    assert "Streamable HTTP" in reply.json()["error"]["message"]
+
+
+def test_gaps_are_listed_by_status(live):
+    call(live, "closed", "report_knowledge_gap", **QUESTION)
+    wait_for(lambda: call(live, "closed", "list_open_gaps").structured_content["items"], timeout=120)
+    live.python("GapGroup.objects.filter(project__name='closed').update(status='resolved')")
+
+    def listed(**arguments):
+        return {
+            item["status"] for item in call(live, "closed", "list_open_gaps", **arguments).structured_content["items"]
+        }
+
+    assert listed() == set()
+    assert listed(status=["open", "resolved"]) == listed(status="resolved") == {"resolved"}
+    assert call(live, "closed", "list_open_gaps", status=["solved"]).is_error
+
+
+def test_the_longest_report_fits_in_any_script(live):
+    reply = post(live, reporting(1, question="問" * 10_000, previous_answer="答" * 10_000, context="文" * 4_000))
+
+    assert reply.json()["result"]["structuredContent"].keys() == {"event_id", "status"}

@@ -26,9 +26,10 @@ from kebivo import logs
 from kebivo.api import errors
 from kebivo.api.authentication import authenticate
 from kebivo.api.errors import ApiError
-from kebivo.api.parsers import BODY_LIMIT
+from kebivo.api.parsers import BODY_LIMIT, MOST_BYTES, check_body
 from kebivo.site.body_limit import with_whole_body
 from kebivo.site.mcp.tools import TOOLS, call_tool, tools_for
+from kebivo.site.mcp.transport import respond
 
 T = TypeVar("T")
 # The SDK's warnings about a malformed request quote it, and it may hold a report's text.
@@ -60,14 +61,13 @@ class McpEndpoint:
         try:
             check_host_and_origin(headers)
             token = await self.in_thread(lambda: authenticate(headers.get("authorization", "")))
-            request = await with_whole_body({**scope, "token": token, "id": request_id}, receive, limit=BODY_LIMIT)
-            if request and int(Headers(scope=request[0])["content-length"]) > BODY_LIMIT:
-                raise errors.too_large(BODY_LIMIT)
+            body = await _checked_body(scope, receive)
         except ApiError as error:
             await JSONResponse(error.body(request_id), error.status, error.headers)(scope, receive, send_with_id)
         else:
-            if request:
-                await self.sessions.handle_request(*request, send_with_id)
+            if body is not None:
+                known = {**scope, "token": token, "id": request_id}
+                await respond(self.sessions.handle_request, known, body, receive, send_with_id)
 
     async def in_thread(self, work: Callable[[], T]) -> T:
         def with_database() -> T:
@@ -92,6 +92,18 @@ class McpEndpoint:
             return _refusal(error)
         except Exception as error:
             return _refusal(errors.unexpected(error, _scope(context)["id"]))
+
+
+async def _checked_body(scope: Scope, receive: Receive) -> bytes | None:
+    """None if the client has left."""
+    if (request := await with_whole_body(scope, receive, limit=MOST_BYTES)) is None:
+        return None
+    headers, replay = Headers(scope=request[0]), request[1]
+    if int(headers["content-length"]) > MOST_BYTES:
+        raise errors.too_large(BODY_LIMIT)
+    body: bytes = (await replay())["body"]
+    check_body(body, limit=BODY_LIMIT, encoding=headers.get("content-encoding", ""))
+    return body
 
 
 def check_host_and_origin(headers: Headers) -> None:
