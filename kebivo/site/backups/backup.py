@@ -1,6 +1,5 @@
 import json
 import os
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from django.utils import timezone
 
 from kebivo.lib.errors import Refusal
 from kebivo.site.backups.archive import FORMAT, KEY, MANIFEST, write_member
+from kebivo.site.backups.drafts import BACKUP, draft_folder
 from kebivo.site.backups.tables import APPS, columns, read_rows, tables
 
 
@@ -38,7 +38,7 @@ def back_up(path: Path) -> None:
         raise Refusal(f"There is no folder {path.absolute().parent}.")
     if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or _is_backup(path))):
         raise Refusal(f"{path} exists and is no backup, so it was left alone. Choose another name.")
-    with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".kebivo-backup-") as folder:
+    with draft_folder(path.absolute().parent, BACKUP) as folder:
         draft = Path(folder, "draft")
         draft.touch(0o600)
         with draft.open("wb") as file:

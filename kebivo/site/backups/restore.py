@@ -1,6 +1,5 @@
 """Builds the database as the backup's release had it, fills it, and then migrates it to this release."""
 
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from kebivo import environment
 from kebivo.core.database import database_exists, prepare_database
 from kebivo.lib.errors import Refusal
 from kebivo.site.backups.archive import KEY, checked_manifest
+from kebivo.site.backups.drafts import RESTORE, draft_folder
 from kebivo.site.backups.tables import APPS, tables, write_rows
 from kebivo.site.server.data_lock import alone
 
@@ -36,13 +36,14 @@ def restore(path: Path, *, force: bool = False) -> str:
         if not force and _holds_data():
             raise Refusal("The database has data. Add --force to replace all of it with the backup.")
         settings.SECRET_KEY = key
-        with tempfile.TemporaryDirectory(dir=settings.DATA_DIR, prefix=".restore-") as folder:
+        with draft_folder(settings.DATA_DIR, RESTORE) as folder:
             draft = Path(folder, KEY)
-            draft.touch(0o600)
-            draft.write_text(key)
             empty_database = _emptied_tables if connection.vendor == "postgresql" else _new_file
             with empty_database():
                 _load(archive, manifest)
+                # Last, so that a kill leaves no copy, but while a full disk can still undo everything.
+                draft.touch(0o600)
+                draft.write_text(key)
             draft.replace(settings.DATA_DIR / "secret_key")
         prepare_database()
     return str(manifest["created_at"])
@@ -73,7 +74,7 @@ def _emptied_tables() -> Iterator[None]:
 @contextmanager
 def _new_file() -> Iterator[None]:
     target = Path(connection.settings_dict["NAME"])
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".restore-") as folder:
+    with draft_folder(target.parent, RESTORE) as folder:
         connection.close()
         draft = Path(folder, "database")
         connection.settings_dict["NAME"] = str(draft)

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from django.conf import settings
 
 from kebivo.lib.errors import Refusal
+from kebivo.site.backups.drafts import RESTORE, remove_abandoned
 
 
 @contextmanager
@@ -20,6 +21,7 @@ def _locked(mode: int, otherwise: str) -> Iterator[None]:
 
 
 def running() -> AbstractContextManager[None]:
+    remove_abandoned(settings.DATA_DIR, RESTORE)
     return _locked(fcntl.LOCK_SH, "A restore is under way. Start Kebivo when it has finished.")
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from kebivo.core.management.base import KebivoCommand
+from kebivo.site.backups.drafts import clean_up_when_terminated
 from kebivo.site.backups.restore import restore
 
 
@@ -16,5 +17,6 @@ class Command(KebivoCommand):
         parser.add_argument("--force", action="store_true", help="replace the data that the database has")
 
     def handle(self, *, file: Path, force: bool, **options: Any) -> None:
+        clean_up_when_terminated()
         made_at = datetime.fromisoformat(restore(file, force=force))
         self.stdout.write(f"Restored the backup of {made_at:%Y-%m-%d %H:%M} UTC.")
