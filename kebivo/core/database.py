@@ -1,5 +1,6 @@
 """Makes sure that the database is fit for this release and this secret key before anything uses it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,21 @@ MIGRATION_LOCK = 0x6B656269
 
 def database_exists() -> bool:
     return connection.vendor != "sqlite" or Path(connection.settings_dict["NAME"]).exists()
+
+
+def explain_fault(error: Exception) -> str:
+    """SQLite's own messages name neither its file nor what is wrong with it."""
+    cause = str(error).strip().partition("\n")[0]
+    if connection.vendor != "sqlite":
+        return f"The database can't be used: {cause}"
+    file = Path(connection.settings_dict["NAME"])
+    if not os.path.isdir(file.parent):  # noqa: PTH112  Path's raises where a folder above can't be entered
+        cause = f"the folder {file.parent} is missing, or this user may not enter it."
+    elif not os.access(file.parent, os.W_OK | os.X_OK):
+        cause = f"this user may not write in {file.parent}. Run as its owner, or set KEBIVO_DATA_DIR to another folder."
+    elif file.exists() and not os.access(file, os.R_OK | os.W_OK):
+        cause = "this user may not write to it. Run as its owner."
+    return f"The database can't be used: {file}: {cause}"
 
 
 def is_migrated() -> bool:

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,10 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.float32]
 MAX_TOKENS = 192
 BATCH = 32
+
+
+class DamagedModel(Exception):
+    pass
 
 
 class Model:
@@ -24,8 +29,10 @@ class Model:
         options.log_severity_level = 3
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self.name = name
-        self.tokenizer: Any = Tokenizer.from_file(_file(name, "tokenizer.json")).compile()
-        self.session = onnxruntime.InferenceSession(_file(name, "onnx/model.onnx"), options, ["CPUExecutionProvider"])
+        with _reading(name, "tokenizer.json") as file:
+            self.tokenizer: Any = Tokenizer.from_file(file).compile()
+        with _reading(name, "onnx/model.onnx") as file:
+            self.session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One vector of length 1 for each text. Texts of like length go together, which saves padding."""
@@ -50,6 +57,24 @@ class Model:
         sums: Vectors = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
         lengths: Vectors = np.linalg.norm(sums, axis=1, keepdims=True)
         return (sums / lengths).astype(np.float32)
+
+
+@contextmanager
+def _reading(model: str, name: str) -> Iterator[str]:
+    """Yields the file's path. The libraries' errors are of no common class, and say nothing of what to do."""
+    file = Path(_file(model, name))
+    try:
+        yield str(file)
+    except MemoryError:
+        raise
+    except Exception as error:
+        # The hub's cache holds links, so deleting only the file would link it to the same bytes again.
+        cached = [folder for folder in file.parents if folder.name.startswith("models--")]
+        if cached:
+            advice = f"Delete the folder {cached[0]}, and it will be fetched again."
+        else:
+            advice = f"Put a whole copy at {file}."
+        raise DamagedModel(f"Its file {file.name} is damaged or missing. {advice}") from error
 
 
 def _file(model: str, name: str) -> str:

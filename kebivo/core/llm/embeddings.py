@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 
 from kebivo.core.models import Installation
+from kebivo.lib.text import one_line
 
 if TYPE_CHECKING:
     from kebivo.nlp.embeddings import Model
@@ -34,7 +35,7 @@ class _Load(threading.Thread):
 
             self.model = Model(self.wanted)
         except Exception as error:
-            cause = str(error).strip().partition("\n")[0][:200]
+            cause = one_line(str(error).strip().partition("\n")[0], 1000)
             self.problem = f"The sentence model {self.wanted} could not be loaded: {cause}"
 
     @property

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import Error
 
-from kebivo.core.database import prepare_database
+from kebivo.core.database import explain_fault, prepare_database
 from kebivo.core.models import Project
 from kebivo.lib.errors import Refusal
 
@@ -32,8 +32,7 @@ class KebivoCommand(BaseCommand):
         except Refusal as error:
             raise CommandError(str(error), returncode=self.failure_status) from error
         except Error as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise CommandError(f"The database can't be used: {cause}", returncode=self.failure_status) from error
+            raise CommandError(explain_fault(error), returncode=self.failure_status) from error
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             raise CommandError(cause, returncode=self.failure_status) from error
