@@ -53,6 +53,7 @@ CONTENT_SECURITY_POLICY = (
 # Cookies ignore the port, so Django's stock names would clash with another Django site on the host.
 SESSION_COOKIE_NAME = "kebivo_session"
 CSRF_COOKIE_NAME = "kebivo_csrf"
+CSRF_FAILURE_VIEW = "kebivo.site.accounts.csrf.form_refused"
 
 EMAIL_HOST = ""
 globals().update(environment.mail())
@@ -119,6 +120,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
+LOGOUT_REDIRECT_URL = "admin:login"
 
 OIDC_URL, OIDC_NAME = environment.text("KEBIVO_OIDC_URL"), environment.text("KEBIVO_OIDC_NAME", "your company account")
 OIDC_TRUST_EMAIL = environment.is_on("KEBIVO_OIDC_TRUST_EMAIL")

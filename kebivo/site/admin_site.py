@@ -2,6 +2,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
@@ -51,9 +52,16 @@ class ConsoleSite(UnfoldAdminSite):
         ]
 
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
-        from kebivo.site.accounts.login import sign_in
+        from kebivo.site.accounts.login import SignInForm, sign_in
 
+        self.login_form = SignInForm
         return sign_in(request, super().login)
+
+    def logout(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        response = super().logout(request, extra_context)
+        if not request.user.is_authenticated:
+            messages.success(request, "You have signed out.")
+        return response
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         return super().index(request, {**(extra_context or {}), "panels": _panels(HOME, request)})

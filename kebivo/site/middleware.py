@@ -9,6 +9,9 @@ from django.template.loader import render_to_string
 from kebivo import logs
 from kebivo.api.errors import STORAGE_FAULTS, storage_busy
 
+ASKED_BY_ADDRESS = ("/health/live", "/health/ready", "/metrics")
+"""Load balancers and Prometheus ask each host by its own address, in plain HTTP. No reply of these holds a link."""
+
 
 class EveryRequest:
     """Gives a request its id, its log line and the content security policy, and a 503 while storage is away."""
@@ -20,6 +23,8 @@ class EveryRequest:
         request.META["REQUEST_ID"] = request_id = str(uuid.uuid4())
         if settings.SECURE_SSL_REDIRECT:  # a proxy that doesn't say would otherwise be redirected for ever
             request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
+        if request.path in ASKED_BY_ADDRESS:
+            request.META.update(HTTP_HOST="localhost", HTTP_X_FORWARDED_PROTO="https")
         started, outer = time.perf_counter(), logs.request_id.set(request_id)
         try:
             response = self.get_response(request)

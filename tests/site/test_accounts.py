@@ -6,7 +6,7 @@ from django.test import Client
 from django.utils import timezone
 from oidc_provider_mock import run_server_in_thread
 
-from kebivo.core.models import Guess, User
+from kebivo.core.models import Guess
 from kebivo.site.accounts.login_throttle import FOR_AN_ACCOUNT, FROM_AN_ADDRESS, WINDOW
 from tests.support.cast import PASSWORD
 from tests.support.servers import wait_for
@@ -42,10 +42,12 @@ def test_an_invitation_is_mailed_and_shown_and_works_once(
 def test_a_copied_link_needs_no_mail_and_dies_with_the_account(administrator, owner, signed_in):
     link = LINK.search(signed_in(administrator).post(f"/admin/core/user/{owner.pk}/invite/").text)[0]
 
-    User.objects.filter(pk=owner.pk).update(is_active=False)
-    assert not choose_password(link)
-    User.objects.update(is_active=True)
-    assert choose_password(link)
+    owner.refresh_from_db()
+    for is_active in (False, True):
+        owner.is_active = is_active
+        owner.save()
+        assert not choose_password(link)
+    assert choose_password(LINK.search(signed_in(administrator).post(f"/admin/core/user/{owner.pk}/invite/").text)[0])
 
 
 def test_a_forgotten_password_is_reset_without_saying_who_is_known(owner, client, mailbox):

@@ -21,6 +21,7 @@ from kebivo.console.shown_once import show_once
 from kebivo.core.models import Team, User
 from kebivo.core.notifications.channels.base import Outcome
 from kebivo.core.notifications.invitations import DAYS, mail_password_link, password_link
+from kebivo.core.password_links import void_earlier_links
 
 ROLES = {
     "owner": "Owner: works on their teams' items",
@@ -49,7 +50,11 @@ class PersonForm(forms.ModelForm):  # type: ignore[type-arg]
         self.initial["given_role"] = self.instance.role
 
     def clean_email(self) -> str:
-        return str(self.cleaned_data["email"]).lower()
+        email = str(self.cleaned_data["email"]).lower()
+        if other := User.objects.filter(email__iexact=email).exclude(pk=self.instance.pk).first():
+            hint = "" if other.is_active else " To let them back in, turn on “May sign in” on their page."
+            raise forms.ValidationError(f"Someone with this email address is already listed.{hint}")
+        return email
 
     def clean_new_password(self) -> str:
         password: str = self.cleaned_data["new_password"]
@@ -99,25 +104,31 @@ class PersonAdmin(SetupAdmin):
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
         needs_a_password = obj.is_active and not obj.has_usable_password() and not settings.OIDC_URL
-        # A pop-up must answer the page that opened it, which is the admin's own affair.
-        if not needs_a_password or IS_POPUP_VAR in request.POST:
-            return super().response_add(request, obj, post_url_continue)
-        return self._invite(request, obj, {"mail": bool(settings.EMAIL_HOST)})
+        if needs_a_password and IS_POPUP_VAR not in request.POST:
+            return self._invite(request, obj, {"mail": bool(settings.EMAIL_HOST)})
+        if needs_a_password:
+            # A pop-up must answer the page that opened it, so it can't show the link.
+            advice = "Open their page under People, and press “Get a link to copy”."
+            self._invite_on_commit(request, obj, {"mail": True}, advice=advice)
+        return super().response_add(request, obj, post_url_continue)
 
-    def _invite(self, request: HttpRequest, user: User, data: Data) -> HttpResponse:
+    def _invite_on_commit(self, request: HttpRequest, user: User, data: Data, *, advice: str) -> None:
         def invite() -> None:
             if (outcome := perform(Invite, user, person(request), data)) is None:
                 return
             if outcome.succeeded:
                 messages.success(request, f"The invitation has been mailed to {user.email}.")
             else:
-                messages.error(
-                    request, f"The invitation was not mailed, so pass on the link yourself. {outcome.detail}"
-                )
+                messages.error(request, f"The invitation was not mailed to {user.email}. {advice} {outcome.detail}")
 
         # The admin adds a person inside a transaction, and no mail is sent from within one.
         transaction.on_commit(invite)
-        link = {f"A link to choose a password. It works once, within {DAYS} days": password_link(user)}
+
+    def _invite(self, request: HttpRequest, user: User, data: Data) -> HttpResponse:
+        void_earlier_links(user)
+        self._invite_on_commit(request, user, data, advice="Pass on the link yourself.")
+        label = f"A link to choose a password. It replaces earlier links, and works once, within {DAYS} days"
+        link = {label: password_link(user)}
         return show_once(self, request, title=f"Invitation for {user}", secrets=link)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:

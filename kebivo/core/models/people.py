@@ -41,6 +41,10 @@ class User(AbstractBaseUser, PermissionsMixin):
     told_until = models.DateTimeField(null=True, editable=False)
     """Their own mail has covered all news up to this moment."""
     reminded_at = models.DateTimeField(null=True, editable=False)
+    times_switched = models.PositiveIntegerField(db_default=0, default=0, editable=False)
+    """How often "may sign in" has changed. A session or a password link from before a change is void."""
+    links_issued = models.PositiveIntegerField(db_default=0, default=0, editable=False)
+    """How many invitations an administrator has made. Each voids the password links before it."""
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -62,7 +66,17 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.email = self.email.strip().lower()
+        fields = kwargs.get("update_fields")
+        if self.pk and (fields is None or "is_active" in fields):
+            switched = User.objects.filter(pk=self.pk).exclude(is_active=self.is_active)
+            if switched.update(times_switched=models.F("times_switched") + 1):
+                self.refresh_from_db(fields=["times_switched"])
         super().save(*args, **kwargs)
+
+    def get_session_auth_hash(self) -> str:
+        """Django's own until the first switch, so that an upgrade signs nobody out."""
+        digest = super().get_session_auth_hash()
+        return f"{digest}:{self.times_switched}" if self.times_switched else digest
 
     @property
     def is_staff(self) -> bool:

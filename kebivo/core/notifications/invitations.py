@@ -1,20 +1,20 @@
 """The link with which a person sets their password, whether they are new or have forgotten it."""
 
 from django.conf import settings
-from django.contrib.auth.tokens import default_token_generator
 from django.core.mail import EmailMessage
 from django.utils.http import urlsafe_base64_encode
 
 from kebivo.core.models import User
 from kebivo.core.notifications.channels.base import Outcome
 from kebivo.core.notifications.channels.email import NOT_SET_UP, send_mail
+from kebivo.core.password_links import link_tokens
 
 DAYS = settings.PASSWORD_RESET_TIMEOUT // 86_400
 
 
 def password_link(user: User) -> str:
-    """It works until it is used, the person signs in, or it is too old."""
-    code = f"{urlsafe_base64_encode(str(user.pk).encode())}/{default_token_generator.make_token(user)}"
+    """It works until it is used, the person signs in or is invited again, or it is too old."""
+    code = f"{urlsafe_base64_encode(str(user.pk).encode())}/{link_tokens.make_token(user)}"
     return f"{settings.BASE_URL}/password/{code}/"
 
 

@@ -2,12 +2,19 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.forms import AuthenticationForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.csrf import csrf_protect
+from unfold.forms import AuthenticationForm
 
 from kebivo.site.accounts.login_throttle import WINDOW, forgive, take_guess
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": "That email address and password don't match anyone who may sign in.",
+    }
 
 
 def too_many(request: HttpRequest) -> HttpResponse:

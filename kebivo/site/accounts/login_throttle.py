@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.http import HttpRequest
 from django.utils import timezone
 
-from kebivo.core.models import Guess
+from kebivo.core.models import Guess, User
 from kebivo.core.secrets import keyed_digest
 
 WINDOW = timedelta(minutes=15)
@@ -17,8 +17,11 @@ FOR_AN_ACCOUNT, FROM_AN_ADDRESS = 8, 40
 
 
 def _account_key(purpose: str, email: str) -> str:
+    """Guesses are counted against one password, so a new one ends a lock-out, however it was set."""
     # Django's form reads a name in this form, so look-alike spellings are one account.
-    return keyed_digest(purpose, unicodedata.normalize("NFKC", email).strip().lower())
+    name = unicodedata.normalize("NFKC", email).strip().lower()
+    people = User.objects.filter(email=name.replace("\0", ""))  # PostgreSQL refuses NUL
+    return keyed_digest(purpose, f"{name} {people.values_list('password', flat=True).first()}")
 
 
 def _network_of(address: str) -> str:

@@ -17,8 +17,9 @@ from unfold.widgets import INPUT_CLASSES, UnfoldAdminEmailInputWidget
 from kebivo.console.access import posted
 from kebivo.core.models import User
 from kebivo.core.notifications.invitations import mail_password_link
+from kebivo.core.password_links import link_tokens
 from kebivo.site.accounts.login import too_many
-from kebivo.site.accounts.login_throttle import forgive, take_guess
+from kebivo.site.accounts.login_throttle import take_guess
 
 logger = logging.getLogger(__name__)
 
@@ -58,16 +59,13 @@ class PasswordForm(SetPasswordForm):  # type: ignore[type-arg]
 class ChoosePassword(PasswordResetConfirmView):
     template_name = "site/choose_password.html"
     form_class = PasswordForm
+    token_generator = link_tokens
     post_reset_login = True
     success_url = reverse_lazy("admin:index")
 
     def get_user(self, uidb64: str) -> Any:
         user = super().get_user(uidb64)
         return user if user and user.is_active else None
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        forgive(form.user.email, [])
-        return super().form_valid(form)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)

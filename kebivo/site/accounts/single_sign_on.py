@@ -1,16 +1,18 @@
 """OpenID Connect, through django-allauth. It signs in people who are already listed, and makes no account."""
 
 import io
+import logging
 from typing import Any
 
 import requests
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
-from allauth.socialaccount.providers.openid_connect import views
+from allauth.socialaccount.models import SocialApp
+from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView, OAuth2LoginView
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.utils.http import urlencode
@@ -19,6 +21,9 @@ from requests.adapters import BaseAdapter
 
 from kebivo.core.models import User
 from kebivo.core.outgoing.http import OutgoingError, send_request
+from kebivo.site.accounts.oidc_provider import ProviderAdapter, cause_of
+
+logger = logging.getLogger(__name__)
 
 
 class _OneWayOut(BaseAdapter):
@@ -38,6 +43,7 @@ class _OneWayOut(BaseAdapter):
 
 
 def _turned_away(request: HttpRequest, cause: str, next_page: str | None = None) -> HttpResponse:
+    logger.warning("Single sign-on turned someone away: %s", cause)
     messages.error(request, cause)
     return redirect(f"{reverse('admin:login')}?{urlencode({'next': next_page or reverse('admin:index')})}")
 
@@ -63,24 +69,32 @@ class Adapter(DefaultSocialAccountAdapter):
             cause = f"{vouched[0]} isn't among Kebivo's people. Ask an administrator to add you."
         raise ImmediateHttpResponse(_turned_away(request, cause, next_page))
 
-    def on_authentication_error(self, request: HttpRequest, provider: Any, *args: Any, **kwargs: Any) -> None:
-        raise ImmediateHttpResponse(
-            _turned_away(request, f"Signing in with {settings.OIDC_NAME} didn't work. Try again.")
-        )
+    def on_authentication_error(
+        self, request: HttpRequest, provider: Any, error: Any = None, exception: Any = None, extra_context: Any = None
+    ) -> None:
+        state = (extra_context or {}).get("state")
+        cause = cause_of(request, exception, is_our_request=state is not None)
+        problem = f"Signing in with {settings.OIDC_NAME} didn't work ({cause}). Try again, and tell ops if it lasts."
+        raise ImmediateHttpResponse(_turned_away(request, problem, (state or {}).get("next")))
 
 
 def _explained(view: Any) -> Any:
     def explaining(request: HttpRequest, provider_id: str) -> Any:
         try:
-            return view(request, provider_id)
+            return view.adapter_view(ProviderAdapter(request, provider_id))(request)
+        except SocialApp.DoesNotExist as error:
+            raise Http404 from error
         except requests.RequestException as error:
             cause = error if isinstance(error, requests.ConnectionError) else "Its address may be wrongly set up."
             return _turned_away(request, f"{settings.OIDC_NAME} can't be reached. {cause}")
+        except KeyError as missing:
+            problem = f"A reply from {settings.OIDC_NAME} lacks {missing}. Its address may be wrongly set up."
+            return _turned_away(request, problem)
 
     return explaining
 
 
 urlpatterns = [
-    path("<slug:provider_id>/login/", require_POST(_explained(views.login)), name="openid_connect_login"),
-    path("<slug:provider_id>/callback/", _explained(views.callback), name="openid_connect_callback"),
+    path("<slug:provider_id>/login/", require_POST(_explained(OAuth2LoginView)), name="openid_connect_login"),
+    path("<slug:provider_id>/callback/", _explained(OAuth2CallbackView), name="openid_connect_callback"),
 ]
