@@ -148,6 +148,8 @@ def mail() -> dict[str, Any]:
         raise ImproperlyConfigured(problem) from error
     if not config["EMAIL_HOST"]:
         raise ImproperlyConfigured(problem)
+    if url.startswith("smtps:") and config["EMAIL_PORT"] == 465:  # that port never speaks STARTTLS (RFC 8314)
+        config |= {"EMAIL_USE_TLS": False, "EMAIL_USE_SSL": True}
     return config
 
 

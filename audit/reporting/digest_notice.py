@@ -60,6 +60,7 @@ def _missed(knowledge_base: KnowledgeBase, latest: Run | None, now: datetime) ->
 @dataclass(frozen=True)
 class AuditDigestNotice(BaseNotice):
     kind = "audit_digest"
+    event_types = {"audit_digest": "Audit digest"}
 
     knowledge_base: KnowledgeBase
     run: Run | None

@@ -27,6 +27,7 @@ def _listeners_of(group: GapGroup) -> frozenset[int]:
 @dataclass(frozen=True, kw_only=True)
 class ReportNotice(BaseNotice):
     kind = "report"
+    event_types = {each.value: each.label for each in EventType}
 
     project: Project
     group: GapGroup
@@ -116,6 +117,7 @@ class ReportNotice(BaseNotice):
 @dataclass(frozen=True)
 class FixNotice(BaseNotice):
     kind = "fix"
+    event_types = {name: label for name, (label, _) in FIX_NEWS.items()}
 
     change: GroupChange
     event_type: str

@@ -12,6 +12,7 @@ from django.utils import timezone
 from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange, Rule
 from kebivo.core.links import console_url
 from kebivo.core.models import Delivery, Destination, Project
+from kebivo.core.notifications.channels.webhook import config_of
 from kebivo.core.notifications.notices import BaseNotice, Wording, subject_of, subjects_of
 from kebivo.core.notifications.outbox import announce, reaches_anyone
 from kebivo.core.notifications.recipients import Audience
@@ -19,7 +20,6 @@ from kebivo.lib.text import count, iso, one_line
 
 WEEK = timedelta(days=7)
 SENT_AFTER = timedelta(hours=8)
-TOP = 10
 
 
 def latest_week_end(now: datetime) -> datetime:
@@ -64,6 +64,7 @@ class Totals(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class WeeklyDigestNotice(BaseNotice):
     kind = "weekly_digest"
+    event_types = {"weekly_digest": "Weekly digest"}
 
     project: Project
     destination_id: int
@@ -71,6 +72,7 @@ class WeeklyDigestNotice(BaseNotice):
     totals: Totals
     top: dict[GapGroup, int]
     """The most asked groups, in order, each with its reports in that week."""
+    is_cut_short: bool
 
     @classmethod
     def load(cls, delivery: Delivery) -> Self:
@@ -80,6 +82,7 @@ class WeeklyDigestNotice(BaseNotice):
             destination_id=delivery.destination_id,
             end=datetime.fromisoformat(facts["end"]),
             totals=Totals(**facts["totals"]),
+            is_cut_short=facts["is_cut_short"],
             top={group: facts["asked"][str(group.pk)] for group in subjects_of(delivery, groups)},
         )
 
@@ -91,7 +94,12 @@ class WeeklyDigestNotice(BaseNotice):
 
     def facts(self) -> dict[str, Any]:
         asked = {str(group.pk): times for group, times in self.top.items()}
-        return {"end": self.end.isoformat(), "totals": self.totals._asdict(), "asked": asked}
+        return {
+            "end": self.end.isoformat(),
+            "totals": self.totals._asdict(),
+            "asked": asked,
+            "is_cut_short": self.is_cut_short,
+        }
 
     def audience(self) -> Audience:
         """Each destination has a digest of its own, for as long as a rule asks for one."""
@@ -115,9 +123,12 @@ class WeeklyDigestNotice(BaseNotice):
             f"{self.project.name}, week from {start.day} {start:%B}: "
             f"{still_open:,} open, {resolved:,} resolved, {reopened:,} reopened."
         )
+        entries = [_entry(group, times) for group, times in self.top.items()]
+        if self.is_cut_short:
+            entries.append("Only the most asked are listed. The rest are in Kebivo.")
         return Wording(
             subject=f"[Weekly digest] {self.project.name} — {count(still_open, 'open gap')}",
-            text="\n\n".join([summary, *(_entry(group, times) for group, times in self.top.items())]),
+            text="\n\n".join([summary, *entries]),
             url=f"{settings.BASE_URL}/admin/feedback/gapgroup/",
         )
 
@@ -130,6 +141,7 @@ class WeeklyDigestNotice(BaseNotice):
             "open_group_count": self.totals.still_open,
             "resolved_count": self.totals.resolved,
             "reopened_count": self.totals.reopened,
+            "test": False,
         }
 
 
@@ -148,6 +160,8 @@ def _digest(project: Project, destination: Destination, end: datetime) -> Weekly
     asked = Count("reports", filter=Q(reports__created_at__gte=start, reports__created_at__lt=end))
     top = unfinished.filter(last_seen_at__gte=start).annotate(asked=asked).filter(asked__gt=0).order_by("-asked", "id")
     changes = GroupChange.objects.filter(group__in=groups, at__gte=start, at__lt=end).values("group").distinct()
+    length = config_of(destination).digest_length
+    most_asked = list(top[: length + 1])
     return WeeklyDigestNotice(
         project=project,
         destination_id=destination.pk,
@@ -157,7 +171,8 @@ def _digest(project: Project, destination: Destination, end: datetime) -> Weekly
             resolved=changes.filter(kind=GroupChange.Kind.RESOLVED).count(),
             reopened=changes.filter(kind=GroupChange.Kind.REOPENED).count(),
         ),
-        top={group: vars(group)["asked"] for group in top[:TOP]},
+        top={group: vars(group)["asked"] for group in most_asked[:length]},
+        is_cut_short=len(most_asked) > length,
     )
 
 

@@ -22,6 +22,7 @@ OPENINGS = {
 @dataclass(frozen=True)
 class RejectionNotice(BaseNotice):
     kind = "rejection"
+    event_types = {name: label for name, (label, _) in OPENINGS.items()}
 
     rejection: Rejection
     event_type: str

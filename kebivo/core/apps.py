@@ -13,6 +13,7 @@ class CoreConfig(AppConfig):
         watch_membership()
         register_jobs(f"{self.name}.tasks")
         register_notices(
+            "kebivo.core.notifications.alerts",
             "kebivo.core.notifications.bursts",
             "kebivo.core.notifications.destinations",
             "kebivo.core.notifications.notices",

@@ -30,13 +30,24 @@ def wait_for(condition, what="the condition", timeout=60):
 
 
 class Mailbox:
-    def __init__(self):
+    def __init__(self, **options):
         self.messages = []
+        self.delivered_to = []
+        self.answers = {}
+        """By address, or under DATA, the reply to give in place of taking it."""
         self.port = free_port()
         self.url = f"smtp://127.0.0.1:{self.port}"
-        self.controller = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=30)
+        self.controller = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=30, **options)
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address not in self.answers:
+            envelope.rcpt_tos.append(address)
+        return self.answers.get(address, "250 OK")
 
     async def handle_DATA(self, server, session, envelope):
+        if "DATA" in self.answers:
+            return self.answers["DATA"]
+        self.delivered_to += envelope.rcpt_tos
         self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
         return "250 OK"
 

@@ -1,9 +1,14 @@
+from datetime import timedelta
+from typing import ClassVar
+
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
 from kebivo.core.ids import new_id
 from kebivo.core.secrets import SecretField
+
+FAILURE_SHOWS_FOR = timedelta(days=7)
 
 
 def channel_choices() -> list[tuple[str, str]]:
@@ -36,12 +41,40 @@ class Destination(models.Model):
     person = models.OneToOneField("core.User", models.CASCADE, null=True, editable=False, related_name="mailbox")
     """Set on the one for a person's own mail."""
     disabled_reason = models.CharField(max_length=200, blank=True, editable=False)
+    paused_until = models.DateTimeField(null=True, editable=False)
+    """It asked for fewer requests, so none of its deliveries is tried before then."""
+    previous_secret = SecretField(blank=True, default="", editable=False)
+    previous_secret_until = models.DateTimeField(null=True, editable=False)
+    """Until then the secret that was replaced signs too, so that the receiver can change over in its own time."""
+
+    SECRETS_BELONG_TO: ClassVar[dict[str, str]] = {"url": "type", "secret": "url"}
 
     class Meta:
         ordering = ["name"]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_paused(self) -> bool:
+        return bool(self.paused_until and self.paused_until > timezone.now())
+
+    @property
+    def signs_twice(self) -> bool:
+        return bool(self.previous_secret_until and self.previous_secret_until > timezone.now())
+
+
+class DeliveryQuerySet(models.QuerySet["Delivery"]):
+    def failing(self) -> "DeliveryQuerySet":
+        """Those being tried again, and those lately given up. A test's failure was shown to whoever sent it."""
+        tried = Attempt.objects.filter(delivery=models.OuterRef("pk"), at__gte=timezone.now() - FAILURE_SHOWS_FOR)
+        unsent = self.filter(status__in=[Delivery.Status.PENDING, Delivery.Status.FAILED], tries__gt=0)
+        return unsent.filter(models.Exists(tried)).exclude(kind="test")
+
+    def with_cause(self) -> "DeliveryQuerySet":
+        """Adds `cause`: what came of the latest try."""
+        latest = Attempt.objects.filter(delivery=models.OuterRef("pk")).order_by("-id")
+        return self.annotate(cause=models.Subquery(latest.values("detail")[:1]))
 
 
 class Delivery(models.Model):
@@ -74,6 +107,12 @@ class Delivery(models.Model):
     tries = models.PositiveSmallIntegerField(default=0)
     next_try_at = models.DateTimeField(default=timezone.now)
     created_at = models.DateTimeField(default=timezone.now)
+    taken_for = models.JSONField(default=list, blank=True)
+    """While only some addresses have it: those for which the mail server took it. No later try mails them."""
+    refused_for = models.JSONField(default=list, blank=True)
+    """Those that the mail server refused for good."""
+
+    objects = DeliveryQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "deliveries"
@@ -85,6 +124,15 @@ class Delivery(models.Model):
 
     def __str__(self) -> str:
         return self.subject
+
+    @property
+    def standing(self) -> tuple[str, str]:
+        """Its status in words, and the status whose colour it takes."""
+        if self.status == self.Status.FAILED and self.taken_for:
+            return "Partly sent", self.Status.FAILED
+        if self.status == self.Status.PENDING and self.tries:
+            return "Failing", self.Status.FAILED
+        return self.get_status_display(), self.status
 
 
 class Reference(models.Model):

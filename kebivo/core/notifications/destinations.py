@@ -1,6 +1,7 @@
 """Changes that people make to destinations and deliveries."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, Self
 
 from django.conf import settings
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from kebivo.core.blanking import REMOVED
 from kebivo.core.ids import new_id
-from kebivo.core.models import Delivery, Destination
+from kebivo.core.models import Delivery, Destination, Team
 from kebivo.core.notifications.channels import CHANNELS
 from kebivo.core.notifications.channels.base import Outcome
 from kebivo.core.notifications.notices import BaseNotice, Wording
@@ -22,6 +23,7 @@ from kebivo.lib.validation import checked
 
 TEST_QUESTION = "Is this destination working?"
 NO_ID = "00000000-0000-0000-0000-000000000000"
+BOTH_SECRETS_SIGN_FOR = timedelta(days=1)
 
 
 def complete_destination(destination: Destination) -> str | None:
@@ -38,7 +40,28 @@ def complete_destination(destination: Destination) -> str | None:
         raise Refusal(f"A destination of type {destination.type} takes no config.")
     checked(channel.config_schema, destination.config)
     channel.check(destination)
+    if stored := Destination.objects.filter(pk=destination.pk).first():
+        _follow_changes(destination, stored)
     return made
+
+
+def _follow_changes(destination: Destination, stored: Destination) -> None:
+    if destination.url.rstrip("/") != stored.url.rstrip("/"):
+        destination.previous_secret, destination.previous_secret_until = "", None
+        destination.paused_until = None
+    elif stored.secret and destination.secret != stored.secret:
+        destination.previous_secret = stored.secret
+        destination.previous_secret_until = timezone.now() + BOTH_SECRETS_SIGN_FOR
+
+
+def check_mailbox(team: Team, *, type: str, to: list[str]) -> None:
+    """The destination that Kebivo keeps for a team mails its members, whatever is typed into it."""
+    members = set(team.members.values_list("email", flat=True))
+    if type != Destination.Type.EMAIL or not members.issuperset(address.lower() for address in to):
+        raise Refusal(
+            f"This destination mails the members of {team}, and nobody else. "
+            "Add the person to the team, or add another destination."
+        )
 
 
 @dataclass(frozen=True)
@@ -96,11 +119,13 @@ def send_test(destination: Destination) -> Outcome:
 
 
 def send_again(delivery: Delivery) -> None:
-    """Start the tries afresh, under the same delivery id."""
+    """Start the tries afresh, under the same delivery id. Whoever has had it isn't mailed twice."""
     if delivery.text == REMOVED:
         raise Conflict("Its text has been removed, so it can't be sent.")
     if not delivery.destination.is_active:
         raise Conflict(f"{delivery.destination} is disabled. Enable it first.")
     unsent = Delivery.objects.filter(pk=delivery.pk).exclude(status=Delivery.Status.SENT)
-    if not unsent.update(status=Delivery.Status.PENDING, tries=0, is_news=False, next_try_at=timezone.now()):
+    if not unsent.update(
+        status=Delivery.Status.PENDING, tries=0, is_news=False, refused_for=[], next_try_at=timezone.now()
+    ):
         raise Conflict("This notice has already been sent.")

@@ -1,7 +1,7 @@
 """What every kind of notice provides, and the kind that comes ready-worded."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
@@ -31,6 +31,8 @@ class BaseNotice(ABC):
 
     kind: ClassVar[str]
     """Stored on deliveries, so it never changes."""
+    event_types: ClassVar[Mapping[str, str]] = {}
+    """Those of its payloads that can reach a webhook, each with a label, for a webhook to choose among."""
 
     @classmethod
     @abstractmethod

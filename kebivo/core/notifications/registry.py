@@ -18,3 +18,8 @@ def register_notices(*modules: str) -> None:
 @cache
 def notice_kinds() -> "dict[str, type[BaseNotice]]":
     return {notice.kind: notice for module in _modules for notice in import_module(module).NOTICES}
+
+
+def event_types() -> dict[str, str]:
+    """All that a webhook can be sent, each with its label."""
+    return {name: label for notice in notice_kinds().values() for name, label in notice.event_types.items()}

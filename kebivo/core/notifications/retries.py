@@ -16,6 +16,12 @@ def next_try(tries: int, *, now: datetime, retry_after: str, chance: float) -> d
     return now + max(usual, min(_asked_wait(retry_after.strip(), now), LONGEST_ASKED_WAIT))
 
 
+def end_of_pause(*, now: datetime, retry_after: str) -> datetime:
+    """For a destination that asked for fewer requests."""
+    asked = _asked_wait(retry_after.strip(), now) or WAITS[0]
+    return now + min(asked, LONGEST_ASKED_WAIT)
+
+
 def _asked_wait(header: str, now: datetime) -> timedelta:
     if header.isascii() and header.isdigit():
         return timedelta(seconds=int(header[:9]))

@@ -40,7 +40,7 @@ def test_a_new_channel_is_a_class_and_a_line_and_needs_no_migration(web_server):
     assert send_test(destination).succeeded
 
     assert server.requests[0].json == {"room": "7", "title": "[Test] ops — Is this destination working?"}
-    assert (destination.get_type_display(), types_by_field()["config"]) == ("Pager", ["pager"])
+    assert (destination.get_type_display(), types_by_field()["config"]) == ("Pager", ["webhook", "pager"])
     call_command("makemigrations", "core", "--check", "--dry-run")
 
 

@@ -16,7 +16,8 @@ from feedback.gaps.weekly_digest import queue_weekly_digests
 from feedback.reviews.rejections import set_status
 from kebivo.core.blanking import REMOVED
 from kebivo.core.items.working import hand_over
-from kebivo.core.models import Delivery, Destination, Project, Reference, User
+from kebivo.core.models import Attempt, Delivery, Destination, Project, Reference, User
+from kebivo.core.notifications.alerts import alert_administrators
 from kebivo.core.notifications.bursts import hold_or_fold
 from kebivo.core.notifications.channels.webhook import new_secret
 from kebivo.core.notifications.destinations import send_test
@@ -27,13 +28,9 @@ from kebivo.core.notifications.sending import try_delivery
 from kebivo.site.erasure import erase
 from kebivo.site.retention import drop_old_text
 from tests.support.audits import NOW
+from tests.support.mail import send_waiting
 
 pytestmark = pytest.mark.usefixtures("db", "loopback_allowed", "mailbox")
-
-
-def send_waiting():
-    for delivery in Delivery.objects.filter(status="pending").order_by("id"):
-        try_delivery(delivery)
 
 
 def statuses():
@@ -69,7 +66,7 @@ def report_many(project, number):
 
 
 def test_every_kind_reads_the_same_when_sent_if_nothing_has_changed(
-    project, hr_mail, report, reject, handbook, owner, burst
+    project, hr_mail, report, reject, handbook, owner, burst, administrator
 ):
     User.objects.update(last_login=timezone.now() - timedelta(hours=1))
     report_many(project, 30), burst()
@@ -84,6 +81,7 @@ def test_every_kind_reads_the_same_when_sent_if_nothing_has_changed(
     mail_people(timezone.now() + timedelta(minutes=10))
     queue_notice(Notice(key="k", subject="s", text="t", url="u", payload={}), to=[hr_mail])
     send_test(hr_mail)
+    alert_administrators(Attempt.objects.get())
     rows = Delivery.objects.exclude(status="folded").order_by("id").values("kind", "subject", "text", "url", "payload")
     queued = list(rows)
 

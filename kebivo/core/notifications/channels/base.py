@@ -1,11 +1,12 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any, ClassVar
 
 from kebivo.core.models import Delivery, Destination
 from kebivo.core.outgoing.addresses import is_web_address
-from kebivo.core.outgoing.http import OutgoingError, send_request
+from kebivo.core.outgoing.http import OutgoingError, Reply, send_request
 from kebivo.lib.errors import Refusal
 from kebivo.lib.validation import Spec
 
@@ -19,6 +20,13 @@ class Outcome:
     """The destination says that it is gone for good."""
     is_withdrawn: bool = False
     """Nothing was sent, and nothing should be."""
+    is_final: bool = False
+    """Another try would fail in the same way."""
+    asks_for_pause: bool = False
+    """The destination wants fewer requests, whichever delivery they are for."""
+    taken_for: tuple[str, ...] = ()
+    refused_for: tuple[str, ...] = ()
+    """The addresses for which a mail server took it, and those that it refused for good."""
 
 
 class NoConfig(Spec):
@@ -33,6 +41,8 @@ class Channel(ABC):
     """What a destination's `config` may hold."""
     folds_bursts: ClassVar[bool] = True
     """People read it, so a burst of news becomes one summary."""
+    seconds_between: ClassVar[float] = 0
+    """The least time between two of one destination's deliveries."""
 
     def make_secret(self) -> str | None:
         """For a destination that was given none, if this channel needs one."""
@@ -61,4 +71,12 @@ def post(url: str, body: bytes, headers: dict[str, str] | None = None) -> Outcom
         reply = send_request("POST", url, headers=headers, body=body, max_bytes=0)
     except OutgoingError as error:
         return Outcome(False, str(error))
-    return Outcome(reply.ok, reply.summary, reply.headers.get("Retry-After", ""), is_gone=reply.status == 410)
+    return outcome_of(reply)
+
+
+def outcome_of(reply: Reply) -> Outcome:
+    if reply.status == HTTPStatus.GONE:
+        return Outcome(False, "It answered 410, which means that it is gone.", is_gone=True)
+    retry_after = reply.headers.get("Retry-After", "")
+    is_busy = reply.status == HTTPStatus.TOO_MANY_REQUESTS or (reply.status >= 500 and bool(retry_after))
+    return Outcome(reply.ok, reply.summary, retry_after, asks_for_pause=is_busy)
