@@ -35,6 +35,13 @@ class RejectionQuerySet(WorkQuerySet["Rejection"]):
     def waiting(self) -> Self:
         return self.filter(is_awake(), needs_person=True)
 
+    def untold(self, destination_ids: Collection[int]) -> Self:
+        """The team's members have had mail, unless the pipeline names a destination in their place."""
+        named = Pipeline.to.through.objects.filter(pipeline=models.OuterRef("pipeline"))
+        went_elsewhere = models.Exists(named.filter(destination__team=None)) & models.Q(handed_to=None)
+        came_here = models.Exists(named.filter(destination__in=destination_ids))
+        return self.filter(models.Q(is_by_hand=True) | (went_elsewhere & ~came_here))
+
     def most_pressing(self, number: int) -> list["Rejection"]:
         return list(self.defer(*HEAVY).order_by("-created_at", "-id")[:number])
 

@@ -36,7 +36,7 @@ class WorkQuerySet(models.QuerySet[M]):
     def untold(self, destination_ids: Collection[int]) -> Self:
         """Those that are news to someone whom these destinations mail.
 
-        Rejections and findings are taken to have had their teams' mail, so only what a person did to them is.
+        By default an item is taken to have had its teams' mail, so only what a person did to it is.
         """
         return self.filter(is_by_hand=True)
 

@@ -5,6 +5,7 @@ It is read from the items themselves, so it tells only of what the person may se
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
+from functools import cache
 from typing import Any, Self
 
 from django.conf import settings
@@ -27,7 +28,9 @@ SENT_AT = time(7, tzinfo=UTC)
 SETTLED = timedelta(seconds=5)
 """An item's time is set a little before it commits."""
 IDLE_MARK = timedelta(hours=1)
-"""With no news, `told_until` moves on only this often, which spares a write for each person on each pass."""
+"""With no news, `told_until` moves on only this often, which spares a write on each pass."""
+CLOCK_ERROR = timedelta(days=1)
+"""A mark further ahead than this was made while the clock was wrong."""
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 LISTED = 20
 Queues = list[WorkQuerySet[Any]]
@@ -48,11 +51,65 @@ def mail_people(now: datetime | None = None) -> None:
     if not settings.EMAIL_HOST:
         return
     now = now or timezone.now()
-    shared_mail = shared_mail_by_address()
-    for user in User.objects.filter(is_active=True).exclude(last_login=None):
+    people = list(User.objects.filter(is_active=True).exclude(last_login=None).prefetch_related("teams"))
+    _mend_marks(people, now)
+    due = [user for user in people if _is_due(user, now)]
+    newest = _newest_news(now)
+    with_news = _with_news([user for user in due if _since(user) < newest], now)
+    _mark_told([user for user in due if user not in with_news], newest, now)
+    shared_mail = shared_mail_by_address() if with_news else {}
+    for user in with_news:
         _tell_news(user, now, reached_by=shared_mail.get(user.email, set()))
+    for user in people:
         if (user.reminded_at or user.created_at) < last_sending(User.Mail.DAILY, now):
             _remind(user, now)
+
+
+def _mend_marks(people: list[User], now: datetime) -> None:
+    for user in people:
+        # The start is stored, or the next sign-in would move it, and skip what came before.
+        marks = {} if user.told_until else {"told_until": user.last_login}
+        for name in ("told_until", "reminded_at"):
+            if (getattr(user, name) or now) > now + CLOCK_ERROR:
+                marks[name] = now
+        if marks:
+            vars(user).update(marks)
+            user.save(update_fields=list(marks))
+
+
+def _since(user: User) -> datetime:
+    assert user.told_until is not None
+    return user.told_until
+
+
+def _is_due(user: User, now: datetime) -> bool:
+    return user.mail == User.Mail.AT_ONCE or _since(user) < last_sending(user.mail, now - SETTLED)
+
+
+def _newest_news(now: datetime) -> datetime:
+    dated = [queue.filter(waiting_since__lte=now).order_by("-waiting_since") for queue in work_queues()]
+    return max(queue.values_list("waiting_since", flat=True).first() or LONG_AGO for queue in dated)
+
+
+def _with_news(people: list[User], now: datetime) -> list[User]:
+    """Those for whom something may be new. People of the same teams share one search."""
+
+    @cache
+    def has_news(team_ids: frozenset[int], since: datetime) -> bool:
+        return any(queue.of_teams(team_ids).exists() for queue in _between(work_queues(), since, now))
+
+    return [
+        user
+        for user in people
+        if user.is_superuser or has_news(frozenset(team.pk for team in user.teams.all()), _since(user))
+    ]
+
+
+def _mark_told(people: list[User], newest: datetime, now: datetime) -> None:
+    """For those with no news, in one statement."""
+    stale = max(newest, now - IDLE_MARK)
+    if ids := [user.pk for user in people if user.mail != User.Mail.AT_ONCE or _since(user) < stale]:
+        User.objects.filter(pk__in=ids, told_until__lt=now - SETTLED).update(told_until=now - SETTLED)
 
 
 def _waiting_for(user: User) -> Queues:
@@ -72,28 +129,22 @@ def _between(queues: Queues, after: datetime, until: datetime) -> Queues:
 
 def _tell_news(user: User, now: datetime, *, reached_by: set[int]) -> None:
     """`reached_by` are the shared destinations that mail this person anyway."""
-    since, until = user.told_until or user.last_login or now, now - SETTLED
-    if user.mail != User.Mail.AT_ONCE and since >= last_sending(user.mail, until):
-        if not user.told_until:  # or the next sign-in would move the start, and skip what came before it
-            User.objects.filter(pk=user.pk).update(told_until=since)
-        return
+    since, until = _since(user), now - SETTLED
     queues = _waiting_for(user)
     if user.mail == User.Mail.AT_ONCE:
         queues = [queue.untold(reached_by) for queue in queues]
-        if _should_wait(user, _between(queues, since, now), now):
+        if _should_wait(_between(queues, since, now), now):
             return
     with transaction.atomic():
         User.objects.filter(pk=user.pk).update(told_until=max(since, until))
         _queue_mail(user, _between(queues, since, until), label="New", occasion=f"news:{since.isoformat()}")
 
 
-def _should_wait(user: User, news: Queues, now: datetime) -> bool:
+def _should_wait(news: Queues, now: datetime) -> bool:
     """While more keeps coming, so that a burst is one mail."""
     spans = [queue.aggregate(oldest=Min("waiting_since"), newest=Max("waiting_since")) for queue in news]
     times: list[datetime] = [moment for span in spans for moment in span.values() if moment]
-    if times:
-        return now < min(max(times) + QUIET, min(times) + LONGEST_HOLD)
-    return user.told_until is not None and now - user.told_until < IDLE_MARK
+    return bool(times) and now < min(max(times) + QUIET, min(times) + LONGEST_HOLD)
 
 
 @transaction.atomic
