@@ -50,7 +50,10 @@ class PairsField(forms.CharField):
 
 
 class SecretInput(UnfoldAdminTextInputWidget):
-    """Never puts a stored or typed secret back on the page."""
+    """Never puts a stored secret on the page."""
 
-    def format_value(self, value: Any) -> None:
-        return None
+    shows_value = False
+    """For a form that comes back with an error, whose value is what the person has just typed."""
+
+    def format_value(self, value: Any) -> str | None:
+        return value if self.shows_value else None

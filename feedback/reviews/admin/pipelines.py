@@ -6,20 +6,20 @@ from unfold.admin import StackedInline
 
 from feedback.reviews.models import Gate, Pipeline
 from feedback.reviews.runners import RUNNERS
-from kebivo.console.bases import SetupAdmin
 from kebivo.console.fields import KEPT, SecretInput
 from kebivo.console.menu import MenuEntry
+from kebivo.console.secret_forms import KEPT_FOR_ITS_ADDRESS, SecretsAdmin, SecretsForm, clearing_field
 from kebivo.lib.errors import Refusal
 
 
-class PipelineForm(forms.ModelForm):  # type: ignore[type-arg]
+class PipelineForm(SecretsForm):
     url = forms.CharField(label="Address", required=False, widget=SecretInput, help_text=KEPT)
-    api_key = forms.CharField(label="API key", required=False, widget=SecretInput, help_text=KEPT)
+    api_key = forms.CharField(label="API key", required=False, widget=SecretInput, help_text=KEPT_FOR_ITS_ADDRESS)
+    clear_api_key = clearing_field("Remove the saved API key")
 
     def clean(self) -> dict[str, Any]:
         data = super().clean() or {}
         if not self.errors:
-            data |= {name: data[name] or getattr(self.instance, name) for name in ("url", "api_key")}
             try:
                 if runner := RUNNERS.get(data["runner_type"]):
                     runner.check(Pipeline(url=data["url"], assistant=data["assistant"], graph=data["graph"]))
@@ -34,7 +34,7 @@ class GateInline(StackedInline):
 
 
 @admin.register(Pipeline)
-class PipelineAdmin(SetupAdmin):
+class PipelineAdmin(SecretsAdmin):
     menu = MenuEntry("Set-up", "Pipelines", "account_tree", 18)
     empty_text = "Add a pipeline whose output people review, to say what follows a rejection."
     form = PipelineForm
@@ -47,6 +47,7 @@ class PipelineAdmin(SetupAdmin):
         "runner_type",
         "url",
         "api_key",
+        "clear_api_key",
         "assistant",
         "graph",
         "timeout",

@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -49,6 +51,8 @@ class Pipeline(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(86_400)],
         help_text="Seconds that a correction may take.",
     )
+
+    SECRETS_BELONG_TO: ClassVar[dict[str, str]] = {"api_key": "url"}
 
     objects = PipelineQuerySet.as_manager()
 

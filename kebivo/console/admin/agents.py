@@ -6,22 +6,24 @@ from django import forms
 from django.contrib import admin
 from unfold.widgets import UnfoldAdminTextareaWidget
 
-from kebivo.console.bases import SetupAdmin
 from kebivo.console.fields import KEPT, ListField, PairsField, SecretInput
 from kebivo.console.menu import MenuEntry
+from kebivo.console.secret_forms import KEPT_FOR_ITS_ADDRESS, SecretsAdmin, SecretsForm, clearing_field
 from kebivo.core.agents.asking import check_endpoint
 from kebivo.core.models import Agent
 from kebivo.lib.errors import Refusal
 
 
-class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
+class AgentForm(SecretsForm):
     reads = ListField(
         required=False, help_text="The folders that it can see, with commas between them. With none, all."
     )
     writes = ListField(required=False, help_text="Its own area: the folders that it may write to.")
     url = forms.CharField(label="Address", required=False, widget=SecretInput, help_text=KEPT)
-    api_key = forms.CharField(label="API key", required=False, widget=SecretInput, help_text=KEPT)
-    headers = PairsField(required=False, help_text=f"One on each line, like X-Key: abc. {KEPT}")
+    api_key = forms.CharField(label="API key", required=False, widget=SecretInput, help_text=KEPT_FOR_ITS_ADDRESS)
+    clear_api_key = clearing_field("Remove the saved API key")
+    headers = PairsField(required=False, help_text=f"One on each line, like X-Key: abc. {KEPT_FOR_ITS_ADDRESS}")
+    clear_headers = clearing_field("Remove the saved headers")
     body = forms.JSONField(
         required=False,
         widget=UnfoldAdminTextareaWidget(attrs={"rows": 3}),
@@ -43,7 +45,6 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean(self) -> dict[str, Any]:
         data = super().clean() or {}
         if not self.errors:
-            data |= {name: data[name] or getattr(self.instance, name) for name in ("url", "api_key", "headers")}
             draft = copy.copy(self.instance)
             for name, value in data.items():
                 setattr(draft, name, value)
@@ -55,7 +56,7 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @admin.register(Agent)
-class AgentAdmin(SetupAdmin):
+class AgentAdmin(SecretsAdmin):
     menu = MenuEntry("Set-up", "Agents", "smart_toy", 17)
     empty_text = "Add an agent to give it a team, say which folders are its own, and test it every night."
     form = AgentForm
@@ -67,9 +68,11 @@ class AgentAdmin(SetupAdmin):
         "endpoint_type",
         "url",
         "api_key",
+        "clear_api_key",
         "model",
         "assistant",
         "headers",
+        "clear_headers",
         "body",
         "reply",
     ]

@@ -1,56 +1,44 @@
+import json
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.options import IS_POPUP_VAR
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.urls import URLPattern, path
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from kebivo.console.bases import SetupAdmin
-from kebivo.console.fields import KEPT, ListField, SecretInput
+from kebivo.console.admin.destination_forms import WEBHOOK_SETTINGS, DestinationForm, MailboxForm
 from kebivo.console.menu import MenuEntry
+from kebivo.console.secret_forms import SecretsAdmin
 from kebivo.console.shown_once import show_once
 from kebivo.core.links import console_path
-from kebivo.core.models import Destination
+from kebivo.core.models import Destination, User
 from kebivo.core.notifications.channels import types_by_field
-from kebivo.core.notifications.destinations import complete_destination, send_test
-from kebivo.lib.errors import Refusal
+from kebivo.core.notifications.destinations import send_test
 
 
-class DestinationForm(forms.ModelForm):  # type: ignore[type-arg]
-    to = ListField(label="Email addresses", required=False, help_text="Put commas between them.")
-    url = forms.CharField(label="Address", required=False, widget=SecretInput, help_text=f"https://… {KEPT}")
-    secret = forms.CharField(
-        label="Signing secret", required=False, widget=SecretInput, help_text=f"Kebivo makes one if you don't. {KEPT}"
-    )
-
-    def clean_config(self) -> Any:
-        return self.cleaned_data["config"] or {}
-
-    def clean(self) -> dict[str, Any]:
-        data = self.cleaned_data
-        if self.errors:
-            return data
-        kept = {name: data[name] or getattr(self.instance, name) for name in ("url", "secret")}
-        draft = Destination(**{**data, **kept}, disabled_reason=self.instance.disabled_reason)
-        try:
-            self.instance.made_secret = complete_destination(draft)
-        except Refusal as refusal:
-            raise forms.ValidationError(str(refusal)) from refusal
-        self.instance.disabled_reason = draft.disabled_reason
-        return {**data, "url": draft.url, "secret": draft.secret}
+def _types_by_form_field() -> dict[str, list[str]]:
+    types = types_by_field()
+    with_json = [name for name in types.pop("config") if name != Destination.Type.WEBHOOK]
+    types["clear_secret"] = types["secret"]
+    types |= {field: [Destination.Type.WEBHOOK.value] for field in WEBHOOK_SETTINGS}
+    if with_json:
+        types["config"] = with_json
+    return types
 
 
 @admin.register(Destination)
-class DestinationAdmin(SetupAdmin):
+class DestinationAdmin(SecretsAdmin):
     menu = MenuEntry("Set-up", "Destinations", "send", 40)
     empty_text = "A destination is where notices go: email addresses, a Slack channel or a webhook."
     form = DestinationForm
-    fields = ["name", "type", *types_by_field(), "is_active"]
+    fields = ["name", "type", *_types_by_form_field(), "is_active"]
     conditional_fields = {
-        field: " || ".join(f"type == '{name}'" for name in types) for field, types in types_by_field().items()
+        field: " || ".join(f"type == '{name}'" for name in types) for field, types in _types_by_form_field().items()
     }
+    readonly_fields = ["members"]
     list_display = ["name", "type", "is_active"]
     search_fields = ["name"]
     change_form_outer_before_template = "console/destination_test.html"
@@ -58,13 +46,42 @@ class DestinationAdmin(SetupAdmin):
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).filter(person=None)
 
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["name", "members", "is_active"] if obj and obj.team_id else super().get_fields(request, obj)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        if obj and obj.team_id:
+            kwargs["form"] = MailboxForm
+        return super().get_form(request, obj, change, **kwargs)
+
+    @admin.display(description="Goes to")
+    def members(self, destination: Destination) -> str:
+        team = destination.team
+        assert team is not None
+        emails = ", ".join(team.members.filter(is_active=True).values_list("email", flat=True)) or "Nobody"
+        link = format_html('<a class="k-link" href="{}">change the members of {}</a>', console_path(team), team)
+        return format_html("{}. To add or remove someone, {}.", emails, link)
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if (destination := context.get("original")) and not destination.team_id:
+            people = User.objects.filter(email__in=[address.lower() for address in destination.to])
+            context["known_people"] = people.prefetch_related("teams")
+        return super().render_change_form(request, context, *args, **kwargs)
+
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(require_POST(self.test_view))
-        return [path("<int:pk>/test/", view, name="core_destination_test"), *super().get_urls()]
+        guarded = self.admin_site.admin_view
+        return [
+            path("<int:pk>/test/", guarded(require_POST(self.test_view)), name="core_destination_test"),
+            path("<int:pk>/close/", guarded(self.close_popup_view), name="core_destination_close_popup"),
+            *super().get_urls(),
+        ]
+
+    def _changeable(self, request: HttpRequest, pk: int) -> Destination:
+        allowed = Destination.objects.all() if self.has_change_permission(request) else Destination.objects.none()
+        return get_object_or_404(allowed, pk=pk)
 
     def test_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        allowed = Destination.objects.all() if self.has_change_permission(request) else Destination.objects.none()
-        destination = get_object_or_404(allowed, pk=pk)
+        destination = self._changeable(request, pk)
         outcome = send_test(destination)
         if outcome.succeeded:
             messages.success(request, f"The test was sent. {outcome.detail}")
@@ -72,18 +89,27 @@ class DestinationAdmin(SetupAdmin):
             messages.error(request, f"The test failed. {outcome.detail}")
         return redirect(console_path(destination))
 
+    def close_popup_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        """What the admin answers to a save in a pop-up, put off until the new secret has been copied."""
+        saved = {"value": str(pk), "obj": str(self._changeable(request, pk))}
+        if "changed" in request.GET:
+            saved |= {"action": "change", "new_value": str(pk)}
+        return render(request, "admin/popup_response.html", {"popup_response_data": json.dumps(saved)})
+
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
         return self._new_secret(request, obj) or super().response_add(request, obj, post_url_continue)
 
     def response_change(self, request: HttpRequest, obj: Any) -> Any:
-        return self._new_secret(request, obj) or super().response_change(request, obj)
+        return self._new_secret(request, obj, query="?changed") or super().response_change(request, obj)
 
-    def _new_secret(self, request: HttpRequest, destination: Any) -> HttpResponse | None:
-        if not destination.made_secret:
+    def _new_secret(self, request: HttpRequest, destination: Destination, query: str = "") -> HttpResponse | None:
+        if not (secret := getattr(destination, "made_secret", None)):
             return None
-        return show_once(
-            self, request, title=f"Saved {destination}", secrets={"Signing secret": destination.made_secret}
-        )
+        page = show_once(self, request, title=f"Saved {destination}", secrets={"Signing secret": secret})
+        if IS_POPUP_VAR in request.POST:
+            done_url = reverse("admin:core_destination_close_popup", args=[destination.pk]) + query
+            page.context_data = {**(page.context_data or {}), "is_popup": True, "done_url": done_url}
+        return page
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Its deliveries go with it, though they can't be deleted one by one."""

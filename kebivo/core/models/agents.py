@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from django.db import models
 
 from kebivo.core.models.people import Team
@@ -28,6 +30,8 @@ class Agent(models.Model):
     reply = models.CharField("reply is at", max_length=200, blank=True, help_text="A dotted path, like answer.text")
     command = models.JSONField(default=list, editable=False)
     command_folder = models.TextField(editable=False, default="")
+
+    SECRETS_BELONG_TO: ClassVar[dict[str, str]] = {"api_key": "url", "headers": "url"}
 
     class Meta:
         ordering = ["name"]

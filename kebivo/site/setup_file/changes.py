@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from django.db.models import Model, QuerySet
 from pydantic import AfterValidator, Field
 
-from kebivo.core.secrets import keyed_digest
+from kebivo.core.secrets import keyed_digest, secrets_left_behind
 from kebivo.lib.errors import Refusal
 from kebivo.lib.tags import normalise_tags
 from kebivo.lib.validation import Several, Spec, nearest
@@ -69,7 +69,12 @@ class Changes:
         is_new, label = row._state.adding, _label(row)
         record = AppliedItem() if is_new else _record_of(row)
         sets = {field.name for field in row._meta.many_to_many}
+        left_behind = secrets_left_behind(row, values)
         changed = [key for key in values if key not in sets and self._set(row, key, values[key], record)]
+        for key in left_behind:
+            setattr(row, key, "")
+            record.values.pop(key, None)
+            changed.append(f"{key} (the earlier one is dropped)")
         if check:
             check(row)
         row.save()

@@ -1,0 +1,92 @@
+import copy
+from typing import Any
+
+from django import forms
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminIntegerFieldWidget
+
+from kebivo.console.fields import KEPT, ListField, SecretInput
+from kebivo.console.secret_forms import SecretsForm, clearing_field
+from kebivo.core.models import Destination
+from kebivo.core.notifications.channels import CHANNELS
+from kebivo.core.notifications.channels.webhook import DIGEST_LENGTH, LONGEST_DIGEST, config_of, length_fault
+from kebivo.core.notifications.destinations import check_mailbox, complete_destination
+from kebivo.core.notifications.registry import event_types
+from kebivo.lib.errors import Refusal
+
+WEBHOOK_SETTINGS = ("event_types", "digest_length")
+"""A webhook's config has fields of its own. Any other channel's is typed as JSON."""
+
+
+class DestinationForm(SecretsForm):
+    to = ListField(label="Email addresses", required=False, help_text="Put commas between them.")
+    url = forms.CharField(label="Address", required=False, widget=SecretInput, help_text=f"https://… {KEPT}")
+    secret = forms.CharField(
+        label="Signing secret",
+        required=False,
+        widget=SecretInput,
+        help_text="Leave this empty, and Kebivo makes one for each new address and shows it once.",
+    )
+    clear_secret = clearing_field(
+        "Make a new signing secret", "The old one signs too for a day, so that the receiver can change over."
+    )
+    event_types = forms.MultipleChoiceField(
+        label="Send only these",
+        choices=lambda: event_types().items(),
+        required=False,
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        help_text="With none ticked, it gets them all.",
+    )
+    digest_length = forms.IntegerField(
+        label="Gaps in a weekly digest",
+        required=False,
+        min_value=1,
+        max_value=LONGEST_DIGEST,
+        widget=UnfoldAdminIntegerFieldWidget,
+        help_text=f"{DIGEST_LENGTH} if you leave this empty. A receiver written for Kebivo 0.3 takes 5.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial |= config_of(self.instance).model_dump(exclude_unset=True)
+
+    def clean(self) -> dict[str, Any]:
+        typed_secret = self.cleaned_data.get("secret")
+        data = super().clean()
+        if self.errors:
+            return data
+        used = {name: data[name] for name in ("to", "url", "secret") if name in CHANNELS[data["type"]].fields}
+        draft = self._draft(data, {"to": [], "url": "", "secret": "", **used})
+        try:
+            made = complete_destination(draft)
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from refusal
+        is_new = typed_secret and draft.secret and draft.secret != self.instance.secret
+        if is_new and (fault := length_fault(draft.secret)):
+            raise forms.ValidationError({"secret": f"{fault} Leave it empty to have one made."})
+        draft.made_secret = made
+        self.instance = draft
+        return data | {name: getattr(draft, name) for name in ("to", "url", "secret", "config")}
+
+    def _draft(self, data: dict[str, Any], values: dict[str, Any]) -> Any:
+        draft = copy.copy(self.instance)
+        vars(draft).update(values, type=data["type"], is_active=data["is_active"], config=self._config(data))
+        return draft
+
+    def _config(self, data: dict[str, Any]) -> Any:
+        if data["type"] != Destination.Type.WEBHOOK:
+            return (data.get("config") or {}) if "config" in CHANNELS[data["type"]].fields else {}
+        if self.instance.type == data["type"] and set(WEBHOOK_SETTINGS).isdisjoint(self.changed_data):
+            return self.instance.config  # as the set-up file wrote it, which then sees no edit
+        return {name: data[name] for name in WEBHOOK_SETTINGS if data[name]}
+
+
+class MailboxForm(forms.ModelForm):  # type: ignore[type-arg]
+    """For the destination that Kebivo keeps for a team. It has no addresses to edit, and refuses any that are sent."""
+
+    def clean(self) -> dict[str, Any]:
+        addresses = ListField(required=False).clean(self.data.get("to"))
+        try:
+            check_mailbox(self.instance.team, type=self.data.get("type", self.instance.type), to=addresses)
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from refusal
+        return self.cleaned_data
