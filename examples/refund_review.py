@@ -15,7 +15,7 @@ thread = {"configurable": {"thread_id": str(uuid.uuid4())}}
 
 print("Draft:", graph.invoke({"request": "a late parcel"}, thread)["text"])
 record_id = graph.invoke(Command(resume='Never say "guaranteed".'), thread)["record_id"]
-print("Rejected. Accept its correction in Kebivo's Feedback Inbox.", flush=True)
+print("Rejected. Accept its correction under Rejections in Kebivo.", flush=True)
 while (record := kebivo.record(record_id))["feedback_status"] == "correcting":
     time.sleep(0.5)
 print("Sent:", kebivo.resume(record_id, graph)["text"])

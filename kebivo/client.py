@@ -1,5 +1,6 @@
 """A client for pipelines. It needs neither Django nor its settings."""
 
+import json
 import os
 import uuid
 from collections.abc import Mapping
@@ -28,6 +29,8 @@ class Record(TypedDict):
     corrected_output: dict[str, Any] | None
     correction_accepted: bool
     correction_thread_id: str | None
+    correction_pause_id: str | None
+    gate_id: str
 
 
 class EvalResult(TypedDict):
@@ -53,6 +56,22 @@ def correction_context(config: Json | None = None, state: Json | None = None) ->
         "_feedback_correction"
     )
     return cast(CorrectionContext | None, found or None)
+
+
+def _may_be_the_gate(task: Any, record: Record, graph: Any) -> bool:
+    """A correction that ended under 0.8.0 doesn't say where it paused, so the gate's name has to do."""
+    if record.get("correction_pause_id") or task.name == record["gate_id"]:
+        return True
+    return record["gate_id"] not in graph.get_graph().nodes
+
+
+def _as_stored(value: Any) -> Any:
+    """An interrupt's value as Kebivo keeps it: JSON, under "value" if it is no object, and None if it is empty."""
+    if not isinstance(value, dict):
+        value = {} if value in (None, "", []) else {"value": value}
+    shown = {key: inner for key, inner in value.items() if key != "_feedback_correction"}
+    text = json.dumps(shown, skipkeys=True, default=lambda other: getattr(other, "model_dump", other.__str__)())
+    return json.loads(text, parse_constant=str) or None
 
 
 class Kebivo:
@@ -115,6 +134,7 @@ class Kebivo:
         """Answer the gate at which an accepted correction waits, and return the state that the graph reaches.
 
         `graph` is a `RemoteGraph`, or a compiled graph on the worker's checkpointer. Needs `reviews:read`.
+        No other gate is answered, whether it waits beside this one or after it, so calling this again does nothing.
         """
         from langgraph.types import Command
 
@@ -129,15 +149,21 @@ class Kebivo:
             raise KebivoError(
                 "no_thread", "This graph doesn't have the correction's thread. Its checkpointer must be the runner's."
             )
-        asked = [interrupt.value for task in state.tasks for interrupt in task.interrupts]
-        accepted = record["corrected_output"]
-        # Once resumed it may wait at a later gate, which a repeated notice must not answer.
-        if not asked:  # a breakpoint shows no output
-            return graph.invoke(None, config) if state.next and not accepted else state.values
-        # An interrupt's value that is no object is stored under "value", and an empty one as None.
-        if any(accepted in (each or None, {"value": each}) for each in asked):
-            return graph.invoke(Command(resume=value), config)
-        return state.values
+        # A task that was answered beside one that still waits keeps its interrupt, and has a result.
+        tasks = [task for task in state.tasks if task.result is None and _may_be_the_gate(task, record, graph)]
+        pause_id, accepted = record.get("correction_pause_id"), record["corrected_output"]
+        if not any(task.interrupts for task in state.tasks):  # a breakpoint, which shows no output
+            is_at_the_gate = any(pause_id in (None, task.id) for task in tasks)
+            return graph.invoke(None, config) if is_at_the_gate and not accepted else state.values
+        reviewed = [
+            interrupt.id
+            for task in tasks
+            for interrupt in task.interrupts
+            if pause_id in (None, interrupt.id) and _as_stored(interrupt.value) == accepted
+        ]
+        if len(reviewed) != 1:
+            return state.values
+        return graph.invoke(Command(resume={reviewed[0]: value}), config)
 
     def _call(self, method: str, path: str, body: Json | None = None) -> Any:
         headers = {

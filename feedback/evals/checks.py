@@ -1,5 +1,6 @@
 """The types of eval. Each says what is wrong with a value, or nothing, and raises Refusal when it can't tell."""
 
+import logging
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,7 +13,9 @@ from kebivo.lib.validation import nearest
 from kebivo.nlp.detectors.reply import RULES, Reply
 from kebivo.nlp.patterns import compile_pattern, contains, find_pattern, gives_away
 
+logger = logging.getLogger(__name__)
 Config = dict[str, Any]
+JUDGE = "llm_judge"
 FLAGS = {"i": "i", "m": "m", "s": "s", "ignorecase": "i", "multiline": "m", "dotall": "s"}
 
 
@@ -85,7 +88,7 @@ TYPES = {
     "regex": EvalType("Must match a pattern", "pattern", _regex),
     "not_regex": EvalType("Must not match a pattern", "pattern", _not_regex, needs_field=False),
     "json_schema": EvalType("Must fit a JSON Schema", "schema", _schema),
-    "llm_judge": EvalType("A model must agree that", "rubric", _judged),
+    JUDGE: EvalType("A model must agree that", "rubric", _judged),
     "rule": EvalType("Must keep a message rule", "rule", _rule, needs_field=False),
 }
 
@@ -124,4 +127,7 @@ def run_check(eval_type: str, config: Config, output: Any) -> tuple[bool | None,
         fault = kind.fault(config, value)
     except Refusal as refusal:
         return None, str(refusal)
+    except Exception as error:  # one broken eval must not stop the others, or the run that waits for them
+        logger.error("A %s eval failed with %s.", eval_type, type(error).__name__)
+        return None, f"It could not run ({type(error).__name__})."
     return not fault, fault

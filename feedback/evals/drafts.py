@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from django.utils.text import slugify
 
@@ -14,6 +15,16 @@ from kebivo.nlp.spans import plain_quotes
 
 _QUOTED = re.compile(r"\"([^\"\n]{2,200})\"|`([^`\n]{2,200})`|(?<!\w)['‘]([^'\n]{2,200})'(?!\w)")
 _ABOUT_SOURCES = re.compile(r"source|cit(?:e|ation)|made.up|invent|reference|unsupported", re.I)
+_FORBIDS = re.compile(
+    r"\b(?:never|don't|do not|(?:must|should|may|can) ?not|(?:must|should)n't|can't|avoid|stop|remove|drop|delete"
+    r"|instead of|rather than)\b|(?:,|^)\s*not\s*$",
+    re.I,
+)
+_ASKS = re.compile(
+    r"\b(?:must|should|needs?|needed|ha(?:s|ve) to|always|add|include[sd]?|mention(?:s|ed)?|miss(?:es|ing)|lacks?"
+    r"|forg[eo]ts?|omit(?:s|ted)?|left out|required?|say|use|write|(?:end|start|begin) with)\b",
+    re.I,
+)
 Candidate = tuple[str, str, dict[str, Any]]
 """A title, a type of eval and its config."""
 
@@ -21,7 +32,8 @@ Candidate = tuple[str, str, dict[str, Any]]
 def draft_eval(
     reason: str, output: dict[str, Any], *, node_id: str, accepted: Sequence[dict[str, Any]]
 ) -> dict[str, Any]:
-    """The first candidate that catches the rejected output, else a rubric for a judge."""
+    """The first candidate that catches the rejected output and passes the accepted ones, else a rubric for a judge."""
+    accepted = [each for each in accepted if each != output]  # the same mistake, which nobody has looked at yet
     rubric = f"The output does not have this fault, for which a reviewer rejected an earlier one: {reason}"
     fitting = (each for each in _candidates(reason, output, accepted) if _fits(each, output, accepted))
     title, eval_type, config = next(fitting, (reason, "llm_judge", {"rubric": rubric}))
@@ -35,36 +47,45 @@ def _name(title: str) -> str:
 
 def _fits(candidate: Candidate, output: dict[str, Any], accepted: Sequence[dict[str, Any]]) -> bool:
     _, eval_type, config = candidate
-
-    def fails(value: dict[str, Any]) -> bool:
-        passed, _ = run_check(eval_type, config, value)
-        return passed is False
-
-    if not fails(output):
+    if run_check(eval_type, config, output)[0] is not False:
         return False
-    if eval_type != "rule":
-        return True
-    # A rule is only a guess at what the reviewer meant, and a poor one if most accepted outputs break it too.
-    return sum(map(fails, accepted)) <= len(accepted) / 2
+    return all(run_check(eval_type, config, each)[0] for each in accepted)
 
 
-def _quoted_phrases(reason: str) -> list[str]:
-    # Each kind of quotation mark has its own group, and the one that matched is the last.
-    quoted = [found[found.lastindex or 0].strip(" .,") for found in _QUOTED.finditer(plain_quotes(reason))]
-    return [phrase for phrase in quoted[:10] if phrase]
+class _Quote(NamedTuple):
+    phrase: str
+    is_asked_for: bool
+    """The reason wants it said. Where that isn't plain, demanding it could demand the very mistake."""
+
+
+def _quotes(reason: str) -> list[_Quote]:
+    quotes = []
+    reason = plain_quotes(reason)
+    # The same length, so that a quote's own words and full stops aren't read as the reviewer's.
+    masked = _QUOTED.sub(lambda found: "_" * len(found[0]), reason)
+    for found in islice(_QUOTED.finditer(reason), 10):
+        before = re.split(r"[.;!?\n]", masked[: found.start()])[-1]
+        after = re.split(r"[.;!?,\n]", masked[found.end() :])[0]
+        is_forbidden = _FORBIDS.search(before) or _FORBIDS.search(re.split("instead|rather", after)[0])
+        is_asked_for = bool(_ASKS.search(before + after)) and not is_forbidden
+        # Each kind of quotation mark has its own group, and the one that matched is the last.
+        if phrase := found[found.lastindex or 0].strip(" .,"):
+            quotes.append(_Quote(phrase, is_asked_for))
+    return quotes
 
 
 def _candidates(reason: str, output: dict[str, Any], accepted: Sequence[dict[str, Any]]) -> Iterator[Candidate]:
-    phrases, texts = _quoted_phrases(reason), dict(fields_of(output))
-    for phrase in phrases:
+    quotes, texts = _quotes(reason), dict(fields_of(output))
+    for phrase, _ in quotes:
         if path := next((path for path, text in texts.items() if contains(text, phrase)), None):
             config = {"value": phrase}
             # A place in a list differs from one output to the next, so there the whole output is checked.
             if not re.search(r"\.\d", path):
                 config["field"] = path
             yield f"no {phrase}", "not_contains", config
-    for phrase in phrases:
-        yield f"says {phrase}", "contains", {"value": phrase}
+    for phrase, is_asked_for in quotes:
+        if is_asked_for:
+            yield f"says {phrase}", "contains", {"value": phrase}
     for rule in RULES:
         # Most outputs have some number with no source, so that rule is tried only when the reason is about sources.
         if rule != "uncited_number" or _ABOUT_SOURCES.search(reason):

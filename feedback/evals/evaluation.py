@@ -1,20 +1,22 @@
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from feedback.evals.checks import run_check
-from feedback.reviews.models import Pipeline, PipelineRun, Rejection
+from feedback.reviews.models import Eval, Pipeline, PipelineRun, Rejection
 
 RECENT = 50
 
 
-def evaluate(pipeline: Pipeline, output: Any, *, node_id: str | None) -> list[dict[str, Any]]:
-    """The results of the pipeline's live evals. With no node named, all of them apply."""
+def live_evals(pipeline: Pipeline, *, node_id: str | None) -> QuerySet[Eval]:
+    """With no node named, all of them apply."""
     evals = pipeline.evals.filter(is_active=True)
-    if node_id:
-        evals = evals.filter(node_id__in=("", node_id))
+    return evals.filter(node_id__in=("", node_id)) if node_id else evals
+
+
+def evaluate(pipeline: Pipeline, output: Any, *, node_id: str | None) -> list[dict[str, Any]]:
     results = []
-    for each in evals:
+    for each in live_evals(pipeline, node_id=node_id):
         passed, detail = run_check(each.eval_type, each.config, output)
         results.append(
             {"id": str(each.pk), "name": each.name, "eval_type": each.eval_type, "passed": passed, "detail": detail}
@@ -23,15 +25,16 @@ def evaluate(pipeline: Pipeline, output: Any, *, node_id: str | None) -> list[di
 
 
 def unrejected_runs(pipeline: Pipeline) -> list[PipelineRun]:
-    """Its latest outputs that nobody rejected. A correction counts once it is accepted."""
+    """Its latest outputs that nobody rejected. A correction counts once it is accepted, unless another team has it."""
     rejected = Exists(Rejection.objects.filter(run=OuterRef("pk")))
-    unaccepted = Exists(
-        Rejection.objects.filter(pk=OuterRef("corrects")).exclude(
-            correction_run=OuterRef("pk"), correction_accepted=True
+    is_ours = Q(handed_to=None) | Q(handed_to=pipeline.team_id)
+    accepted = Exists(
+        Rejection.objects.filter(
+            is_ours, pk=OuterRef("corrects"), correction_run=OuterRef("pk"), correction_accepted=True
         )
     )
     return list(
-        pipeline.runs.filter(~rejected, ~unaccepted, output__isnull=False)
+        pipeline.runs.filter(~rejected, Q(corrects=None) | accepted, output__isnull=False)
         .defer("input", "config")
         .order_by("-pk")[:RECENT]
     )

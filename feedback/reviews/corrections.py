@@ -1,22 +1,23 @@
 """Sees each correction run through, from wherever a crash left it."""
 
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from feedback.evals.evaluation import evaluate
-from feedback.reviews import rejections, transitions
+from feedback.reviews import acceptance, comparing, rejections
+from feedback.reviews.gates import Pause, Wanted, find_gate
 from feedback.reviews.models import PipelineRun, Rejection
-from feedback.reviews.notices import tell
 from feedback.reviews.runners import RUNNERS
-from feedback.reviews.runners.base import Ending, failure
+from feedback.reviews.runners.base import Ending, failure, is_too_large
 from kebivo.core.jobs import leases, pool
 
 LEASE_PREFIX = "correction:"
 AT_ONCE = 16
+ENDED = ("status", "output", "error", "has_run", "held_output", "pause_id", "doubt")
 
 
 def _live() -> QuerySet[PipelineRun]:
@@ -49,7 +50,7 @@ def _attend(pk: int) -> None:
     ending = (
         runner.follow(run, was_started=was_started, is_wanted=is_wanted)
         if runner
-        else failure("The pipeline has no runner.")
+        else failure("The pipeline has no runner.", has_run=was_started)
     )
     if ending:
         finish_correction(run, ending)
@@ -57,36 +58,46 @@ def _attend(pk: int) -> None:
 
 def finish_correction(run: PipelineRun, ending: Ending) -> None:
     assert run.corrects is not None
-    # Evals may call a model, so they run before the transaction.
-    rejection, fault = run.corrects, ending.error
-    if not fault and ending.output:
-        fault = _fault_in(rejection, ending.output, run)
+    rejection = run.corrects
+    _take_in(run, ending, rejection)
+    acceptance.ask_judges(rejection, run)
     with transaction.atomic():
         rejections.lock(rejection)
         still_live = _live().filter(pk=run.pk)
-        if not still_live.update(status=ending.status, output=ending.output, error=ending.error, due_at=None):
-            return  # the rejection has moved on
-        rejection.corrected_output = ending.output
-        if fault and rejection.status == Rejection.Status.CORRECTING:
-            rejections.escalate(rejection, fault)
-        elif fault:  # publishing its eval has resolved it meanwhile
-            rejections.note_change(rejection, "Correction failed", why=fault)
-        elif rejection.handler == transitions.AI and ending.output:
-            rejections.accept_correction(rejection)
-        else:
-            rejection.needs_human_review = True
-            rejections.note_change(rejection, "Correction ready for review")
-            tell(rejection, "correction_review")
+        if still_live.update(**{name: getattr(run, name) for name in ENDED}, due_at=None):
+            rejections.settle_correction(rejection)
 
 
-def _fault_in(rejection: Rejection, output: dict[str, Any], run: PipelineRun) -> str:
-    for rejected in (rejection.rejected_output, run.input[rejections.CONTEXT_KEY]["rejected_output"]):
-        # A finished run's output is its whole state, which holds more than the reviewer was shown.
-        if rejected and all(output.get(key) == value for key, value in rejected.items()):
-            return "The correction repeats the rejected output."
-    causes = []
-    for result in evaluate(run.pipeline, output, node_id=rejection.producing_node_id):
-        if not result["passed"]:
-            verdict = "fails" if result["passed"] is False else "could not be checked by"
-            causes.append(f"The correction {verdict} the eval {result['name']}: {result['detail']}")
-    return " ".join(causes)
+def _take_in(run: PipelineRun, ending: Ending, rejection: Rejection) -> None:
+    """Sets the `ENDED` fields. A paused run's output is what its rejection's gate shows, and no other gate's."""
+    run.status, run.output, run.error, run.has_run = ending.status, ending.output, ending.error, ending.has_run
+    if ending.status == PipelineRun.Status.INTERRUPTED:
+        state = ending.state or {}
+        held = {name: state[name] for name in rejection.rejected_output if name in state}
+        pauses = ending.pauses or [Pause("", "", ending.output)]
+        place = find_gate(pauses, _wanted(rejection, held), nodes=ending.nodes)
+        run.output, run.error, run.doubt = None, place.fault, place.doubt
+        if place.pause:
+            run.output, run.pause_id = place.pause.output, place.pause.id[:255]
+            # With nothing shown and no field in common, the whole state is all that there is to check.
+            run.held_output = held if held or run.output else state
+    if is_too_large(run.output) or is_too_large(run.held_output):
+        run.status, run.output, run.held_output = PipelineRun.Status.FAILED, None, None
+        run.error = "The correction's output is over 1 MiB."
+
+
+def _wanted(rejection: Rejection, held: dict[str, Any]) -> Wanted:
+    pipeline, gate = rejection.pipeline, rejection.gate_id
+    nodes = dict(pipeline.gates.values_list("gate_id", "node"))
+    # A gate needs no set-up, so its rejections may be all that tells of it.
+    heard_of = pipeline.rejections.order_by().values_list("gate_id", flat=True).distinct()
+    others = {*nodes, *heard_of} - {gate}
+    return Wanted(
+        gate=gate,
+        node=nodes.get(gate, ""),
+        producer=rejection.producing_node_id,
+        other_gates={nodes.get(other) or other for other in others},
+        looks_right=partial(
+            comparing.shows_the_same_fields, held=held, rejected=rejection.rejected_output, given=rejection.run.input
+        ),
+    )

@@ -18,6 +18,9 @@ BLANK_RUN: dict[str, object] = {
     "metadata": {},
     "thread_id": "",
     "error": REMOVED,
+    "held_output": None,
+    "verdicts": {},
+    "doubt": "",
 }
 
 
@@ -45,5 +48,6 @@ def erase_runs(runs: QuerySet[PipelineRun]) -> list[UUID]:
     runs = PipelineRun.objects.filter(pk__in=ids)
     names = [str(each) for each in runs.values_list("run_id", flat=True)]
     IdempotencyKey.objects.filter(Q(reply__id__in=names) | Q(reply__run_id__in=names)).delete()
+    runs.exclude(due_at=None).update(status=PipelineRun.Status.FAILED, due_at=None)  # or its end would write text again
     runs.update(**BLANK_RUN)
     return list(rejections.values_list("pk", flat=True))

@@ -6,7 +6,7 @@ from typing import Any, Self
 from feedback.reviews.models import Rejection
 from kebivo.core.links import console_url
 from kebivo.core.models import Delivery
-from kebivo.core.notifications.notices import BaseNotice, Wording, subject_of
+from kebivo.core.notifications.notices import BaseNotice, Withdrawn, Wording, subject_of
 from kebivo.core.notifications.outbox import announce
 from kebivo.core.notifications.recipients import Audience
 from kebivo.lib.text import iso, one_line
@@ -31,7 +31,13 @@ class RejectionNotice(BaseNotice):
 
     @classmethod
     def load(cls, delivery: Delivery) -> Self:
-        return cls(subject_of(delivery, Rejection.objects.select_related("pipeline")), **delivery.facts)
+        notice = cls(subject_of(delivery, Rejection.objects.select_related("pipeline")), **delivery.facts)
+        if notice.event_type == "correction_ready":
+            run = notice.rejection.correction_run
+            is_same_run = run and delivery.payload.get("correction_run_id") == str(run.run_id)
+            if not (is_same_run and notice.rejection.correction_accepted):
+                raise Withdrawn("The correction that it told of has been withdrawn.")
+        return notice
 
     def key(self) -> str:
         return f"{self.event_type}:{self.rejection.pk}:{self.rejection.version}"

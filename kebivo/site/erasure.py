@@ -3,6 +3,7 @@
 The risk is a copy that is missed, or someone else's words that go too. Rows stay, so every count stands.
 """
 
+import re
 from typing import NamedTuple
 
 from django.db import connection, transaction
@@ -21,15 +22,21 @@ class Erased(NamedTuple):
     events: int
 
 
+def _in_metadata(key: str, ids: set[str]) -> Q:
+    """A pipeline may have written an id as a JSON number."""
+    numbers = [int(each) for each in ids if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", each)]
+    return Q(**{f"metadata__{key}__in": ids}) | Q(**{f"metadata__{key}__in": numbers})
+
+
 def erase(*, user: str = "", conversation: str = "", is_dry: bool = False) -> Erased:
     """All that one user or conversation said, in every project. A user's conversations go with them."""
     own_reports = Report.objects.filter(user_reference=user) if user else Report.objects.none()
     conversations = {conversation, *own_reports.values_list("conversation_id", flat=True)} - {""}
     in_conversations = Q(conversation_id__in=conversations)
-    their_runs = Q(thread_id__in=conversations) | Q(metadata__conversation_id__in=conversations)
+    their_runs = Q(thread_id__in=conversations) | _in_metadata("conversation_id", conversations)
     if user:
         in_conversations &= Q(user_reference="")  # another user's report in a shared conversation is theirs
-        their_runs |= Q(metadata__user_reference__in=[user])
+        their_runs |= _in_metadata("user_reference", {user})
     reports = Report.objects.filter(Q(pk__in=own_reports) | in_conversations)
     runs = PipelineRun.objects.filter(their_runs)
     erased = Erased(reports.count(), runs.count(), erase_conversations(conversations, is_dry=is_dry))

@@ -1,4 +1,4 @@
-"""The Feedback Inbox's first page at 100,000 records, beside its time at 1,000."""
+"""The first page of Rejections at 100,000 records, beside its time at 1,000."""
 
 import json
 

@@ -107,7 +107,7 @@ def test_it_claims_snoozes_and_hands_over_on_a_phone_in_the_dark(visit, page, si
 def test_a_founder_reviews_works_in_bulk_sees_progress_and_invites(visit, page, site):
     visit("founder")
 
-    press(page, "Feedback Inbox", "link")
+    press(page, "Rejections", "link")
     with page.expect_navigation():
         page.locator("tr", has_text="Correction to review").get_by_role("link").first.click()
     assert "Corrected" in look(page)

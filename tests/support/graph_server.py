@@ -21,8 +21,11 @@ OFFLINE = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGSMITH_TRACING": "false", "LAN
 @pytest.fixture(scope="session")
 def graph_server(tmp_path_factory):
     """Its address."""
+    from tests.support.graphs import gated  # LangGraph is slow to import
+
+    graphs = GRAPHS | {name: f"{ROOT}/tests/support/graphs.py:{name}" for name in gated()}
     folder = tmp_path_factory.mktemp("langgraph")
-    (folder / "langgraph.json").write_text(json.dumps({"dependencies": ["."], "graphs": GRAPHS}))
+    (folder / "langgraph.json").write_text(json.dumps({"dependencies": ["."], "graphs": graphs}))
     with serving_graphs(folder) as url:
         yield url
 

@@ -1,11 +1,19 @@
 import pytest
 
 from feedback.evals.proposals import detect_pending
+from feedback.reviews.corrections import attend_corrections
 from feedback.reviews.models import Rejection
 from feedback.reviews.rejections import record_rejection
 from feedback.reviews.runs import record_run
 
 REJECTED = {"text": "Your refund is guaranteed."}
+
+
+def worked(record):
+    """The record, once the worker has run every correction that waits."""
+    for thread in attend_corrections():
+        thread.join()
+    return Rejection.objects.get(pk=record.pk)
 
 
 @pytest.fixture

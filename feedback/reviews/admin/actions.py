@@ -4,12 +4,15 @@ from typing import ClassVar
 
 from django import forms
 
+from feedback.evals.proposals import propose_again
 from feedback.reviews import rejections, transitions
-from feedback.reviews.models import Rejection
+from feedback.reviews.models import Proposal, Rejection
 from kebivo.console.action_fields import NoteField
 from kebivo.console.actions import Action, Decision, OpensNext
+from kebivo.lib.errors import Conflict, Refusal
 
 Status = Rejection.Status
+ON_ITS_PAGE = "A correction is accepted on its own page, where you can see it."
 
 
 class ReviewAction(Action):
@@ -25,14 +28,11 @@ class ReviewAction(Action):
 class Move(ReviewAction):
     to: ClassVar[str]
 
-    def clean(self) -> None:
-        accepts_a_correction = self.item.needs_human_review and self.to == Status.RESOLVED
-        if accepts_a_correction and self.cleaned_data.get("version") is None:
-            raise forms.ValidationError("A correction is accepted on its own page, where you can see it.")
-
     def run(self) -> None:
         data = self.cleaned_data
-        rejections.review(self.item, self.to, by=str(self.user), annotation=data["note"], version=data["version"])
+        rejections.record_review(
+            self.item, self.to, by=str(self.user), annotation=data["note"], version=data["version"]
+        )
 
 
 def _may_become(rejection: Rejection, status: str) -> bool:
@@ -48,6 +48,16 @@ class AcceptCorrection(Move):
     @staticmethod
     def is_offered(item: Rejection) -> bool:
         return item.needs_human_review
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("version") is None:
+            raise forms.ValidationError(ON_ITS_PAGE)
+
+    def run(self) -> None:
+        if not self.item.needs_human_review:
+            raise Conflict("No correction is waiting for review.")
+        rejections.prepare_move(self.item, self.to)
+        super().run()
 
 
 class RejectCorrection(ReviewAction):
@@ -80,6 +90,12 @@ class MarkReviewed(Move, Decision):
     def is_offered(item: Rejection) -> bool:
         return _may_become(item, Status.RESOLVED) and not item.needs_human_review
 
+    def run(self) -> None:
+        rejections.lock(self.item, self.cleaned_data["version"])
+        if self.item.needs_human_review:
+            raise Refusal(ON_ITS_PAGE)
+        super().run()
+
 
 class MarkReviewedAndOpenNext(OpensNext, MarkReviewed):
     label = "Mark reviewed and open the next"
@@ -93,7 +109,12 @@ class StartCorrection(Move):
 
     @staticmethod
     def is_offered(item: Rejection) -> bool:
-        return _may_become(item, Status.CORRECTING)
+        return _may_become(item, Status.CORRECTING) and not rejections.why_no_correction(item)
+
+    def run(self) -> None:
+        if cause := rejections.why_no_correction(self.item):
+            raise Conflict(f"No correction was started. {cause}")
+        super().run()
 
 
 class Dismiss(Move, Decision):
@@ -118,6 +139,22 @@ class Reopen(Move, Decision):
         return item.status in (Status.RESOLVED, Status.DISMISSED)
 
 
+class ProposeAgain(Action):
+    name = "propose"
+    label = "Propose an eval again"
+    done = "It is back among the eval proposals."
+    is_main = False
+
+    @staticmethod
+    def is_offered(item: Rejection) -> bool:
+        return item.is_declined
+
+    def run(self) -> None:
+        if not Proposal.objects.visible_to(self.user).filter(pk=self.item.pk).exists():
+            raise Refusal("Only the pipeline's own team decides on its evals.")
+        propose_again(self.item, by=str(self.user))
+
+
 REJECTION_ACTIONS = [
     AcceptCorrection,
     RejectCorrection,
@@ -126,4 +163,5 @@ REJECTION_ACTIONS = [
     StartCorrection,
     Dismiss,
     Reopen,
+    ProposeAgain,
 ]

@@ -1,24 +1,27 @@
 """Evals, and the proposals that become them."""
 
+import hashlib
 import json
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.html import format_html
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
-from feedback.evals.checks import TYPES, check_config
-from feedback.evals.proposals import prove_proposal, publish_proposal, try_eval
+from feedback.evals.checks import JUDGE, TYPES, check_config
+from feedback.evals.proposals import decline_proposal, prove_proposal, publish_proposal, try_eval, warning_about
 from feedback.reviews.admin.inbox import NEWEST, PipelineFilter
-from feedback.reviews.models import Eval, Pipeline, Proposal
+from feedback.reviews.models import Eval, Pipeline, Proposal, Rejection
 from kebivo.console.access import person, posted
 from kebivo.console.actions import Action, Data
 from kebivo.console.bases import OwnedAdmin, TeamSettingAdmin
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
+from kebivo.core.links import console_path
 from kebivo.core.models import User
 from kebivo.lib.errors import Refusal
 from kebivo.lib.text import one_line
@@ -113,11 +116,15 @@ class DraftAction(Action, EvalForm):
     def __init__(self, data: Data | None, item: Proposal, user: User) -> None:
         super().__init__(data, item, user, instance=Eval(**item.draft), auto_id="id_%s")
 
+    def digest(self) -> str:
+        """Of the check as edited. The page sends back that of the check which it warned of."""
+        return hashlib.sha256(json.dumps([self.instance.eval_type, self.instance.config]).encode()).hexdigest()
+
 
 class PublishDraft(DraftAction):
     name = "publish"
     label = "Publish"
-    done = "Published. The eval is live."
+    done = "Published. The eval is live, and its rejection is closed."
 
     def refuse_if_invalid(self) -> None:
         if self.errors:
@@ -125,7 +132,21 @@ class PublishDraft(DraftAction):
 
     def run(self) -> None:
         edited = {name: getattr(self.instance, name) for name in ("name", "eval_type", "config", "node_id")}
-        publish_proposal(prove_proposal(self.item, **edited), by=str(self.user))
+        proof = prove_proposal(self.item, **edited)
+        warning = warning_about(proof)
+        # A program that posts this form has no page to be warned on, and doesn't send the field.
+        if warning and self.data.get("warned_of") not in (None, self.digest()):
+            raise Refusal(f"It is not published yet. {warning} Look at them below.")
+        publish_proposal(proof, by=str(self.user), warning=warning)
+
+
+class Decline(Action):
+    name = "decline"
+    label = "Decline"
+    done = "Declined. The rejection's page can bring it back."
+
+    def run(self) -> None:
+        decline_proposal(self.item, by=str(self.user))
 
 
 class TryDraft(DraftAction):
@@ -144,19 +165,27 @@ class ProposalAdmin(ItemPage, OwnedAdmin):
     list_filter = [PipelineFilter]
     ordering = NEWEST
     item_template = "feedback/proposal.html"
-    item_actions = [PublishDraft, TryDraft]
+    item_actions = [PublishDraft, TryDraft, Decline]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Proposal]:
         visible: Any = super().get_queryset(request)
         proposals: QuerySet[Proposal] = visible.proposals().select_related("pipeline")
         return proposals
 
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        """Once a proposal is decided on, a second click or an old link leads to its rejection."""
+        rejection = self.admin_site.get_model_admin(Rejection).get_object(request, object_id)
+        if rejection and self.get_object(request, object_id) is None:
+            messages.info(request, "This rejection has no proposal that waits for you.")
+            return redirect(console_path(rejection))
+        return super().change_view(request, object_id, *args, **kwargs)
+
     def item_context(self, request: HttpRequest, item: Proposal) -> dict[str, Any]:
         form = TryDraft(posted(request), item, person(request))
         if form.errors:
             return {"form": form}
         # A judge is slow and may cost money, so it is tried only when asked.
-        if form.instance.eval_type == "llm_judge" and self.pressed(request) is not TryDraft:
+        if form.instance.eval_type == JUDGE and self.pressed(request) not in (TryDraft, PublishDraft):
             return {"form": form}
         return {"form": form, "trial": form.run()}
 

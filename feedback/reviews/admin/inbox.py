@@ -6,10 +6,10 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from feedback.reviews import rejections, transitions
+from feedback.reviews import acceptance, rejections
 from feedback.reviews.admin.actions import REJECTION_ACTIONS
 from feedback.reviews.diffs import differences
-from feedback.reviews.models import Pipeline, Rejection
+from feedback.reviews.models import Pipeline, Proposal, Rejection
 from feedback.reviews.models.rejections import HEAVY
 from kebivo.console.access import person
 from kebivo.console.badges import badge
@@ -58,7 +58,7 @@ def state_of(rejection: Rejection) -> str:
 
 @admin.register(Rejection)
 class RejectionAdmin(WorkAdmin):
-    menu = MenuEntry("Inbox", "Feedback Inbox", "rate_review", 20)
+    menu = MenuEntry("Inbox", "Rejections", "rate_review", 20)
     empty_text = "Nothing needs you. When a reviewer rejects the output of one of your teams' pipelines, it shows here."
     list_display = ["reason", "state", "who", "pipeline", "gate_id", "when"]
     export_columns = ["rejection_reason", "state", "who", "pipeline", "gate_id", "producing_node_id", "created_at"]
@@ -81,15 +81,27 @@ class RejectionAdmin(WorkAdmin):
         return super().get_queryset(request).defer(*HEAVY).prefetch_related("pipeline")
 
     def item_context(self, request: HttpRequest, item: Rejection) -> dict[str, Any]:
-        corrected = item.corrected_output
-        return {
+        user, run = person(request), item.correction_run
+        corrected = item.corrected_output or (run.held_output if run else None)
+        visible, proposal = Rejection.objects.visible_to(user), Proposal.objects.filter(pk=item.pk)
+        context: dict[str, Any] = {
             "state": state_of(item),
             "differences": differences(item.rejected_output, corrected) if corrected else None,
-            "is_unchecked": item.correction_accepted and item.handler == transitions.AI and item.eval_gap is not False,
             "input": {key: value for key, value in item.run.input.items() if key != rejections.CONTEXT_KEY},
-            "later": item.correction_run.rejections.first() if item.correction_run else None,
+            "earlier": visible.filter(pk=item.run.corrects_id).first() if item.run.corrects_id else None,
+            "has_proposal": proposal.proposals().exists(),
+            "may_propose": proposal.visible_to(user).exists(),
             "history": item.history.all(),
         }
+        if item.status in (Rejection.Status.PENDING, Rejection.Status.ESCALATED):
+            context["why_no_correction"] = rejections.why_no_correction(item)
+        if run:
+            context["later"] = visible.filter(run=run).first()
+            was_automatic = item.correction_accepted and acceptance.may_go_unseen(item, run)
+            context["is_unchecked"] = was_automatic and item.eval_gap is not False
+        if run and item.needs_human_review:
+            context["assessment"] = acceptance.assess(item, run, skip_unasked_judges=True)
+        return context
 
     def reason(self, rejection: Rejection) -> str:
         return format_html('<span class="k-wrap">{}</span>', one_line(rejection.rejection_reason, 200))

@@ -19,6 +19,7 @@ class PipelineForm(SecretsForm):
 
     def clean(self) -> dict[str, Any]:
         data = super().clean() or {}
+        self._check_name(data)
         if not self.errors:
             try:
                 if runner := RUNNERS.get(data["runner_type"]):
@@ -26,6 +27,12 @@ class PipelineForm(SecretsForm):
             except Refusal as refusal:
                 raise forms.ValidationError(str(refusal)) from refusal
         return data
+
+    def _check_name(self, data: dict[str, Any]) -> None:
+        """Django skips the constraint once the project is read-only, and otherwise shows the constraint's name."""
+        project = data.get("project", self.instance.project_id)
+        if Pipeline.objects.filter(project=project, name=data.get("name")).exclude(pk=self.instance.pk).exists():
+            self.add_error("name", "The project has another pipeline of this name.")
 
 
 class GateInline(StackedInline):

@@ -7,11 +7,11 @@ from django.db.models import QuerySet
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feedback.evals.proposals import NotPublished, detect_gap, prove_proposal, publish_proposal
+from feedback.evals.proposals import NotPublished, Proof, detect_gap, prove_proposal, publish_proposal, warning_about
 from feedback.reviews.api import serializers as shapes
 from feedback.reviews.api.base import ReviewsView, described
 from feedback.reviews.models import Rejection
-from feedback.reviews.rejections import review, set_status
+from feedback.reviews.rejections import prepare_move, record_review, set_status
 from kebivo.api.errors import invalid
 from kebivo.api.idempotency import is_known
 from kebivo.core.models import Scope
@@ -23,7 +23,11 @@ FILTERS = {
     "date_from": "created_at__gte",
     "date_to": "created_at__lte",
 }
-UNUSED = [f"{run}__{name}" for run in ("run", "correction_run") for name in ("input", "output", "config", "metadata")]
+UNUSED = [
+    f"{run}__{name}"
+    for run in ("run", "correction_run")
+    for name in ("input", "output", "held_output", "config", "metadata")
+]
 """Large columns that no list shows."""
 
 
@@ -96,9 +100,11 @@ class ReviewView(ReviewsView):
     @described("review", "Decide on a rejection", shapes.RecordSerializer, body=shapes.ReviewSerializer)
     def post(self, request: Request, record_id: UUID) -> Response:
         rejection, fields = self.rejection(record_id), self.body(shapes.ReviewSerializer)
+        status = shapes.ACTIONS[fields["action"]]
+        prepare_move(rejection, status)  # it may call a model, so it comes before the key's transaction
 
         def decide() -> object:
-            review(rejection, shapes.ACTIONS[fields["action"]], by=self.caller, annotation=fields.get("annotation", ""))
+            record_review(rejection, status, by=self.caller, annotation=fields.get("annotation", ""))
             return shapes.RecordSerializer(rejection).data
 
         return self.create_once(fields, decide, status=200)
@@ -131,10 +137,16 @@ class PublishView(ReviewsView):
     def _publish(self, rejection: Rejection, changes: dict[str, Any]) -> Response:
         # The proof may call a model, so it comes before the key's transaction. A replay needs none.
         is_replay = is_known(self.token.project, self.idempotency_key)
-        early_proof = None if is_replay else prove_proposal(rejection, **changes)
+
+        def prove() -> tuple[Proof, str]:
+            proof = prove_proposal(rejection, **changes)
+            return proof, warning_about(proof)
+
+        early = None if is_replay else prove()
 
         def publish() -> object:
-            proof = early_proof or prove_proposal(rejection, **changes)  # the key may have expired just now
-            return shapes.PublishedSerializer(publish_proposal(proof, by=self.caller)).data
+            proof, warning = early or prove()  # the key may have expired just now
+            new = publish_proposal(proof, by=self.caller, warning=warning)
+            return {**shapes.PublishedSerializer(new).data, "warning": warning or None}
 
         return self.create_once(changes, publish)

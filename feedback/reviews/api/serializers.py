@@ -155,6 +155,10 @@ class RecordSerializer(serializers.Serializer[Rejection]):
     reject_target = OrNull()
     correction_run_id = serializers.UUIDField(source="correction_run.run_id", allow_null=True)
     correction_thread_id = OrNull(source="correction_run.thread_id")
+    correction_pause_id = OrNull(
+        source="correction_run.pause_id",
+        help_text="The id of the one interrupt that may be answered, or at a breakpoint of its task.",
+    )
     corrected_output = JsonObject()
     correction_accepted = serializers.BooleanField()
     eval_gap = serializers.BooleanField(allow_null=True)
@@ -174,6 +178,7 @@ class PublishedSerializer(DraftSerializer):
     record_id = serializers.UUIDField(source="origin.id")
     pipeline_id = serializers.UUIDField()
     feedback_status = serializers.ChoiceField(Rejection.Status.values, source="origin.status")
+    warning = OrNull(help_text="Set if the eval also fails recent outputs that nobody rejected.")
 
 
 class EvaluationSerializer(serializers.Serializer[Any]):

@@ -69,6 +69,9 @@ class Gate(models.Model):
     gate_id = models.CharField("name", max_length=255)
     feedback_handler = models.CharField("its rejections go to", max_length=40, choices=Handler, blank=True)
     reject_target = models.CharField("node to go back to", max_length=255, blank=True)
+    node = models.CharField(
+        "node at which it waits", max_length=255, blank=True, help_text="Only if that isn't the gate's own name."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["pipeline", "gate_id"], name="one_gate_per_name")]

@@ -3,6 +3,8 @@ from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Coalesce
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import receiver
 from django.utils import timezone
 
 from feedback.reviews.models.pipelines import Eval, Handler, Pipeline
@@ -10,7 +12,6 @@ from feedback.reviews.models.runs import PipelineRun
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
-from kebivo.lib.errors import Conflict
 from kebivo.lib.text import one_line
 
 HEAVY = ("rejected_output", "corrected_output", "eval_results", "draft")
@@ -46,7 +47,16 @@ class RejectionQuerySet(WorkQuerySet["Rejection"]):
         return list(self.defer(*HEAVY).order_by("-created_at", "-id")[:number])
 
     def proposals(self) -> "RejectionQuerySet":
-        return self.filter(eval_gap=True, published=None).exclude(status=RejectionStatus.DISMISSED)
+        """Dismissing a rejection drops its proposal, unless it only gave way to the rejection of its correction."""
+        gave_way = models.Exists(Rejection.objects.filter(run=models.OuterRef("correction_run")))
+        stands = ~models.Q(status=RejectionStatus.DISMISSED) | gave_way
+        return self.filter(stands, eval_gap=True, published=None, is_declined=False)
+
+
+class ProposalQuerySet(RejectionQuerySet):
+    def visible_to(self, user: User) -> Self:
+        """A proposal draws on the pipeline's other outputs and changes its evals, so a hand-over doesn't pass it on."""
+        return super().visible_to(user).filter(pipeline__in=Pipeline.objects.visible_to(user))
 
 
 class Rejection(WorkItem):
@@ -82,10 +92,15 @@ class Rejection(WorkItem):
     """Follows from the status and `needs_human_review`. It is stored so that the inbox can use an index."""
 
     needs_detection = models.BooleanField(default=True)
+    detect_after = models.DateTimeField(null=True)
+    """When to try again, after an eval could not run."""
+    failed_detections = models.PositiveIntegerField(default=0)
     eval_gap = models.BooleanField(null=True)
     eval_results = models.JSONField(default=list)
     draft = models.JSONField(null=True)
     published = models.OneToOneField(Eval, models.SET_NULL, null=True, related_name="origin")
+    is_declined = models.BooleanField(default=False)
+    """A person wants no eval for it."""
 
     UNDOABLE = (*WorkItem.UNDOABLE, "status", "cause", "needs_human_review", "correction_accepted", "correction_run_id")
 
@@ -144,16 +159,27 @@ class Rejection(WorkItem):
     def set_teams(self, team_ids: list[int]) -> None:
         """`handed_to` says it all."""
 
+    def state(self) -> dict[str, Any]:
+        is_running = bool(self.correction_run_id) and self.corrections.exclude(due_at=None).exists()
+        return super().state() | {"is_running": is_running}
+
     def put_back(self, state: dict[str, Any]) -> None:
-        was_running = state["status"] == RejectionStatus.CORRECTING and not state["needs_human_review"]
-        if was_running and self.status != RejectionStatus.CORRECTING:
-            raise Conflict("Its correction has been stopped.")
+        # Both import this module.
+        from feedback.reviews.notices import tell
+        from feedback.reviews.rejections import check_undo
+
+        check_undo(self, state)
+        was_accepted = self.correction_accepted
         self.version += 1
         super().put_back(state)
+        if self.correction_accepted and not was_accepted:
+            tell(self, "correction_ready")  # the first notice may have been withdrawn
 
 
 class Proposal(Rejection):
     """A rejection that no eval caught, seen as the eval to publish."""
+
+    objects = ProposalQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         proxy = True
@@ -174,3 +200,17 @@ class RejectionChange(models.Model):
 
     def __str__(self) -> str:
         return self.what
+
+
+@receiver([post_save, post_delete], sender=Eval)
+def _detect_again(instance: Eval, raw: bool = False, **kwargs: Any) -> None:
+    """A signal, since the set-up file deletes evals in bulk. What an eval said holds only while it stays as it was."""
+    if raw:
+        return
+    due = {"needs_detection": True, "detect_after": None, "failed_detections": 0}
+    rejections = Rejection.objects.filter(pipeline=instance.pipeline_id)
+    if not kwargs.get("created"):
+        checked = rejections.filter(eval_results__icontains=str(instance.pk))
+        checked.filter(eval_gap=False).update(eval_gap=None, eval_results=[], **due)
+        checked.update(**due)
+    rejections.filter(models.Q(eval_gap=True) | models.Q(needs_detection=True)).update(**due)

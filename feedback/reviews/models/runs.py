@@ -37,6 +37,20 @@ class PipelineRun(models.Model):
     """How many corrections lie between it and the pipeline's own run."""
     due_at = models.DateTimeField(null=True, db_index=True)
     """Of a live correction, when it times out."""
+    has_run = models.BooleanField(default=True)
+    """False for a correction that never reached its graph, which doesn't count towards the limit."""
+    is_by_hand = models.BooleanField(default=False)
+    """Someone asked for this correction, so someone must accept it."""
+    pause_id = models.CharField(max_length=255, blank=True)
+    """LangGraph's id of the interrupt, or of the task at a breakpoint, that accepting it lets a client answer."""
+    held_output = models.JSONField(null=True)
+    """What the graph's state had in the rejected output's fields when it paused."""
+    doubt = models.TextField(blank=True)
+    """Why it may have paused at another gate."""
+    verdicts = models.JSONField(default=dict)
+    """What judges said of its output, by a digest of each one's config."""
+    awaits_review = models.BooleanField(default=False)
+    """It was put to a person and has not been accepted, so reopening its rejection offers it again."""
 
     class Meta:
         constraints = [

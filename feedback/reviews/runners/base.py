@@ -1,10 +1,11 @@
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from django.utils import timezone
 
+from feedback.reviews.gates import Pause
 from feedback.reviews.models import Pipeline, PipelineRun
 from kebivo.core.jobs import pool
 from kebivo.lib.text import one_line
@@ -16,6 +17,21 @@ class Ending(NamedTuple):
     status: str
     output: dict[str, Any] | None = None
     error: str = ""
+    pauses: Sequence[Pause] = ()
+    state: dict[str, Any] | None = None
+    """Of a paused run, the graph's state."""
+    nodes: Sequence[str] = ()
+    has_run: bool = True
+    """False if the graph was never reached."""
+
+
+class Stop(NamedTuple):
+    """A pause as LangGraph tells of it."""
+
+    node: str
+    id: str
+    value: Any
+    is_breakpoint: bool = False
 
 
 class Runner(Protocol):
@@ -26,10 +42,9 @@ class Runner(Protocol):
         """Start the run unless it exists, and wait for its end. None leaves it for another worker."""
 
 
-def failure(cause: str) -> Ending:
-    return Ending(
-        PipelineRun.Status.FAILED, error=one_line(cause.replace("\0", ""), 1000).encode(errors="replace").decode()
-    )
+def failure(cause: str, *, has_run: bool = True) -> Ending:
+    error = one_line(cause.replace("\0", ""), 1000).encode(errors="replace").decode()
+    return Ending(PipelineRun.Status.FAILED, error=error, has_run=has_run)
 
 
 def timed_out(run: PipelineRun) -> Ending | None:
@@ -42,15 +57,33 @@ def is_worker_stopping() -> bool:
 
 
 def ending_with(value: Any, *, is_paused: bool) -> Ending:
-    """From an interrupt's value, or a finished run's state."""
+    """From a finished run's state, or the value of an interrupt of which no more is known."""
+    if is_paused:
+        return paused_at([Stop("", "", value)], state=None, nodes=())
+    if output := _storable(value):
+        return Ending(PipelineRun.Status.SUCCEEDED, output)
+    return failure("The correction finished with no output.")
+
+
+def paused_at(stops: Sequence[Stop], *, state: Any, nodes: Iterable[str]) -> Ending:
+    pauses = [Pause(stop.node, stop.id, _storable(stop.value), stop.is_breakpoint) for stop in stops]
+    own_nodes = [node for node in nodes if node not in ("__start__", "__end__")]
+    return Ending(PipelineRun.Status.INTERRUPTED, pauses=pauses, state=_storable(state), nodes=own_nodes)
+
+
+def is_too_large(output: dict[str, Any] | None) -> bool:
+    return len(json.dumps(output, ensure_ascii=False)) > MAX_OUTPUT_BYTES
+
+
+def _storable(value: Any) -> dict[str, Any] | None:
+    """As an object that both databases take, or None if it is empty."""
     if not isinstance(value, dict):
         value = {} if value in (None, "", []) else {"value": value}
     shown = {key: inner for key, inner in value.items() if key not in ("_feedback_correction", "__interrupt__")}
-    text = json.dumps(shown, ensure_ascii=False, default=lambda other: getattr(other, "model_dump", other.__str__)())
-    if len(text) > MAX_OUTPUT_BYTES:
-        return failure("The correction's output is over 1 MiB.")
-    storable = re.sub(r"(?<!\\)((?:\\\\)*)\\u0000", r"\1", text).encode(errors="replace")
-    output = json.loads(storable, parse_constant=str) or None
-    if not (output or is_paused):
-        return failure("The correction finished with no output.")
-    return Ending(PipelineRun.Status.INTERRUPTED if is_paused else PipelineRun.Status.SUCCEEDED, output)
+    text = json.dumps(shown, ensure_ascii=False, skipkeys=True, default=_plain)
+    without_nul = re.sub(r"(?<!\\)((?:\\\\)*)\\u0000", r"\1", text).encode(errors="replace")
+    return json.loads(without_nul, parse_constant=str) or None
+
+
+def _plain(value: Any) -> Any:
+    return value.model_dump() if hasattr(value, "model_dump") else str(value)

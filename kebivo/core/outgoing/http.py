@@ -11,8 +11,12 @@ import urllib3
 from kebivo.core.outgoing.addresses import is_web_address
 from kebivo.core.outgoing.transport import GuardedAdapter, OutgoingError
 
-__all__ = ["OutgoingError", "Reply", "fetch_json", "send_request"]
+__all__ = ["OutgoingError", "Reply", "ReplyTooLarge", "fetch_json", "send_request"]
 MAX_BYTES = 4 * 1024 * 1024
+
+
+class ReplyTooLarge(OutgoingError):
+    """Asking again won't help."""
 
 
 @dataclass(frozen=True)
@@ -94,5 +98,5 @@ def _read(response: requests.Response, max_bytes: int) -> bytes:
     for chunk in response.iter_content(65_536):
         body += chunk
         if len(body) > max_bytes:
-            raise OutgoingError(f"The reply is over {max_bytes:,} bytes.")
+            raise ReplyTooLarge(f"The reply is over {max_bytes:,} bytes.")
     return bytes(body)

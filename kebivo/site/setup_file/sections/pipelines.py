@@ -23,9 +23,10 @@ class GateSpec(Spec):
     gate_id: str = Field(min_length=1, max_length=255)
     feedback_handler: HandlerName | None = None
     reject_target: str | None = Field(None, max_length=255)
+    node: str | None = Field(None, max_length=255)
 
     def apply(self, changes: Changes, pipeline: Pipeline) -> Gate:
-        values = {key: value or "" for key, value in named(self, "feedback_handler", "reject_target").items()}
+        values = {key: value or "" for key, value in named(self, "feedback_handler", "reject_target", "node").items()}
         return changes.sync(Gate.objects.all(), {"pipeline": pipeline, "gate_id": self.gate_id}, values)
 
 
