@@ -39,6 +39,9 @@ class ConsoleAdmin(ModelAdmin):
         return CappedPaginator(queryset, per_page, page=request.GET.get("p", ""))
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
+        # Django's own filters, such as status__exact, would pass a NUL on to PostgreSQL, which can't take one.
+        if any("__" in name and "\0" in "".join(values) for name, values in request.GET.lists()):
+            raise IncorrectLookupParameters
         changelist = super().get_changelist_instance(request)
         changelist.full_result_count = changelist.result_count  # or the theme offers to "show all" of what it shows
         changelist.page_num = min(changelist.page_num, changelist.paginator.num_pages)

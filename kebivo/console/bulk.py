@@ -1,5 +1,6 @@
 """An action on the rows that are ticked in a list. Each row changes or is refused on its own."""
 
+from collections import Counter
 from typing import Any
 
 from django import forms
@@ -15,6 +16,7 @@ from kebivo.core.items.undo import Recorder
 from kebivo.lib.errors import Refusal
 
 MOST_IN_BULK = 5_000
+REASONS_SHOWN = 3
 
 
 class SelectionForm(forms.Form):
@@ -72,6 +74,9 @@ def _perform_for_each(request: HttpRequest, action: type[Action], items: list[An
     changed = len(items) - len(refusals)
     if changed:
         say_done(request, f"{action.label}: done for {changed:,}.", action, recorder)
-    if refusals:
-        messages.warning(request, f"{len(refusals):,} left unchanged. {refusals[0]}")
+    reasons = Counter(map(str, refusals)).most_common()
+    for reason, number in reasons[:REASONS_SHOWN]:
+        messages.warning(request, f"{number:,} left unchanged. {reason}")
+    if others := sum(number for _, number in reasons[REASONS_SHOWN:]):
+        messages.warning(request, f"{others:,} more left unchanged, for other reasons.")
     return changed

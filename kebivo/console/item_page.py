@@ -71,9 +71,13 @@ class ItemPage(ModelAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         item = self.get_object(request, object_id) if self.has_view_permission(request) else None
-        if item is None:
-            raise Http404
-        return self.item_view(request, item)
+        if item is not None:
+            return self.item_view(request, item)
+        # It may have been handed to another team while the person was typing.
+        if note := request.POST.get("note", "").strip():
+            context = {**self.admin_site.each_context(request), "opts": self.opts, "note": note}
+            return TemplateResponse(request, "console/out_of_reach.html", context, status=404)
+        raise Http404
 
     def history_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         """An item's history is on its page."""

@@ -13,7 +13,6 @@ from django.db import transaction
 from django.db.models import Exists, Model, OuterRef, QuerySet
 from django.utils import timezone
 
-from kebivo.core.items.working import people_for
 from kebivo.core.models import Delivery, Destination, Team, User
 from kebivo.core.models.work_items import work_queues
 from kebivo.core.notifications.outbox import mailbox_of
@@ -30,6 +29,8 @@ def holdings(team: Team) -> dict[type[Model], int]:
                 held.setdefault(holder, set()).update(rows.values_list(column, flat=True))
     for row, _ in _maps_naming(team):
         held.setdefault(type(row), set()).add(row.pk)
+    for queue in work_queues():  # a rejection names no team, but follows its pipeline
+        held.setdefault(queue.model, set()).update(queue.of_teams([team.pk]).values_list("pk", flat=True))
     counted = Counter({model: len(ids) for model, ids in held.items() if ids})
     return dict(counted.most_common())
 
@@ -97,13 +98,9 @@ def _unique_with(field: Any) -> list[set[str]]:
 
 
 def _announce_items(team: Team, successor: Team, by: User) -> None:
-    """What waits is news to the successor, and nobody keeps a claim on what they can't open any more."""
+    """What waits is news to the successor. `items.claims` ends the claims that the deletion makes void."""
     for queue in work_queues():
         items = queue.of_teams([team.pk])
-        for item in items.exclude(assignee=None):
-            team_ids = [successor.pk, *(pk for pk in item.team_ids() if pk != team.pk)]
-            if not people_for(team_ids).filter(pk=item.assignee_id).exists():
-                queue.filter(pk=item.pk).update(assignee=None)
         for item in items.waiting().only("pk"):
             item.log(f"Taken over by {successor}", by=by, text=f"The team {team} was deleted.")
         items.waiting().update(waiting_since=timezone.now(), is_by_hand=True)

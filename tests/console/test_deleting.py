@@ -53,7 +53,7 @@ def test_the_successor_takes_over_all_that_a_team_had(
     assert Project.objects.get().fallback_team == legal
     assert list(rule.to.all()) == list(project.fallback_to.all()) == [mailbox_of(legal)]
     assert GapGroup.objects.get(pk=own.pk).assignee is None
-    assert str(own.history.last()) == "Taken over by legal"
+    assert [str(change) for change in own.history.all()][-2:] == ["Taken over by legal", "Unassigned"]
     assert not owner.teams.exists()
 
 

@@ -6,8 +6,10 @@ import pytest
 from feedback.gaps.models import GapGroup
 from feedback.gaps.status import resolve_group
 from kebivo.console import pagination
+from kebivo.core.items.working import hand_over
 from kebivo.core.links import console_path
-from kebivo.core.models import Team
+from kebivo.core.models import Team, User
+from tests.support.browser import sign_in
 from tests.support.forms import forms_on
 
 GAPS = "/admin/feedback/gapgroup/"
@@ -117,3 +119,54 @@ def test_select_all_does_not_pass_off_a_capped_count_as_the_total(signed_in, own
     many_gaps(project, hr, 61)
 
     assert "Select all 60 or more gaps" in signed_in(owner).get(GAPS).text
+
+
+def test_merging_ticked_gaps_keeps_the_filter(signed_in, owner, report):
+    ticked = {"action": "merge", "_selected_action": [report("One").pk, report("Two").pk]}
+
+    assert signed_in(owner).post(f"{GAPS}?who=nobody", ticked).url.endswith("?_changelist_filters=who%3Dnobody")
+
+
+def test_a_bulk_action_accounts_for_every_row_that_it_left(signed_in, owner, project, hr):
+    for n, number in enumerate((4, 3, 2, 1, 1)):
+        many_gaps(project, hr, number, assignee=User.objects.create_superuser(f"{n}@example.com"))
+    ticked = {"action": "claim", "_selected_action": list(GapGroup.objects.values_list("pk", flat=True))}
+
+    page = signed_in(owner).post(GAPS, ticked, follow=True).text
+
+    assert "4 left unchanged. 0@example.com has it already." in page
+    assert "2 left unchanged. 2@example.com has it already." in page
+    assert "2 more left unchanged, for other reasons." in page
+
+
+def test_a_note_survives_when_its_gap_was_handed_away_meanwhile(signed_in, owner, administrator, it, report):
+    hand_over(group := report("Salaries"), it, by=administrator)
+
+    reply = signed_in(owner).post(console_path(group), {"do": "resolve", "note": "My long <note>"})
+
+    assert reply.status_code == 404
+    assert "My long &lt;note&gt;" in reply.text
+    assert "Salaries" not in reply.text
+
+
+def test_on_a_phone_nothing_is_cut_off_covered_or_out_of_sight(page, live_server, owner, project, hr, report):
+    group = report("How many days of annual leave can I carry over if I work part time, and who approves it? " * 2)
+    many_gaps(project, hr, 49)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(live_server.url + GAPS)
+    sign_in(page, owner.email)
+    page.wait_for_load_state()
+
+    assert page.evaluate("document.documentElement.scrollHeight") < 8_000
+    too_short = "cells => cells.filter(c => c.scrollHeight > c.clientHeight + 2).map(c => c.outerHTML)"
+    assert page.eval_on_selector_all(".data-row > [class*=field-]", too_short) == []
+    page.locator(".action-select").last.check()
+    page.evaluate("scrollTo(0, 99999)")
+    row = page.locator(".data-row").last.bounding_box()
+    assert row["y"] + row["height"] < page.locator("#changelist-actions").bounding_box()["y"]
+
+    page.goto(live_server.url + console_path(group) + "#decide")
+    for button, answer in (("comment", "text=Write the comment first."), ("dismiss", ".k-undo")):
+        with page.expect_navigation():
+            page.click(f"[value={button}]")
+        assert 0 <= page.locator(answer).bounding_box()["y"] < 800

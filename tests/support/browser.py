@@ -5,6 +5,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
+from django.db import connections
 from playwright.sync_api import sync_playwright
 
 from tests.support.cast import PASSWORD
@@ -48,3 +49,4 @@ def page(monkeypatch):
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     with open_page() as page:
         yield page
+        connections.close_all()  # Django keeps other connections within that loop, which nothing else would close

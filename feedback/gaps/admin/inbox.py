@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.templatetags.admin_urls import add_preserved_filters
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
@@ -61,7 +62,8 @@ def _merge_ticked(page: Any, request: HttpRequest, ticked: QuerySet[GapGroup]) -
         messages.error(request, str(refusal))
         return None
     messages.success(request, MergeTicked.done)
-    return redirect(console_path(survivor))
+    filters = {"opts": page.opts, "preserved_filters": page.get_preserved_filters(request)}
+    return redirect(add_preserved_filters(filters, console_path(survivor)))
 
 
 @admin.register(GapGroup)
