@@ -11,7 +11,7 @@ from feedback.gaps.models import MERGED, Fingerprint, GapGroup, GroupChange, Rep
 from kebivo.core.blanking import REMOVED, blank_deliveries_about, in_batches
 from kebivo.core.ids import new_id
 from kebivo.core.models import Probe
-from kebivo.nlp.normalisation import normalise
+from kebivo.nlp.normalisation import normalise, normalise_typography
 
 TEXTS = ("correction", "source_reference", "previous_answer", "context", "conversation_id", "user_reference")
 BLANK_REPORT = {"question": REMOVED, "metadata": {}, **dict.fromkeys(TEXTS, "")}
@@ -41,7 +41,8 @@ def _erase(reports: QuerySet[Report]) -> set[UUID]:
     reports.filter(state=Report.State.PENDING).update(state=Report.State.TEST)  # nothing is left to group it by
     reports.update(**BLANK_REPORT, source_event_id="")
     blank_deliveries_about(Report, [row.pk for row in rows])
-    Probe.objects.filter(question__in=[normalise(row.question) for row in rows]).delete()
+    asked = {form(row.question) for row in rows for form in (normalise, normalise_typography)}
+    Probe.objects.filter(question__in=asked).delete()
     for wording in Fingerprint.objects.filter(pk__in={row.fingerprint_id for row in rows}):
         _erase_wording(wording)
     group_ids = {row.group_id for row in rows if row.group_id}

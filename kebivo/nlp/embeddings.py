@@ -4,11 +4,14 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from kebivo.nlp.scripts import readable_scripts, scripts_of
 
 Vectors = NDArray[np.float32]
 MAX_TOKENS = 192
@@ -42,6 +45,15 @@ class Model:
             self._run([tokens[n] for n in order[start : start + BATCH]]) for start in range(0, len(order), BATCH)
         ]
         return np.concatenate(batches)[np.argsort(order)] if batches else np.empty((0, 0), np.float32)
+
+    def can_read(self, text: str) -> bool:
+        """Otherwise its vector says nothing of what it means."""
+        scripts = scripts_of(text)
+        return bool(scripts) and scripts <= self._scripts
+
+    @cached_property
+    def _scripts(self) -> frozenset[str]:
+        return readable_scripts(self.tokenizer.get_vocab())
 
     def _tokens(self, text: str) -> list[int]:
         ids: list[int] = list(self.tokenizer.encode(text[:4000], padding=None, truncation=None).ids)

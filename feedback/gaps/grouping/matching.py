@@ -38,6 +38,8 @@ class Matcher:
         self.model, self.stored = model.name, stored_vectors(project_id, model.name)
         self.places = {digest: place for place, digest in enumerate(questions)}
         self.vectors = model.embed(list(questions.values()))
+        self.can_read = model.can_read
+        self.unread = {place for place, question in enumerate(questions.values()) if not model.can_read(question)}
         self.among = self.vectors @ self.vectors.T
         self.stored.read_new()
         self.searched = self.stored.matrix.size
@@ -63,11 +65,17 @@ class Matcher:
 
     def group_for(self, digest: str, question: str, joinable: Collection[UUID]) -> UUID | None:
         place = self.places[digest]
+        if place in self.unread:
+            return None
         stored = [(cosine, self.wordings.get(self.stored.ids[row])) for cosine, row in self.hits[place]]
         closest = sorted([*stored, *self._in_batch(place, JOINS_AT)], key=lambda pair: -pair[0])[:NEIGHBOURS]
         return group_to_join(
             question,
-            (self._neighbour(place, each, cosine) for cosine, each in closest if each and each.group_id in joinable),
+            (
+                self._neighbour(place, each, cosine)
+                for cosine, each in closest
+                if each and each.group_id in joinable and self.can_read(each.question)
+            ),
         )
 
     def _in_batch(self, place: int, least: float) -> list[tuple[float, Fingerprint]]:
@@ -92,7 +100,7 @@ class Matcher:
         """Once the wordings are saved."""
         rows = []
         for place, wording in self.placed.items():
-            if wording.is_lead:
+            if wording.is_lead and place not in self.unread:
                 close = [(cosine, self.stored.ids[row]) for cosine, row in self.hits[place]]
                 close += [(cosine, other.pk) for cosine, other in self._in_batch(place, ALIKE_AT)]
                 rows += [(wording.pk, other, cosine) for cosine, other in sorted(close, reverse=True)[:LIKENESSES]]

@@ -11,7 +11,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 
 from feedback.gaps.grouping.batch import Batch
-from feedback.gaps.grouping.fingerprints import VERSION, fingerprint
+from feedback.gaps.grouping.fingerprints import VERSIONS, fingerprint, first_fingerprint
 from feedback.gaps.models import EventType, Fingerprint, GapGroup, Report
 from kebivo.core.agents.probes import Probes
 from kebivo.core.bulk import update_rows
@@ -95,7 +95,14 @@ def lock_project(project_id: UUID) -> Project:
 
 
 def _known(project: Project, digests: Iterable[str]) -> QuerySet[Fingerprint]:
-    return Fingerprint.objects.filter(project=project, version=VERSION, digest__in=set(digests))
+    return Fingerprint.objects.filter(project=project, version__in=VERSIONS, digest__in=set(digests))
+
+
+def _digests(project: Project, reports: list[Report]) -> list[str]:
+    """For each report, the digest under which its wording is stored, or will be."""
+    pairs = [(first_fingerprint(r.event_type, r.question), fingerprint(r.event_type, r.question)) for r in reports]
+    stored = set(_known(project, (first for first, now in pairs if first != now)).values_list("digest", flat=True))
+    return [first if first in stored else now for first, now in pairs]
 
 
 def _matcher(project: Project, reports: list[Report], get_model: "Callable[[], Model | None]") -> "Matcher | None":
@@ -103,14 +110,15 @@ def _matcher(project: Project, reports: list[Report], get_model: "Callable[[], M
         return None
     from feedback.gaps.grouping.matching import Matcher
 
-    gaps = {fingerprint(r.event_type, r.question): r.question for r in reports if r.event_type == EventType.GAP}
+    reports = [report for report in reports if report.event_type == EventType.GAP]
+    gaps = dict(zip(_digests(project, reports), (report.question for report in reports), strict=True))
     known = set(_known(project, gaps).values_list("digest", flat=True))
     new = {digest: question for digest, question in gaps.items() if digest not in known}
     return Matcher(project.pk, model, new) if new else None
 
 
 def _group(project: Project, reports: list[Report], matcher: "Matcher | None", *, is_live: bool) -> None:
-    digests = [fingerprint(report.event_type, report.question) for report in reports]
+    digests = _digests(project, reports)
     fingerprints = {each.digest: each for each in _known(project, digests).only("digest", "group", "question")}
     wanted = {each.group_id for each in fingerprints.values()} | (matcher.read_candidates() if matcher else set())
     batch = Batch(project, list(GapGroup.objects.select_for_update(no_key=True).order_by("pk").filter(pk__in=wanted)))

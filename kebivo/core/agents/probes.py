@@ -15,6 +15,8 @@ CONVERSATION_PREFIX = "kebivo-test-"
 GRACE = timedelta(seconds=5)
 """An agent may log or report just after it has replied."""
 KEPT_FOR = timedelta(days=30)
+UNNAMED = ""
+"""A report that names no agent may be from any that was being asked that question."""
 
 
 @contextmanager
@@ -38,7 +40,8 @@ class Probes:
         for row in rows:
             # Some logs keep whole seconds only.
             window = (math.floor(row.started_at.timestamp()), row.ends_at.timestamp())
-            self._windows[row.agent][window].add(row.question)
+            for agent in (row.agent, UNNAMED):
+                self._windows[agent][window].add(normalise(row.question))
 
     @classmethod
     def since(cls, moment: datetime) -> "Probes":
