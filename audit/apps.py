@@ -8,9 +8,11 @@ class AuditConfig(AppConfig):
     name = "audit"
 
     def ready(self) -> None:
+        from audit.fixes.following import follow_gaps
         from kebivo.core.jobs.registry import register_jobs
         from kebivo.core.notifications.registry import register_notices
 
+        follow_gaps()
         register_jobs(f"{self.name}.tasks")
         register_notices("audit.reporting.digest_notice", "audit.reporting.mail")
         post_save.connect(_follow_owners, sender="knowledge.KnowledgeBase")

@@ -1,4 +1,4 @@
-from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, GroupTag, Likeness, Listener, Report, Rule
+from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, GroupTag, Likeness, Listener, Report, Routing, Rule
 from feedback.reviews.models import Eval, Gate, Pipeline, PipelineRun, Proposal, Rejection, RejectionChange
 
 __all__ = [
@@ -16,5 +16,6 @@ __all__ = [
     "Rejection",
     "RejectionChange",
     "Report",
+    "Routing",
     "Rule",
 ]

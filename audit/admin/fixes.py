@@ -1,16 +1,18 @@
 """What the audit adds to a gap's page: where to fix it, asking again, and the nightly check."""
 
+from datetime import timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
+from django.utils import timezone
 
 from audit.fixes.asking import agents_for, ask_again
-from audit.fixes.recording import keep_earlier_fix, record_fix, stop_nightly_check
-from audit.fixes.suggesting import CAUSES, Place, likely_cause, places_for
-from audit.models import Asking, BehaviourTest, Fix
-from feedback.gaps.admin.actions import Resolve
-from feedback.gaps.models import GapGroup
+from audit.fixes.recording import fixes_of, keep_earlier_fix, record_fix, stop_nightly_check
+from audit.fixes.suggesting import CAUSES, Place, cause_of, places_for
+from audit.models import Asking, Fix, TestResult
+from feedback.gaps.admin.actions import Resolve, SaveFix
+from feedback.gaps.models import GapGroup, GroupChange
 from kebivo.console.action_fields import STYLE, RowField, TextField, row_field
 from kebivo.console.actions import Action, Data, SubForm, data_for
 from kebivo.console.panels import Panel, register_panel
@@ -20,6 +22,15 @@ from knowledge.search.chunking import uncut
 
 NOTES_OFFERED = 300
 CHOOSE_AN_AGENT = "Choose the agent from the list."
+ASK_AGENT = "ask_agent"
+ANSWERS_ARE_CURRENT_FOR = timedelta(days=1)
+
+
+class Check(NamedTuple):
+    fix: Fix
+    result: TestResult | None
+    """The latest of this check."""
+    may_open: bool
 
 
 class AskAgain(Action):
@@ -30,13 +41,21 @@ class AskAgain(Action):
     agent = RowField(
         Agent,
         refusal=CHOOSE_AN_AGENT,
-        widget=forms.Select({"class": "k-input k-narrow", "aria-label": "The agent to ask"}),
+        widget=forms.Select({"class": "k-input k-narrow", "aria-label": "The agent to ask", "form": "decide"}),
     )
 
     def __init__(self, data: Data | None, item: GapGroup, user: User, *, agents: list[Agent] | None = None) -> None:
         """The panel passes the `agents` that it has loaded."""
         super().__init__(data, item, user)
         row_field(self, "agent").offer(agents_for(item, user) if agents is None else agents)
+
+    @classmethod
+    def is_in(cls, data: Data) -> bool:
+        return ASK_AGENT in data
+
+    def add_prefix(self, field_name: str) -> str:
+        """The page sends it beside the fix's `agent`, so there it has another name. Alone, it may keep its own."""
+        return field_name if self.is_bound and ASK_AGENT not in self.data else ASK_AGENT
 
     def run(self) -> None:
         ask_again(self.item, self.cleaned_data["agent"])
@@ -47,8 +66,14 @@ class StopChecking(Action):
     label = "Stop checking"
     done = "It is no longer checked every night."
 
+    fix = RowField(Fix, required=False, refusal="That check is no longer this gap's.")
+
+    def __init__(self, data: Data | None, item: GapGroup, user: User) -> None:
+        super().__init__(data, item, user)
+        row_field(self, "fix").queryset = fixes_of(item)
+
     def run(self) -> None:
-        stop_nightly_check(self.item, by=self.user)
+        stop_nightly_check(self.item, by=self.user, fix=self.cleaned_data["fix"])
 
 
 class KeepItFixed(SubForm):
@@ -71,7 +96,10 @@ class KeepItFixed(SubForm):
     def __init__(self, panel: "FixPanel") -> None:
         super().__init__(panel)
         self.panel = panel
-        row_field(self, "agent").offer(panel.agents)
+        self.agents = panel.agents
+        if panel.fix and panel.fix.agent and panel.fix.agent not in panel.agents:  # whoever has the gap may keep it
+            self.agents = [*panel.agents, panel.fix.agent]
+        row_field(self, "agent").offer(self.agents)
         if fix := panel.fix:
             self.initial = {
                 "fix_note": fix.note_path,
@@ -82,7 +110,7 @@ class KeepItFixed(SubForm):
 
     @classmethod
     def is_in(cls, data: Data) -> bool:
-        """`agent` alone doesn't tell, since asking again sends one too."""
+        """`agent` alone doesn't tell, since asking again may send one too."""
         return "fix_note" in data
 
     def clean_must_contain(self) -> list[str]:
@@ -90,7 +118,10 @@ class KeepItFixed(SubForm):
         return [line.strip() for line in lines if line.strip()]
 
     def run(self) -> None:
-        data = self.cleaned_data
+        data, earlier = self.cleaned_data, self.panel.fix
+        if earlier and "must_contain" not in self.data:  # the check's fields weren't shown, so it stays as it is
+            is_nightly = earlier.is_nightly and earlier.agent is not None
+            data |= {"must_contain": earlier.must_contain, "agent": earlier.agent, "nightly": is_nightly}
         record_fix(
             self.item,
             by=self.user,
@@ -113,7 +144,7 @@ class FixPanel(Panel):
     template = "audit/fix.html"
     order = 10
     actions = [AskAgain, StopChecking]
-    subforms = {Resolve: KeepItFixed}
+    subforms = {Resolve: KeepItFixed, SaveFix: KeepItFixed}
 
     @cached_property
     def knowledge_base(self) -> KnowledgeBase | None:
@@ -128,8 +159,35 @@ class FixPanel(Panel):
         return [] if self.user.is_read_only else agents_for(self.item, self.user)
 
     @cached_property
+    def fixes(self) -> list[Fix]:
+        return list(
+            Fix.objects.filter(group__in=self.item.shown_family_ids).select_related("agent", "group").order_by("pk")
+        )
+
+    @property
     def fix(self) -> Fix | None:
-        return Fix.objects.filter(group=self.item).select_related("agent").first()
+        """The gap's own."""
+        return next((fix for fix in self.fixes if fix.group_id == self.item.pk), None)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return [self._check(fix) for fix in self.fixes]
+
+    def _check(self, fix: Fix) -> Check:
+        results = TestResult.objects.filter(test__knowledge_base=fix.knowledge_base_id, test__path=fix.test_path)
+        if fix.recorded_at:
+            results = results.filter(run__finished_at__gte=fix.recorded_at)
+        result = results.select_related("run", "test").defer("replies", "run__results").order_by("pk").last()
+        may_open = result is not None and result.test.is_present and self._may_see(result.test.team_id)
+        return Check(fix, result, may_open)
+
+    def _is_answered(self) -> bool:
+        """It is resolved, or every nightly check has passed since it was last asked."""
+        results = [check.result for check in self.checks if check.fix.is_nightly]
+        passed = [
+            each and each.outcome == "passed" and each.run.started_at > self.item.last_seen_at for each in results
+        ]
+        return self.item.status == GapGroup.Status.RESOLVED or (bool(passed) and all(passed))
 
     @cached_property
     def own_team_ids(self) -> list[int]:
@@ -158,9 +216,10 @@ class FixPanel(Panel):
         for match, findings in self.places:
             own_findings = [finding for finding in findings if self._may_see(finding.team_id)]
             shown.append((match, own_findings, self._may_see(match.note.team_id)))
+        cause = cause_of(self.item, self.places, is_answered=self._is_answered())
         return {
             # "No note covers this" would be a guess while some notes are unread.
-            "cause": CAUSES[likely_cause(self.places)] if is_found or not is_reading else None,
+            "cause": CAUSES[cause] if cause and (is_found or not is_reading) else None,
             "is_reading": is_reading,
             "places": shown,
             "team": self._better_team() if is_found else None,
@@ -175,12 +234,14 @@ class FixPanel(Panel):
 
     def _proof(self) -> dict[str, Any] | None:
         asking = Asking.objects.filter(group=self.item).select_related("agent").first()
-        if not (self.agents or asking or self.fix):
+        if not (self.agents or asking or self.fixes):
             return None
-        proof: dict[str, Any] = {"asking": asking, "fix": self.fix}
+        proof: dict[str, Any] = {"group": self.item, "asking": asking, "checks": self.checks}
         if self.agents:
             proof["form"] = AskAgain(data_for(AskAgain, self.data), self.item, self.user, agents=self.agents)
-        if self.fix:
-            tests = BehaviourTest.objects.visible_to(self.user)
-            proof["test"] = tests.filter(path=self.fix.test_path, is_present=True).first()
+        if asking:
+            came_back = self.item.history.filter(kind=GroupChange.Kind.REOPENED, actor=None, at__gt=asking.asked_at)
+            proof["is_overtaken"] = self.item.last_seen_at > asking.asked_at or came_back.exists()
+            is_recent = timezone.now() - asking.asked_at < ANSWERS_ARE_CURRENT_FOR
+            proof["is_current"] = is_recent and not proof["is_overtaken"]
         return proof

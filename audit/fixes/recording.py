@@ -1,7 +1,8 @@
 """What an owner says about a fix."""
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from audit.models import Fix
 from feedback.gaps.models import GapGroup
@@ -21,6 +22,7 @@ def record_fix(
     """It replaces the group's earlier fix. `note` is a note's path or title."""
     if not (note or must_contain or is_nightly):
         Fix.objects.filter(group=group).delete()
+        _lift_doubt(group)
         return None
     if not (knowledge_base := knowledge_base_for(group.project_id)):
         raise Refusal("This project has no knowledge base, so no audit would check the fix.")
@@ -28,15 +30,41 @@ def record_fix(
         raise Refusal("To check this every night, choose an agent and say what a right answer must contain.")
     if len(must_contain) > MOST_PHRASES:
         raise Refusal(f"A right answer may be asked to contain at most {MOST_PHRASES} things.")
-    path = note and _path_of(note, knowledge_base, by)
-    said = {"note_path": path, "must_contain": must_contain, "agent": agent, "is_nightly": is_nightly, "doubt": ""}
-    GapGroup.objects.filter(pk=group.pk).update(is_doubted=False)
-    return Fix.objects.update_or_create(group=group, defaults={"knowledge_base": knowledge_base, **said})[0]
+    fix = Fix.objects.filter(group=group).first() or Fix(group=group)
+    if (fix.must_contain, fix.agent, fix.is_nightly) != (must_contain, agent, is_nightly):
+        fix.recorded_at = timezone.now()
+    fix.knowledge_base, fix.doubt = knowledge_base, ""
+    fix.note_path = _path_of(note, knowledge_base, by) if note else ""
+    fix.must_contain, fix.agent, fix.is_nightly = must_contain, agent, is_nightly
+    fix.team_id = _team_of(fix, by)
+    fix.save()
+    _lift_doubt(group)
+    return fix
+
+
+def _lift_doubt(group: GapGroup) -> None:
+    if not fixes_of(group).exclude(doubt="").exists():
+        GapGroup.objects.filter(pk=group.pk).update(is_doubted=False)
+
+
+def _team_of(fix: Fix, by: User) -> int | None:
+    """One of the gap's teams that the person is in. Among several, the note's team comes first, then the agent's."""
+    owners = fix.group.team_ids()
+    theirs = [pk for pk in by.team_ids() if pk in owners] or owners
+    likely = list(fix.knowledge_base.notes.filter(path=fix.note_path).values_list("team", flat=True))
+    if fix.agent:
+        likely.append(fix.agent.team_id)
+    return next((pk for pk in [*likely, *sorted(theirs)] if pk in theirs), None)
+
+
+def fixes_of(group: GapGroup) -> QuerySet[Fix]:
+    """Its own, and those of the gaps that were merged into it, which go on being checked."""
+    return Fix.objects.filter(group__in=group.family_ids()).order_by("pk")
 
 
 def keep_earlier_fix(group: GapGroup) -> None:
-    """For a group that is resolved with nothing said of the fix. The next audit looks at its note afresh."""
-    Fix.objects.filter(group=group).update(doubt="")
+    """For a group that is resolved with nothing said of the fix. The next audit looks at its notes afresh."""
+    fixes_of(group).update(doubt="")
 
 
 def _path_of(name: str, knowledge_base: KnowledgeBase, user: User) -> str:
@@ -55,6 +83,8 @@ def _path_of(name: str, knowledge_base: KnowledgeBase, user: User) -> str:
 
 
 @transaction.atomic
-def stop_nightly_check(group: GapGroup, *, by: User) -> None:
-    if Fix.objects.filter(group=group, is_nightly=True).update(is_nightly=False):
+def stop_nightly_check(group: GapGroup, *, by: User, fix: Fix | None = None) -> None:
+    """Every check of the gap, unless one is named."""
+    fixes = fixes_of(group).filter(pk=fix.pk) if fix else fixes_of(group)
+    if fixes.filter(is_nightly=True).update(is_nightly=False):
         group.log("Nightly check stopped", by=by)

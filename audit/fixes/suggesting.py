@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from audit.models import Finding
-from feedback.gaps.models import GapGroup
+from feedback.gaps.models import EventType, GapGroup
 from knowledge.models import KnowledgeBase, path_list
 from knowledge.search.retrieval import Match, closest_passages
 
@@ -18,6 +18,10 @@ CAUSES = {
     "missed": (
         "A fresh note covers it, and the agent missed it",
         "Check that it answers the question in words that people use, and that the agent can read it.",
+    ),
+    "disputed": (
+        "A user disputes what the note says",
+        "Check the note against the correction, and change what is wrong.",
     ),
 }
 
@@ -52,3 +56,11 @@ def likely_cause(places: list[Place]) -> str:
     if note.is_stale:
         return "stale"
     return "missed" if seems_to_answer else "uncovered"
+
+
+def cause_of(group: GapGroup, places: list[Place], *, is_answered: bool) -> str | None:
+    """The agent isn't blamed for repeating a note that a user disputes, nor for a question that it answers now."""
+    cause = likely_cause(places)
+    if group.event_type == EventType.CORRECTION and places and places[0].match.is_on_topic:
+        cause = cause if cause in ("conflict", "stale") else "disputed"
+    return None if is_answered and cause not in ("conflict", "stale") else cause

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from audit.context import Audit
+from audit.fixes.recording import fixes_of
 from audit.models import Fix
 from audit.models.fixes import group_id_of_test
 from feedback.gaps.models import GapGroup
@@ -38,13 +39,17 @@ def _evidence(row: dict[str, Any]) -> str:
 
 
 def flag_doubtful(audit: Audit) -> None:
+    """A gap that others were merged into has several fixes, and is flagged while any of them is in doubt."""
     for fix in _fixes(audit).exclude(note_path=""):
         group = fix.group.survivor
         doubt = _doubt(audit, fix.note_path) if group.status == GapGroup.Status.RESOLVED else ""
-        if doubt != fix.doubt:
-            with transaction.atomic():
-                if Fix.objects.filter(pk=fix.pk, note_path=fix.note_path).update(doubt=doubt):
-                    doubt_fix(group, why=doubt)
+        if doubt == fix.doubt and bool(doubt) == group.is_doubted:
+            continue
+        with transaction.atomic():
+            if not Fix.objects.filter(pk=fix.pk, note_path=fix.note_path).update(doubt=doubt):
+                continue
+            if doubt or not fixes_of(group).exclude(doubt="").exists():
+                doubt_fix(group, why=doubt)
 
 
 def _doubt(audit: Audit, path: str) -> str:

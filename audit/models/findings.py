@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from audit.findings.kinds import KINDS, in_plain_words
+from audit.models.fixes import TEST_PREFIX
 from kebivo.core.models import Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
 from kebivo.lib.errors import Conflict
@@ -87,7 +88,9 @@ class FindingQuerySet(WorkQuerySet["Finding"]):
     def pressing(self) -> Self:
         return self.filter(is_pressing())
 
-    waiting = pressing
+    def waiting(self) -> Self:
+        """A gap's failed nightly check reopens the gap, which then stands for both."""
+        return self.pressing().exclude(code="behaviour_failed", details__test__regex=f"^{TEST_PREFIX}[^.]*$")
 
     def most_pressing(self, number: int) -> list["Finding"]:
         return list(self.defer("details").order_by("-weight", "-id")[:number])

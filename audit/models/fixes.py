@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from feedback.gaps.models import GapGroup
-from kebivo.core.models import Agent
+from kebivo.core.models import Agent, Team
 from knowledge.models import KnowledgeBase
 
 TEST_PREFIX = "gap:"
@@ -25,6 +25,10 @@ class Fix(models.Model):
     is_nightly = models.BooleanField(default=False)
     doubt = models.TextField(blank=True)
     """Why it may no longer hold: its note has gone, or is stale."""
+    team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
+    """The one that made it."""
+    recorded_at = models.DateTimeField(null=True)
+    """When its check was last changed. A result from before then is another check's."""
 
     def __str__(self) -> str:
         return self.note_path
@@ -32,6 +36,11 @@ class Fix(models.Model):
     @property
     def test_path(self) -> str:
         return f"{TEST_PREFIX}{self.group_id}"
+
+    def owning_team_id(self) -> int | None:
+        """The team that made it, for as long as the gap is theirs, and otherwise one that has the gap."""
+        owners = [team.pk for team in self.group.survivor.teams.all()]
+        return self.team_id if self.team_id in owners else next(iter(owners), None)
 
 
 class Asking(models.Model):

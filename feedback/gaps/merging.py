@@ -1,24 +1,19 @@
-"""Moves wordings, and their reports, from one group to another."""
+"""Merging and splitting gaps, and undoing either.
+
+The risk is a question that ends up closed unanswered, or with a team that doesn't own it. So each gap that is
+touched is settled again from its wordings, and whatever can't be kept whole is refused.
+"""
 
 from collections.abc import Collection
-from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Q, QuerySet
 
+from feedback.gaps import decisions, moving
+from feedback.gaps.decisions import decisions_of, standing
 from feedback.gaps.grouping.reports import lock_project
-from feedback.gaps.models import (
-    MERGED,
-    MOST_ASKED,
-    Fingerprint,
-    GapGroup,
-    GroupChange,
-    GroupTag,
-    Likeness,
-    Listener,
-    MatchMethod,
-    Report,
-)
+from feedback.gaps.models import MERGED, MOST_ASKED, UNFINISHED, GapGroup, GroupChange, Likeness, MatchMethod
+from kebivo.core.items.undo import what_happened
 from kebivo.core.items.working import lock
 from kebivo.core.models import User
 from kebivo.lib.errors import Conflict, Refusal
@@ -29,17 +24,36 @@ MOST_MERGED = 50
 
 @transaction.atomic
 def merge_groups(group: GapGroup, *, into: GapGroup, by: User | None) -> GroupChange:
-    """`into` keeps its status, and gains the other's wordings, reports and teams. With no person it is by meaning."""
+    """`into` gains the other's wordings, reports and decisions. With no person it is by meaning."""
     _lock(group, into)
     if group == into or (group.project_id, group.event_type) != (into.project_id, into.event_type):
         raise Refusal("Only two different gaps of one project and type can be merged.")
+    if by:  # a wording that joins by meaning follows the hand-over, as a new report does
+        _check_hand_over(group, into)
+        _check_hand_over(into, group)
     wordings = list(group.fingerprints.defer("vector"))
-    gained = set(group.teams.values_list("pk", flat=True)) - set(into.teams.values_list("pk", flat=True))
-    undo = {"status": group.status, "wordings": _as_they_are(wordings), "teams": sorted(gained)}
-    _move(wordings, into, MatchMethod.MANUAL if by else MatchMethod.SIMILAR)
-    _inherit(into, group)
-    _retire(group, into)
+    undo = {
+        "status": group.status,
+        "is_doubted": group.is_doubted,
+        "wordings": moving.as_they_are(wordings),
+        "own_wordings": list(into.fingerprints.values_list("pk", flat=True)),
+        "before": decisions_of(into),
+    }
+    moving.move(wordings, into, MatchMethod.MANUAL if by else MatchMethod.SIMILAR)
+    moving.share_listeners(group, into)
+    decisions.take_on(into, group)
+    moving.retire(group, into)
+    moving.settle(into)
+    undo["after"] = decisions_of(into)
     return into.history.create(kind=Kind.MERGED, actor=by, text=group.question[:1000], other=group, undo=undo)
+
+
+def _check_hand_over(group: GapGroup, other: GapGroup) -> None:
+    if group.handed_to_id and not set(other.team_ids()) <= {group.handed_to_id}:
+        raise Refusal(
+            f"“{group}” was handed to {group.handed_to} alone, and “{other}” isn't theirs alone. "
+            "Hand both to one team, and then merge them."
+        )
 
 
 @transaction.atomic
@@ -56,16 +70,26 @@ def merge_into_most_asked(groups: QuerySet[GapGroup], *, by: User) -> GapGroup:
 
 @transaction.atomic
 def split_group(group: GapGroup, wording_ids: Collection[int], *, by: User) -> GapGroup:
-    """The wordings become an open group of their own, with the same teams. Nothing joins the two again by itself."""
+    """The wordings become an open group of their own. Nothing joins the two again by itself."""
     _lock(group)
     wordings = list(group.fingerprints.filter(pk__in=wording_ids).defer("vector").order_by("pk"))
     if not wordings or len(wordings) == group.fingerprints.count():
         raise Refusal("Tick the wordings that ask something else, and leave at least one here.")
-    new = GapGroup.objects.create(project=group.project, event_type=group.event_type, question=wordings[0].question)
-    undo = {"wordings": _as_they_are(wordings)}
-    _move(wordings, new, MatchMethod.MANUAL)
-    _inherit(new, group)
-    _recount(group, new)
+    new = GapGroup.objects.create(
+        project=group.project,
+        event_type=group.event_type,
+        question=wordings[0].question,
+        handed_to_id=group.handed_to_id,
+        waiting_since=decisions.news_since(group),
+    )
+    undo = {"wordings": moving.as_they_are(wordings), "before": decisions_of(group)}
+    moving.move(wordings, new, MatchMethod.MANUAL)
+    moving.share_listeners(group, new)
+    _pass_on_merged_gaps(group, new)
+    moving.settle(new)
+    decisions.keep_snooze_length(group, new.occurrence_count)
+    moving.settle(group)
+    undo |= {"after": decisions_of(group), "other_after": decisions_of(new)}
     new.history.create(kind=Kind.OPENED, actor=by, text=f"Split off from: {group}")
     group.history.create(
         kind=Kind.SPLIT, actor=by, text="\n".join(w.question[:200] for w in wordings[:10]), other=new, undo=undo
@@ -73,31 +97,77 @@ def split_group(group: GapGroup, wording_ids: Collection[int], *, by: User) -> G
     return new
 
 
+def _pass_on_merged_gaps(group: GapGroup, new: GapGroup) -> None:
+    """The history, the fix and the old links of a gap that was merged in follow its question."""
+    moved = set(new.fingerprints.values_list("pk", flat=True))
+    merges = GroupChange.objects.filter(kind=Kind.MERGED, group__in=group.family_ids(), other__merged_into=group)
+    for merge in merges.filter(undo__isnull=False):
+        if merge.undo and any(is_lead and pk in moved for pk, _, is_lead in merge.undo["wordings"]):
+            GapGroup.objects.filter(pk=merge.other_id).update(merged_into=new)
+
+
 @transaction.atomic
 def undo_regrouping(change: GroupChange, *, by: User) -> None:
     lock_project(change.group.project_id)
     change.refresh_from_db()
-    group, other, undo = change.group, change.other, change.undo
-    if not (undo and other):
+    if not (change.undo and change.other):
         raise Conflict("This has been undone already.")
     if change.kind == Kind.MERGED:
-        _lock(group)
-        _put_back(undo["wordings"], source=group, target=other)
-        other.status, other.merged_into = undo["status"], None
-        other.save()
-        if group.teams.exclude(pk__in=undo["teams"]).exists():  # or it would be left with no team
-            group.teams.remove(*undo["teams"])
-        _recount(group, other)
-        other.history.create(kind=Kind.UNDONE, actor=by, text=f"It is no longer part of: {group}")
+        _undo_merge(change, change.group, change.other, by)
     else:
-        _lock(group, other)
-        _put_back(undo["wordings"], source=other, target=group)
-        _move(list(other.fingerprints.defer("vector")), group, MatchMethod.MANUAL)
-        _inherit(group, other)
-        _retire(other, group)
+        _undo_split(change, change.group, change.other, by)
     change.undo = None
     change.save(update_fields=["undo"])
-    group.history.create(kind=Kind.UNDONE, actor=by, text=f"{change}: {other}")
+    change.group.history.create(kind=Kind.UNDONE, actor=by, text=f"{change}: {change.other}")
+
+
+def _undo_merge(change: GroupChange, group: GapGroup, other: GapGroup, by: User) -> None:
+    """A change that an earlier release made has no `before` and `after`, as it carried no decisions over."""
+    undo = change.undo or {}
+    _lock(group)
+    lock(other)
+    _check_undecided(group, change, "after", advice="To take the two apart, split off the other's wordings.")
+    moving.put_back(undo["wordings"], source=group, target=other)
+    if "before" in undo:
+        before, after = undo["before"], undo["after"]
+        carried_over = standing(before) != standing(after) or before["snoozed_until"] != after["snoozed_until"]
+        if carried_over and not set(group.fingerprints.values_list("pk", flat=True)) <= set(undo["own_wordings"]):
+            raise Conflict("Other wordings have joined this gap since. Take those out first.")
+        decisions.give_back(group, before=before, after=after, reports_lost=other.reports.count())
+    other.status, other.is_doubted, other.merged_into = undo["status"], undo.get("is_doubted", False), None
+    moving.share_listeners(group, other)
+    moving.settle(other)
+    moving.settle(group)
+    other.history.create(kind=Kind.UNDONE, actor=by, text=f"It is no longer part of: {group}")
+
+
+def _undo_split(change: GroupChange, group: GapGroup, other: GapGroup, by: User) -> None:
+    undo = change.undo or {}
+    _lock(group, other)
+    if not GapGroup.objects.visible_to(by).filter(pk=other.pk).exists():
+        raise Conflict("The gap that was split off is another team's now, so you can't take it back.")
+    if group.handed_to_id != other.handed_to_id:
+        raise Conflict("One of the two gaps has been handed to a team since, so they stay apart.")
+    advice = "To join the two again, merge them."
+    _check_undecided(group, change, "after", advice=advice)
+    _check_undecided(other, change, "other_after", advice=f"That was in the gap that was split off. {advice}")
+    moving.put_back(undo["wordings"], source=other, target=group)
+    joined = list(other.fingerprints.defer("vector"))
+    if joined and (group.status not in UNFINISHED or other.standing_regroupings()):
+        raise Conflict(f"Other wordings have joined the gap that was split off. {advice}")
+    moving.move(joined, group, MatchMethod.MANUAL)
+    if "before" in undo:
+        decisions.give_back(group, before=undo["before"], after=undo["after"], reports_lost=0)
+    moving.share_listeners(other, group)
+    moving.retire(other, group)
+    moving.settle(group)
+
+
+def _check_undecided(group: GapGroup, change: GroupChange, side: str, *, advice: str) -> None:
+    then = (change.undo or {}).get(side)
+    if then and standing(then) != standing(decisions_of(group)):
+        since = [str(line) for line in group.history.filter(at__gt=change.at)]
+        raise Conflict(f"This can't be undone. {what_happened(since)} {advice}")
 
 
 def _lock(*groups: GapGroup) -> None:
@@ -106,59 +176,7 @@ def _lock(*groups: GapGroup) -> None:
         lock(group)
         if group.status == MERGED:
             raise Conflict("One of these gaps has been merged into another meanwhile, so nothing was changed.")
-
-
-def _as_they_are(wordings: list[Fingerprint]) -> list[Any]:
-    return [[each.pk, each.match_method, each.is_lead] for each in wordings]
-
-
-def _move(wordings: list[Fingerprint], target: GapGroup, method: str) -> None:
-    ids = [each.pk for each in wordings]
-    Fingerprint.objects.filter(pk__in=ids).update(group=target, match_method=method, is_lead=False)
-    Report.objects.filter(fingerprint__in=ids).update(group=target)
-
-
-def _put_back(before: list[Any], *, source: GapGroup, target: GapGroup) -> None:
-    ids = [pk for pk, _, _ in before]
-    if source.fingerprints.filter(pk__in=ids).count() != len(ids):
-        raise Conflict("Its wordings have been moved again since. Undo that first.")
-    if target.status == MERGED and not source.fingerprints.exclude(pk__in=ids).exists():
-        raise Conflict("This gap's own wordings have been split off since. Undo that first.")
-    if any(is_lead for _, _, is_lead in before):  # the earlier lead takes its place again
-        target.fingerprints.filter(is_lead=True).update(is_lead=False)
-    for pk, method, is_lead in before:
-        Fingerprint.objects.filter(pk=pk).update(group=target, match_method=method, is_lead=is_lead)
-    Report.objects.filter(fingerprint__in=ids).update(group=target)
-
-
-def _inherit(heir: GapGroup, other: GapGroup) -> None:
-    heir.teams.add(*other.teams.all())
-    heir.is_routed = heir.is_routed or other.is_routed
-    heir.waiting_since = heir.waiting_since or other.waiting_since
-    heard = [Listener(group=heir, destination_id=e.destination_id, weekly=e.weekly) for e in other.listeners.all()]
-    Listener.objects.bulk_create(heard, ignore_conflicts=True)
-
-
-def _retire(group: GapGroup, survivor: GapGroup) -> None:
-    group.status, group.merged_into = MERGED, survivor
-    group.occurrence_count = 0
-    group.is_doubted = False
-    group.save()
-    _recount(survivor)
-
-
-def _recount(*groups: GapGroup) -> None:
-    for group in groups:
-        lead = group.fingerprints.defer("vector").order_by("-is_lead", "pk")[0]
-        Fingerprint.objects.filter(pk=lead.pk, is_lead=False).update(is_lead=True)
-        totals = group.reports.aggregate(count=Count("pk"), first=Min("created_at"), last=Max("created_at"))
-        group.question = lead.question
-        group.occurrence_count = totals["count"]
-        group.first_seen_at, group.last_seen_at = totals["first"], totals["last"]
-        group.save()
-        tags = {tag for some in group.reports.order_by().values_list("tags", flat=True).distinct() for tag in some}
-        group.tags.exclude(name__in=tags).delete()
-        GroupTag.objects.bulk_create([GroupTag(group=group, name=tag) for tag in tags], ignore_conflicts=True)
+        moving.record_present_teams(group)
 
 
 def similar_groups(group: GapGroup, user: User, *, most: int = 5) -> list[GapGroup]:

@@ -6,6 +6,7 @@ from typing import Any, Self
 from django.db.models import Model
 
 from feedback.gaps.models import EventType, GapGroup, GroupChange, Listener, Report
+from feedback.gaps.routing import Router
 from feedback.gaps.rules import router_of
 from kebivo.core.links import console_url
 from kebivo.core.models import Delivery, Project
@@ -20,8 +21,10 @@ FIX_NEWS = {
 }
 
 
-def _listeners_of(group: GapGroup) -> frozenset[int]:
-    return frozenset(group.listeners.filter(weekly=False).values_list("destination", flat=True))
+def destinations_of(group: GapGroup, router: Router) -> set[int]:
+    """Who hears news of the group itself: where its reports went, and where its owners' rules lead its tags today."""
+    today = router.route([tag.name for tag in group.tags.all()], group.event_type).for_owners(group.team_ids())
+    return group.destination_ids(weekly=False) | today.told_at_once
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,14 +43,18 @@ class ReportNotice(BaseNotice):
 
     @classmethod
     def load(cls, delivery: Delivery) -> Self:
-        """A report is routed once, when it arrives. What that decided is kept as the group's listeners."""
+        """A report is routed once, when it arrives. What that decided is kept as its wording's routings."""
         report = subject_of(delivery, Report.objects.select_related("project", "group"))
         assert report.group is not None
+        if delivery.facts["came_back"]:
+            destination_ids = destinations_of(report.group, router_of(report.project))
+        else:
+            destination_ids = report.group.destination_ids(weekly=False)
         return cls(
             project=report.project,
             group=report.group,
             report=report,
-            destination_ids=_listeners_of(report.group),
+            destination_ids=frozenset(destination_ids),
             team_ids=frozenset(report.group.team_ids()),
             **delivery.facts,
         )
@@ -62,8 +69,19 @@ class ReportNotice(BaseNotice):
     def facts(self) -> dict[str, Any]:
         return {"times_asked": self.times_asked, "came_back": self.came_back, "earlier_fix": self.earlier_fix}
 
+    @property
+    def goes_to_team(self) -> bool:
+        """No rule speaks for a team that was handed the gap, and it must hear when its fix hasn't held."""
+        return self.came_back and self.group.handed_to_id is not None
+
     def audience(self) -> Audience:
-        return Audience(destination_ids=self.destination_ids, team_ids=self.team_ids, can_wait=True)
+        return Audience(
+            destination_ids=self.destination_ids,
+            team_ids=self.team_ids,
+            falls_to_teams=self.goes_to_team,
+            is_handed_over=self.goes_to_team,
+            can_wait=True,
+        )
 
     def is_news(self) -> bool:
         return not self.came_back
@@ -138,9 +156,8 @@ class FixNotice(BaseNotice):
 
     def audience(self) -> Audience:
         group = self.change.group
-        route = router_of(group.project).route([tag.name for tag in group.tags.all()], group.event_type)
         return Audience(
-            destination_ids=_listeners_of(group) | route.told_at_once,
+            destination_ids=frozenset(destinations_of(group, router_of(group.project))),
             team_ids=frozenset(group.team_ids()),
             falls_to_teams=True,
             is_handed_over=group.handed_to_id is not None,
@@ -172,7 +189,10 @@ NOTICES = [ReportNotice, FixNotice]
 
 
 def tell_of_fix(change: GroupChange, event_type: str) -> None:
+    tell_listeners(FixNotice(change, event_type), change.group)
+
+
+def tell_listeners(notice: BaseNotice, group: GapGroup) -> None:
     """Whoever is told becomes a listener, so that people's own mail doesn't tell them again."""
-    deliveries = announce(FixNotice(change, event_type))
-    listeners = [Listener(group=change.group, destination_id=each.destination_id, weekly=False) for each in deliveries]
+    listeners = [Listener(group=group, destination_id=each.destination_id, weekly=False) for each in announce(notice)]
     Listener.objects.bulk_create(listeners, ignore_conflicts=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,15 @@ class PlainRule:
         return not self.tags.isdisjoint(tags)
 
 
+class Choice(NamedTuple):
+    """A team, and one of the destinations that its rule names."""
+
+    team_id: int | None
+    destination_id: int | None
+    weekly: bool
+    by_rule: bool
+
+
 @dataclass(frozen=True)
 class Route:
     rules: tuple[PlainRule, ...]
@@ -33,6 +43,19 @@ class Route:
     @property
     def team_ids(self) -> set[int]:
         return {rule.team_id for rule in self.rules if rule.team_id is not None}
+
+    @property
+    def choices(self) -> set[Choice]:
+        return {
+            Choice(rule.team_id, destination_id, rule.notify == "weekly_digest", by_rule=not self.is_fallback)
+            for rule in self.rules
+            for destination_id in rule.destination_ids or [None]
+        }
+
+    def for_owners(self, team_ids: Collection[int]) -> "Route":
+        """Without the rules of other teams, whose destinations must not hear of what those teams can't open."""
+        rules = tuple(rule for rule in self.rules if rule.team_id is None or rule.team_id in team_ids)
+        return Route(rules, self.is_fallback)
 
     def destination_ids(self, *modes: str) -> set[int]:
         return {each for rule in self.rules if rule.notify in modes for each in rule.destination_ids}

@@ -19,13 +19,22 @@ Status, Kind = GapGroup.Status, GroupChange.Kind
 
 @transaction.atomic
 def resolve_group(group: GapGroup, *, by: User, note: str) -> None:
-    """Close the group. The next report of the same question reopens it."""
+    """Close the group. The next report of the same question reopens it. With no note, the earlier one stays."""
     resolved = _move(group, Status.RESOLVED, Kind.RESOLVED, allowed_from=UNFINISHED, by=by, note=note)
     opened = group.history.filter(kind__in=(Kind.OPENED, Kind.REOPENED)).last()
     resolved.waited = resolved.at - (opened.at if opened else group.first_seen_at)
     resolved.save(update_fields=["waited"])
-    group.resolved_at, group.resolution = timezone.now(), note
+    group.resolved_at, group.resolution = timezone.now(), note or group.resolution
     group.save(update_fields=["resolved_at", "resolution"])
+
+
+@transaction.atomic
+def amend_resolution(group: GapGroup, *, by: User, note: str = "") -> None:
+    """For a resolved group whose fix is described afterwards. With no note, the earlier one stays."""
+    _lock_if(group, (Status.RESOLVED,))
+    group.resolution = note or group.resolution
+    group.save(update_fields=["resolution"])
+    group.log("Fix saved", by=by, text=note)
 
 
 @transaction.atomic

@@ -142,7 +142,8 @@ def test_a_gaps_page_loads_each_thing_once(notes, agent, report, owner, signed_i
         assert '<option value="leave.md">' in client.get(page).text
 
     tables = [re.search(r'FROM "(\w+)"', query["sql"])[1] for query in queries]
-    for table in ("feedback_gapgroup", "knowledge_knowledgebase", "core_agent", "audit_fix"):
+    assert tables.count("feedback_gapgroup") == 2  # the gap, and those that were merged into it
+    for table in ("knowledge_knowledgebase", "core_agent", "audit_fix"):
         assert tables.count(table) == 1, table
 
 

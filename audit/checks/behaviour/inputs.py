@@ -43,7 +43,7 @@ def _cases_in_files(audit: Audit) -> Iterator[TestCase]:
 def _case_of_fix(audit: Audit, fix: Fix) -> TestCase:
     question = fix.group.question
     case = partial(TestCase, path=fix.test_path, name=f"“{one_line(masked(question), 80)}”")
-    gaps_team = next((team.pk for team in fix.group.survivor.teams.all()), None)
+    gaps_team = fix.owning_team_id()
     if not (fix.agent and fix.agent.name in audit.agents):
         team_id = gaps_team or audit.roster.default_team_id
         return case(shown_at=None, team_id=team_id, problem="Its agent has been removed.")

@@ -35,6 +35,23 @@ class ResolveAndOpenNext(OpensNext, Resolve):
     label = "Resolve and open the next"
 
 
+class SaveFix(Decision):
+    """Its button stands with the fields that the audit adds."""
+
+    name = "keep"
+    label = "Save the fix"
+    done = "The fix is saved."
+    in_bulk = False
+    is_main = False
+
+    @staticmethod
+    def is_offered(item: GapGroup) -> bool:
+        return item.status == GapGroup.Status.RESOLVED
+
+    def run(self) -> None:
+        status.amend_resolution(self.item, by=self.user, note=self.cleaned_data["note"])
+
+
 class Start(Decision):
     name = "start"
     label = "Mark in progress"
@@ -130,7 +147,9 @@ class MergeTicked(Action):
 class Split(Action):
     name = "split"
     label = "Split"
-    done = "They are a gap of their own now. The history has a button to undo it."
+    done = (
+        "They are a gap of their own now, with the team that they were meant for. The history has a button to undo it."
+    )
     is_main = False
 
     wording = forms.TypedMultipleChoiceField(
@@ -168,6 +187,7 @@ class UndoRegrouping(Action):
 GAP_ACTIONS: list[type[Action]] = [
     Resolve,
     ResolveAndOpenNext,
+    SaveFix,
     Start,
     Dismiss,
     Reopen,

@@ -1,6 +1,7 @@
 """The charts of gaps, and the filters that their numbers lead to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from statistics import median
 from typing import Any
@@ -20,8 +21,9 @@ RISING = 8
 
 
 def _resolutions(start: datetime, end: datetime) -> QuerySet[Any]:
-    """Each has `came_back`: whether its group was reopened afterwards."""
-    later = GroupChange.objects.filter(group=OuterRef("group"), kind=GroupChange.Kind.REOPENED, at__gt=OuterRef("at"))
+    """Each has `came_back`: whether its group was reopened afterwards, other than by a person's change of mind."""
+    came_back = GroupChange.objects.filter(kind=GroupChange.Kind.REOPENED, actor=None)
+    later = came_back.filter(group=OuterRef("group"), at__gt=OuterRef("at"))
     resolved = GroupChange.objects.filter(kind=GroupChange.Kind.RESOLVED, at__gte=start, at__lt=end)
     return resolved.annotate(came_back=Exists(later))
 
@@ -46,9 +48,11 @@ def _spell(waited: timedelta) -> str:
 
 
 def _weekly(groups: QuerySet[GapGroup]) -> list[Chart]:
+    """A gap that was merged into another still counts as resolved, but was no new question."""
     weeks = mondays()
     span = start_of(weeks[-1]), start_of(weeks[0] + timedelta(weeks=1))
-    recent = groups.filter(first_seen_at__gte=span[0]).annotate(week=TruncWeek("first_seen_at", DateField()))
+    recent = groups.exclude(status=MERGED).filter(first_seen_at__gte=span[0])
+    recent = recent.annotate(week=TruncWeek("first_seen_at", DateField()))
     opened = dict(recent.order_by().values_list("week").annotate(Count("pk")))
     resolved: dict[date, list[Any]] = defaultdict(list)
     for row in _resolutions(*span).filter(group__in=groups).values("at", "group", "waited", "came_back"):
@@ -72,6 +76,17 @@ def _weekly(groups: QuerySet[GapGroup]) -> list[Chart]:
     return [flow, speed, holding]
 
 
+def _rising_tags(counted: Iterable[tuple[list[str], int, int]]) -> list[tuple[str, int, int]]:
+    """From the number of reports with each set of tags, in this week and the one before."""
+    now, before = Counter[str](), Counter[str]()
+    for tags, this_week, last_week in counted:
+        for tag in tags:
+            now[tag] += this_week
+            before[tag] += last_week
+    rising = sorted(now - before, key=lambda tag: (before[tag] - now[tag], tag))
+    return [(tag, now[tag], before[tag]) for tag in rising[:RISING]]
+
+
 def _rising(groups: QuerySet[GapGroup]) -> list[Chart]:
     first = timezone.now().date() - timedelta(days=6)
     this_week, last_week = start_of(first), start_of(first - timedelta(weeks=1))
@@ -83,16 +98,13 @@ def _rising(groups: QuerySet[GapGroup]) -> list[Chart]:
         "before": Count("pk", filter=Q(created_at__lt=this_week)),
     }
 
-    def top(rows: Any, column: str) -> list[tuple[Any, int, int]]:
-        counted = rows.values_list(column).annotate(**counts)
-        return list(counted.filter(now__gt=F("before")).order_by(F("before") - F("now"), column)[:RISING])
-
     def bars(now: int, before: int, link: str) -> list[Bar]:
         return [Bar(now, f"{now:,} ({before:,} the week before)", link)]
 
-    questions = top(reports, "group")
+    rising = reports.values_list("group").annotate(**counts).filter(now__gt=F("before"))
+    questions = list(rising.order_by(F("before") - F("now"), "group")[:RISING])
     named = GapGroup.objects.in_bulk([pk for pk, _, _ in questions])
-    tags = top(reports.filter(group__tags__isnull=False), "group__tags__name")
+    tags = _rising_tags(reports.values_list("tags").annotate(**counts))
     about = "Reports in the last seven days."
     by_tag = [(tag, bars(now, before, list_link(GapGroup, tag=tag, asked=f"{first},7"))) for tag, now, before in tags]
     by_question = [(str(named[pk]), bars(now, before, console_path(named[pk]))) for pk, now, before in questions]
@@ -107,5 +119,5 @@ class GapCharts(ChartsPanel):
     order = 10
 
     def charts(self) -> list[Chart]:
-        groups = GapGroup.objects.visible_to(self.user).exclude(status=MERGED)
+        groups = GapGroup.objects.visible_to(self.user)
         return [*_weekly(groups), *_rising(groups)]

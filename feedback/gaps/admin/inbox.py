@@ -7,16 +7,18 @@ from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.html import format_html
 
 from feedback.gaps.admin.actions import GAP_ACTIONS, MergeTicked
 from feedback.gaps.admin.charts import PERIOD_FILTERS
 from feedback.gaps.merging import similar_groups
-from feedback.gaps.models import MERGED, MOST_ASKED, EventType, GapGroup
+from feedback.gaps.models import MERGED, MOST_ASKED, EventType, GapGroup, GroupChange
 from kebivo.console.access import may_act, person, posted
 from kebivo.console.actions import perform
 from kebivo.console.badges import badge
+from kebivo.console.drafts import keep_draft, restore_draft
 from kebivo.console.filters import DefaultedFilter, TeamFilter, by_value
 from kebivo.console.menu import MenuEntry
 from kebivo.console.panels import HOME, Panel, register_panel
@@ -35,17 +37,21 @@ WORDINGS_SHOWN = 100
 
 class StatusFilter(DefaultedFilter):
     def views(self) -> dict[str, tuple[str, Any]]:
+        # Progress counts a gap that was resolved and then merged, so the list behind that number has it too.
+        is_from_progress = "resolved" in self.request.GET or "fix_failed" in self.request.GET
         return {
             "unfinished": ("Open or in progress", Q(is_awake(), is_unfinished=True)),
             "snoozed": ("Snoozed", Q(is_unfinished=True, snoozed_until__gt=timezone.now())),
             "back": ("Came back", Q(has_come_back=True)),
             "doubted": ("Fix in doubt", Q(is_doubted=True)),
             **{status.value: (status.label, Q(status=status)) for status in GapGroup.Status},
-            "all": ("All", ~Q(status=MERGED)),
+            "all": ("All", Q() if is_from_progress else ~Q(status=MERGED)),
         }
 
 
 def state_of(group: GapGroup) -> str:
+    if group.status == MERGED:
+        return badge("Merged into another")
     if group.is_snoozed:
         return badge("Snoozed")
     if group.is_doubted:
@@ -53,6 +59,15 @@ def state_of(group: GapGroup) -> str:
     if group.reopen_count and group.status == GapGroup.Status.OPEN:
         return badge("Came back", "red")
     return badge(group.get_status_display(), group.status)
+
+
+def _history_of(group: GapGroup) -> list[GroupChange]:
+    """With that of the gaps merged into it. Those lines name their gap, and can't be undone from here."""
+    lines = list(GroupChange.objects.filter(group__in=group.shown_family_ids).select_related("actor", "group"))
+    for line in lines:
+        if line.group_id != group.pk:
+            line.what, line.undo = f"{line}, on “{line.group}”,", None
+    return lines
 
 
 def _merge_ticked(page: Any, request: HttpRequest, ticked: QuerySet[GapGroup]) -> HttpResponse | None:
@@ -108,7 +123,7 @@ class GapAdmin(WorkAdmin):
     def item_view(self, request: HttpRequest, item: GapGroup) -> HttpResponse:
         """A link in an old mail leads to the group that this one has become part of."""
         if not item.merged_into_id:
-            return super().item_view(request, item)
+            return self._view_with_draft(request, item)
         if data := posted(request):
             messages.info(request, "That gap is now part of this one. Nothing was changed.")
             if note := Comment(data, item, person(request))["note"].value():
@@ -117,15 +132,28 @@ class GapAdmin(WorkAdmin):
             messages.info(request, "That gap is now part of this one.")
         return redirect(console_path(item.survivor))
 
+    def _view_with_draft(self, request: HttpRequest, item: GapGroup) -> HttpResponse:
+        """Asking the agent or claiming the gap is a step on the way to resolving it, and leaves what was typed."""
+        response = super().item_view(request, item)
+        if not isinstance(response, TemplateResponse):
+            if action := self.pressed(request):
+                keep_draft(request, item, action)
+        elif request.method == "GET" and (context := response.context_data):
+            restore_draft(request, item, [*context["offered"].values(), *context["subforms"]])
+        return response
+
     def item_context(self, request: HttpRequest, item: GapGroup) -> dict[str, Any]:
+        history, wordings = _history_of(item), list(item.wordings()[: WORDINGS_SHOWN + 1])
+        causes = [line for line in history if line.kind in (GroupChange.Kind.REOPENED, GroupChange.Kind.FLAGGED)]
         reports = Paginator(item.reports.order_by("-created_at", "-id"), REPORTS_ON_A_PAGE)
         return {
             "state": state_of(item),
             "page": reports.get_page(request.GET.get("page")),
-            "history": item.history.select_related("actor"),
-            "wordings": list(item.wordings()[:WORDINGS_SHOWN]),
+            "history": history,
+            "wordings": wordings[:WORDINGS_SHOWN],
+            "has_more_wordings": len(wordings) > WORDINGS_SHOWN,
             "similar": similar_groups(item, person(request)),
-            "cause": item.history.filter(kind__in=("reopened", "flagged")).last(),
+            "cause": causes[-1] if causes else None,
             "model_problem": model_problem() if item.project.grouping == Project.Grouping.SIMILAR else "",
         }
 

@@ -1,4 +1,7 @@
-"""What a batch of reports does to their groups, gathered in memory and saved in a fixed number of queries."""
+"""What a batch of reports does to their groups, gathered in memory and saved in a fixed number of queries.
+
+Only a group that comes back takes queries of its own.
+"""
 
 from collections import defaultdict
 from uuid import UUID
@@ -17,10 +20,11 @@ from feedback.gaps.models import (
     Listener,
     MatchMethod,
     Report,
+    Routing,
     Rule,
 )
-from feedback.gaps.notices import ReportNotice
-from feedback.gaps.routing import Route
+from feedback.gaps.notices import ReportNotice, destinations_of, tell_listeners
+from feedback.gaps.routing import Choice, Route
 from feedback.gaps.rules import router_of
 from kebivo.core.blanking import REMOVED
 from kebivo.core.bulk import update_rows
@@ -47,10 +51,7 @@ class Batch:
         self.owners: dict[UUID, set[int]] = defaultdict(set)
         for owned in GapGroup.teams.through.objects.filter(gapgroup__in=groups):
             self.owners[owned.gapgroup_id].add(owned.team_id)
-        self.resolved_tags: dict[UUID, list[str]] = defaultdict(list)
-        resolved = [group for group in groups if group.status == GapGroup.Status.RESOLVED]
-        for tag in GroupTag.objects.filter(group__in=resolved):
-            self.resolved_tags[tag.group_id].append(tag.name)
+        self.choices: list[tuple[Fingerprint, set[Choice]]] = []
         self.wordings: list[Fingerprint] = []
         self.recalled: list[Fingerprint] = []
         self.links: list[tuple[Report, Fingerprint]] = []
@@ -98,9 +99,12 @@ class Batch:
         group.first_seen_at = min(group.first_seen_at, report.created_at)
         group.last_seen_at = max(group.last_seen_at, report.created_at)
         self.tags.update((group.pk, tag) for tag in report.tags)
-        if not group.handed_to_id:
+        self.choices.append((fingerprint, route.choices))
+        if group.handed_to_id:
+            route = route.for_owners([group.handed_to_id])
+        else:
             self.teams.update((group.pk, team_id) for team_id in route.team_ids)
-            self.owners[group.pk].update(route.team_ids)
+            self.owners[group.pk] |= route.team_ids
         if not route.is_fallback:
             group.is_routed = True
         self.listeners.update((group.pk, each, True) for each in route.destination_ids(Rule.Notify.WEEKLY_DIGEST))
@@ -117,11 +121,10 @@ class Batch:
         if came_back:
             self.history.append(transitions.reopen(group, by=None, why="It was reported again."))
             # Whoever fixed it hears, also when this report's tags lead elsewhere or the group was imported.
-            earlier = self.router.route(self.resolved_tags[group.pk], group.event_type)
-            due = told | route.told_at_once | earlier.told_at_once
+            due = route.told_at_once | destinations_of(group, self.router)
         else:
             due = route.due_a_report(told=told, is_unfinished=group.status in UNFINISHED)
-        if not due:
+        if not (due or (came_back and group.handed_to_id)):
             return
         self.notices.append(
             ReportNotice(
@@ -152,4 +155,15 @@ class Batch:
         owned.objects.bulk_create([owned(gapgroup_id=g, team_id=team) for g, team in self.teams], ignore_conflicts=True)
         listeners = [Listener(group_id=g, destination_id=to, weekly=weekly) for g, to, weekly in self.listeners]
         Listener.objects.bulk_create(listeners, ignore_conflicts=True)
-        announce(*self.notices)
+        self._save_routings()
+        announce(*(notice for notice in self.notices if not notice.goes_to_team))
+        for notice in self.notices:
+            if notice.goes_to_team:
+                tell_listeners(notice, notice.group)
+
+    def _save_routings(self) -> None:
+        wanted = {(wording.pk, *choice) for wording, choices in self.choices for choice in choices}
+        columns = ("wording_id", *Choice._fields)
+        stored = Routing.objects.filter(wording__in={wording.pk for wording, _ in self.choices})
+        new = wanted - set(stored.values_list(*columns))
+        Routing.objects.bulk_create(Routing(**dict(zip(columns, row, strict=True))) for row in new)

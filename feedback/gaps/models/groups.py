@@ -1,17 +1,22 @@
 import math
 from collections.abc import Collection
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Self
+from uuid import UUID
 
 from django.db import models
+from django.dispatch import Signal
 from django.utils import timezone
 
 from feedback.gaps.models.history import GroupChange
 from feedback.gaps.models.listeners import Listener
+from feedback.gaps.models.routings import Routing
 from feedback.gaps.models.wordings import Fingerprint
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project, Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
+from kebivo.lib.errors import Conflict
 from kebivo.lib.text import count, one_line
 
 
@@ -31,6 +36,9 @@ MERGED = "merged"
 """The status of a group that lives on in another. Its row stays, so that links work and the merge can be undone."""
 UNFINISHED = (GroupStatus.OPEN.value, GroupStatus.IN_PROGRESS.value)
 MOST_ASKED = ("-occurrence_count", "-last_seen_at", "-id")
+
+teams_set = Signal()
+"""Sent with the `group`, after a hand-over or a regrouping, so that what higher apps keep of it can follow."""
 
 
 def _as_column(condition: models.Q) -> models.Expression:
@@ -107,6 +115,7 @@ class GapGroup(WorkItem):
             models.Index(fields=MOST_ASKED, condition=models.Q(is_unfinished=True), name="groups_inbox"),
             models.Index(fields=MOST_ASKED, condition=models.Q(has_come_back=True), name="groups_come_back"),
             models.Index(fields=["id"], condition=models.Q(is_doubted=True), name="groups_doubted"),
+            models.Index(fields=["merged_into"], condition=models.Q(merged_into__isnull=False), name="groups_merged"),
             models.Index(fields=["project", "status", "-occurrence_count", "-id"], name="groups_most_asked"),
             models.Index(fields=["project", "status", "-last_seen_at", "-id"], name="groups_latest"),
         ]
@@ -117,6 +126,18 @@ class GapGroup(WorkItem):
     @property
     def survivor(self) -> "GapGroup":
         return self.merged_into.survivor if self.merged_into else self
+
+    def family_ids(self) -> list[UUID]:
+        """Its own, and those of the gaps that live on in it. Their histories and fixes stay on their own rows."""
+        family = latest = [self.pk]
+        while latest := list(GapGroup.objects.filter(merged_into__in=latest).values_list("pk", flat=True)):
+            family = family + latest
+        return family
+
+    @cached_property
+    def shown_family_ids(self) -> list[UUID]:
+        """For a page, whose cards share one reading."""
+        return self.family_ids()
 
     @property
     def is_waiting(self) -> bool:
@@ -136,6 +157,9 @@ class GapGroup(WorkItem):
         """It is resolved, and was so at that moment. Nothing from before a fix says anything about the fix."""
         return self.status == GroupStatus.RESOLVED and (self.resolved_at is None or self.resolved_at <= moment)
 
+    def was_fixed_since(self, moment: datetime) -> bool:
+        return self.resolved_at is None or self.resolved_at >= moment
+
     def wake(self) -> None:
         super().wake()
         self.wakes_at_count = None
@@ -150,16 +174,60 @@ class GapGroup(WorkItem):
     def team_ids(self) -> list[int]:
         return list(self.teams.values_list("pk", flat=True))
 
+    def routings(self) -> "models.QuerySet[Routing]":
+        return Routing.objects.filter(wording__group=self)
+
+    def routed_team_ids(self) -> set[int]:
+        """The teams that own it, unless it has been handed over."""
+        return set(self.routings().exclude(team=None).values_list("team", flat=True).distinct())
+
+    def destination_ids(self, *, weekly: bool) -> set[int]:
+        """Those that its reports were routed to. After a hand-over, not the ones that were chosen for another team."""
+        routings = self.routings().filter(weekly=weekly).exclude(destination=None)
+        if self.handed_to_id:
+            routings = routings.filter(models.Q(team=None) | models.Q(team=self.handed_to_id))
+        return set(routings.values_list("destination", flat=True).distinct())
+
     def set_teams(self, team_ids: list[int]) -> None:
-        self.teams.set(Team.objects.filter(pk__in=team_ids))
+        """Its listeners follow, and so do the gaps that live on in it."""
+        family, teams = self.family_ids(), list(Team.objects.filter(pk__in=team_ids))
+        for member in (self, *GapGroup.objects.filter(pk__in=family).exclude(pk=self.pk).only("pk")):
+            member.teams.set(teams)
+        listeners, weekly = Listener.objects.filter(group__in=family), self.destination_ids(weekly=True)
+        listeners.filter(weekly=True).exclude(destination__in=weekly).delete()
+        wanted = [Listener(group=self, destination_id=pk, weekly=True) for pk in weekly]
+        Listener.objects.bulk_create(wanted, ignore_conflicts=True)
+        named = self.routings().exclude(destination=None).values("destination")
+        listeners.filter(weekly=False).exclude(destination__in=named).exclude(destination__team__in=teams).delete()
+        teams_set.send(GapGroup, group=self)
+
+    def standing_regroupings(self) -> list[int]:
+        """Its merges and splits that haven't been undone."""
+        return list(self.history.filter(undo__isnull=False).values_list("pk", flat=True))
+
+    def state(self) -> dict[str, Any]:
+        """With its merges and splits, since a decision that was made before one was about other questions."""
+        return super().state() | {"regroupings": self.standing_regroupings()}
 
     def put_back(self, state: dict[str, Any]) -> None:
-        if self.status != state["status"] and (last := self.history.exclude(kind=GroupChange.Kind.WORKED).last()):
-            # The undone move stays in the history under its own words, as a kind that no chart counts.
-            last.what = str(last)
-            last.kind = GroupChange.Kind.WORKED
-            last.save()
+        if self.status != state["status"]:
+            self._take_back_move(to=state["status"])
+        if self.handed_to_id and not state["handed_to_id"]:  # reports may have been routed elsewhere meanwhile
+            state = state | {"teams": [*state["teams"], *self.routed_team_ids()]}
         super().put_back(state)
+        if self.is_snoozed and self.wakes_at_count and self.occurrence_count >= self.wakes_at_count:
+            raise Conflict("It has been asked often enough since to end that snooze.")
+
+    def _take_back_move(self, *, to: str) -> None:
+        if (move := self.history.filter(kind__in=GroupChange.MOVES).last()) is None:
+            return
+        is_asked_since_fix = to == GroupStatus.RESOLVED and not self.was_fixed_since(self.last_seen_at)
+        if is_asked_since_fix or (to == GroupStatus.DISMISSED and self.last_seen_at > move.at):
+            raise Conflict("It has been asked again since, so it stays open.")
+        # The undone move stays in the history under its own words, as a kind that no chart counts.
+        move.what = str(move)
+        move.kind = GroupChange.Kind.WORKED
+        move.save()
 
 
 class GroupTag(models.Model):

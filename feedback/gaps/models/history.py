@@ -19,6 +19,9 @@ class GroupChange(models.Model):
         FLAGGED = "flagged", "The fix may no longer hold"
         WORKED = "worked", "Worked on"
 
+    MOVES = (Kind.STARTED, Kind.RESOLVED, Kind.DISMISSED, Kind.REOPENED)
+    """The kinds that change the status."""
+
     group = models.ForeignKey("feedback.GapGroup", models.CASCADE, related_name="history")
     kind = models.CharField(max_length=20, choices=Kind)
     actor = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")

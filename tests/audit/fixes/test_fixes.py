@@ -8,47 +8,11 @@ from audit.fixes.suggesting import likely_cause, places_for
 from audit.models import Fix
 from feedback.gaps.models import GapGroup, Report
 from kebivo.core.links import console_path
-from kebivo.core.models import Agent, Delivery
-from knowledge.models import Passage, ProjectLink
+from kebivo.core.models import Delivery
+from knowledge.models import Passage
 from knowledge.search.chunking import cut_notes, uncut
 from tests.support.audits import NOW, message
-
-QUESTION = "How many days of leave can I carry over?"
-
-
-def note(text, days_old=1):
-    return f"---\nversion: 1\nstatus: active\nupdated: {timezone.now().date() - timedelta(days_old)}\n---\n{text}"
-
-
-LEAVE = "# Leave\n\nYou can carry over 5 days of leave."
-VPN = {"it/vpn.md": note("# VPN\n\nInstall the client from the software centre.")}
-
-
-@pytest.fixture
-def notes(handbook, project):
-    ProjectLink.objects.create(project=project, knowledge_base=handbook.row)
-    return handbook.write(VPN)
-
-
-@pytest.fixture
-def agent(web_server, loopback_allowed, hr):
-    server = web_server(lambda request: (200, {"text": "Up to 5 days."}))
-    server.row = Agent.objects.create(name="helper", team=hr, endpoint_type="http", url=server.url, reply="text")
-    return server
-
-
-@pytest.fixture
-def fixed(notes, agent, report, owner, signed_in, hr_mail):
-    """A resolved group with a nightly check."""
-    notes.write({"leave.md": note(LEAVE)})
-    group = report(QUESTION)
-    fix = {"fix_note": "leave.md", "must_contain": "5 days", "agent": agent.row.pk, "nightly": "on"}
-    assert signed_in(owner).post(console_path(group), {"do": "resolve", **fix}).status_code == 302
-    return group
-
-
-def tonight(notes, checks="notes,behaviour"):
-    return notes.audit(checks, now=timezone.now())
+from tests.support.fixes import LEAVE, QUESTION, note, tonight
 
 
 @pytest.mark.parametrize(

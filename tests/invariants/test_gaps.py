@@ -1,0 +1,245 @@
+"""Sight, no buried question, and undo hold for gaps after any sequence of reports and presses."""
+
+from collections import defaultdict
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.core import mail
+from django.utils import timezone
+from hypothesis import strategies as st
+from hypothesis.stateful import initialize, invariant, precondition, rule
+
+from audit.context import Audit
+from audit.fixes.watching import nightly_fixes, reopen_failed
+from audit.models import Fix
+from feedback.gaps.grouping.reports import group_pending
+from feedback.gaps.models import MERGED, UNFINISHED, Fingerprint, GapGroup, GroupChange, Report
+from kebivo.core.items.undo import undo
+from kebivo.core.models import Agent, Delivery, Destination, Project, User
+from kebivo.core.notifications.sending import try_delivery
+from knowledge.models import KnowledgeBase, ProjectLink
+from tests.support.machines import Company, members, people, pick, picks, run_machine, teams
+
+RULES = {"leave": ("hr", "every_report"), "vpn": ("it", "new_groups"), "contract": ("legal", "every_report")}
+"""For each tag, its team and when that team's list is mailed."""
+FALLBACK = "hr"
+
+questions = st.sampled_from("abcdef")
+tags = st.sampled_from([*RULES, "other"])
+actors = st.one_of(st.just("admin"), st.just("both"), people)
+"""Mostly people who see several teams' gaps, or few presses would get through."""
+
+
+class Seen(NamedTuple):
+    """What a person can tell of a gap's state."""
+
+    status: str
+    assignee: int | None
+    handed_to: int | None
+    snooze: tuple
+    resolution: str
+    is_doubted: bool
+    fix: tuple | None
+    questions: frozenset
+
+
+def seen(gap):
+    gap = GapGroup.objects.get(pk=gap.pk)
+    fix = Fix.objects.filter(group=gap).values_list("must_contain", "agent", "is_nightly").first()
+    snooze = (gap.snoozed_until, gap.wakes_at_count)
+    asked = frozenset(gap.fingerprints.values_list("question", flat=True))
+    return Seen(gap.status, gap.assignee_id, gap.handed_to_id, snooze, gap.resolution, gap.is_doubted, fix, asked)
+
+
+def live_gaps():
+    return GapGroup.objects.exclude(status=MERGED).order_by("pk")
+
+
+def unanswered():
+    return set(Fingerprint.objects.filter(group__status__in=UNFINISHED).values_list("question", flat=True))
+
+
+class Gaps(Company):
+    """Its own account of ownership is `routed` and `handed`, which read nothing that Kebivo works out."""
+
+    def __init__(self):
+        super().__init__()
+        self.project = Project.objects.create(name="support", grouping="exact", fallback_team=self.teams[FALLBACK])
+        for tag, (team, notify) in RULES.items():
+            to = Destination.objects.create(name=team, type="email", to=[f"{team}@lists.example.com"])
+            self.project.rules.create(name=tag, tags=[tag], team=self.teams[team], notify=notify).to.add(to)
+        self.project.fallback_to.add(Destination.objects.get(name=FALLBACK))
+        self.notes = KnowledgeBase.objects.create(name="handbook", path="/nowhere")
+        ProjectLink.objects.create(project=self.project, knowledge_base=self.notes)
+        self.agent = Agent.objects.create(name="helper", endpoint_type="command", command=["true"])
+        self.routed = defaultdict(set)  # for each question, the teams that its reports went to
+        self.handed = {}  # for each gap, the team that a person gave it to
+        self.before_press = {}
+        self.before_regrouping = {}
+
+    def owners(self, gap):
+        if team := self.handed.get(gap.pk):
+            return {team}
+        return {team for asked in gap.fingerprints.values_list("question", flat=True) for team in self.routed[asked]}
+
+    def may_see(self, user, team_names):
+        return user.is_active and (user.is_superuser or user.teams.filter(name__in=team_names).exists())
+
+    def decide(self, who, number, button, **fields):
+        """Returns the gap, if the press went through."""
+        gap, undos = pick(live_gaps(), number), len(self.undos)
+        before = (gap, seen(gap), self.handed.get(gap.pk), button)
+        if not self.press(who, gap, button, **fields):
+            assert seen(gap) == before[1]
+            return None
+        if len(self.undos) > undos:
+            self.before_press[self.undos[-1].pk] = before
+        return gap
+
+    @initialize(first=st.lists(tags, min_size=5, max_size=5), numbers=st.lists(picks, min_size=4, max_size=4))
+    def begin(self, first, numbers):
+        """With two merges behind it, so that even a short run has something to split and to undo."""
+        for question, tag in zip("abcde", first, strict=True):
+            self.report(question, tag)
+        self.merge("admin", *numbers[:2])
+        self.merge("admin", *numbers[2:])
+
+    @rule(question=questions, tag=tags)
+    def report(self, question, tag):
+        Report.objects.create(project=self.project, question=question, tags=[tag])
+        group_pending()
+        self.routed[question].add(RULES[tag][0] if tag in RULES else FALLBACK)
+
+    @rule(who=actors, number=picks, button=st.sampled_from(["resolve", "dismiss", "reopen", "start", "claim", "wake"]))
+    def move(self, who, number, button):
+        self.decide(who, number, button, note=f"By {who}")
+
+    @rule(who=actors, number=picks, phrase=st.sampled_from(["", "5 days", "6 days"]))
+    def resolve_and_keep_fixed(self, who, number, phrase):
+        check = {"must_contain": phrase, "agent": self.agent.pk, "nightly": "on"} if phrase else {}
+        self.decide(who, number, "resolve", fix_note="", **check)
+
+    @rule(who=actors, number=picks, to=members)
+    def assign(self, who, number, to):
+        self.decide(who, number, "assign", person=self.person(to).pk)
+
+    @rule(who=actors, number=picks, times=st.integers(0, 2))
+    def snooze(self, who, number, times):
+        until = {"times": times} if times else {"day": timezone.now().date() + timedelta(days=3)}
+        self.decide(who, number, "snooze", **until)
+
+    @rule(who=actors, number=picks, team=teams)
+    def hand_over(self, who, number, team):
+        if gap := self.decide(who, number, "hand", team=self.teams[team].pk):
+            self.handed[gap.pk] = team
+
+    @precondition(lambda self: live_gaps().count() > 1)
+    @rule(who=actors, number=picks, other=picks)
+    def merge(self, who, number, other):
+        gap, was_open = pick(live_gaps(), number), unanswered()
+        other = pick(live_gaps().exclude(pk=gap.pk), other)
+        before = (seen(gap), seen(other), self.handed.get(gap.pk))
+        checks = {fix.pk for fix in nightly_fixes(self.audit())}
+        if self.press(who, gap, "merge", gap=other.pk):
+            self.handed[gap.pk] = self.handed.get(gap.pk) or self.handed.get(other.pk)
+            self.before_regrouping[gap.history.filter(kind="merged").last().pk] = (*before, self.handed[gap.pk])
+        assert was_open <= unanswered(), "a merge closed an open question"
+        assert checks <= {fix.pk for fix in nightly_fixes(self.audit())}, "a merge ended a nightly check"
+
+    @precondition(lambda self: Fingerprint.objects.count() > live_gaps().count())
+    @rule(who=actors, number=picks)
+    def split(self, who, number):
+        shared = [each for each in Fingerprint.objects.order_by("pk") if each.group.fingerprints.count() > 1]
+        wording = pick(shared, number)
+        if self.press(who, wording.group, "split", wording=wording.pk):
+            self.handed[Fingerprint.objects.get(pk=wording.pk).group_id] = self.handed.get(wording.group_id)
+
+    @precondition(lambda self: GroupChange.objects.filter(undo__isnull=False).exists())
+    @rule(who=actors, number=picks)
+    def undo_regrouping(self, who, number):
+        change = pick(GroupChange.objects.filter(undo__isnull=False), number)
+        gap, other = change.group, change.other
+        others_owners, before = self.owners(other), (seen(gap), seen(other))
+        if not self.press(who, gap, "undo", change=change.pk):
+            assert (seen(gap), seen(other)) == before
+        elif change.kind == "split":
+            assert self.may_see(self.person(who), others_owners), "an undo took another team's gap"
+            assert self.handed.get(gap.pk) == self.handed.get(other.pk), "an undo dropped a hand-over"
+        else:
+            _, earlier, was_handed, then_handed = self.before_regrouping[change.pk]
+            assert self.handed.get(gap.pk) == then_handed, "an undo dropped a hand-over"
+            self.handed[gap.pk] = was_handed
+            now = seen(other)
+            assert (now.questions, now.fix, now.handed_to) == (earlier.questions, earlier.fix, earlier.handed_to)
+            assert now.status == earlier.status or (earlier.status, now.status) == ("resolved", "open")
+
+    @precondition(lambda self: self.undos)
+    @rule(back=st.integers(1, 3))
+    def undo_press(self, back):
+        record = self.undos.pop(-min(back, len(self.undos)))
+        gap, earlier, was_handed, button = self.before_press[record.pk]
+        user, before, owners = User.objects.get(pk=record.user_id), seen(gap), self.owners(gap)
+        done, _ = undo(record)
+        if not done:
+            assert seen(gap) == before
+            return
+        assert seen(gap) == earlier, "an undo gave back another state"
+        self.handed[gap.pk] = was_handed
+        took_back = button == "hand" and self.may_see(user, self.owners(gap))
+        assert self.may_see(user, owners) or took_back, "an outsider's undo changed a gap"
+
+    def audit(self):
+        return Audit(knowledge_base=self.notes, now=timezone.now(), is_dry=False)
+
+    @precondition(lambda self: Fix.objects.filter(is_nightly=True).exists())
+    @rule(number=picks)
+    def fail_nightly_check(self, number):
+        if fix := pick(nightly_fixes(self.audit()), number):
+            runs = [{"reply": "No idea.", "failures": ["must_contain: 5 days"]}]
+            reopen_failed(self.audit(), [{"path": fix.test_path, "outcome": "failed", "runs": runs}])
+            assert GapGroup.objects.get(pk=fix.group_id).survivor.status in UNFINISHED
+
+    @rule()
+    def send(self):
+        for delivery in Delivery.objects.filter(status="pending").order_by("pk"):
+            mail.outbox.clear()
+            try_delivery(delivery)
+            assert delivery.status in ("sent", "withdrawn")
+            for sent in mail.outbox:
+                [gap] = [gap for gap in GapGroup.objects.all() if str(gap.pk) in sent.body]
+                owners = self.owners(gap.survivor)
+                owning = User.objects.filter(teams__name__in=owners, is_active=True).values_list("email", flat=True)
+                allowed = {*owning, *(f"{team}@lists.example.com" for team in owners)}
+                assert set(sent.recipients()) <= allowed, "a team was mailed what it doesn't own"
+
+    @invariant()
+    def only_owners_see_and_hold_a_gap(self):
+        gaps = list(live_gaps().select_related("assignee"))
+        owners = {gap.pk: self.owners(gap) for gap in gaps}
+        for name, team in self.teams.items():
+            visible = set(live_gaps().of_teams([team.pk]).values_list("pk", flat=True))
+            assert visible == {pk for pk in owners if name in owners[pk]}, f"{name} sees the wrong gaps"
+        for gap in gaps:
+            assert not gap.assignee or self.may_see(gap.assignee, owners[gap.pk]), "an outsider holds a claim"
+
+    @invariant()
+    def no_question_is_buried(self):
+        asked = defaultdict(list)
+        for gap_id, wordings_gap, at in Report.objects.values_list("group", "fingerprint__group", "created_at"):
+            assert gap_id is not None
+            assert gap_id == wordings_gap
+            asked[gap_id].append(at)
+        for gap in GapGroup.objects.all():
+            assert gap.occurrence_count == len(asked[gap.pk])
+            assert (gap.status == MERGED) == (not asked[gap.pk])
+            if gap.status == "resolved":
+                assert max(asked[gap.pk]) <= gap.resolved_at, "a gap asked since its fix is resolved"
+            if gap.is_waiting:
+                assert gap.waiting_since <= timezone.now(), "an open gap is dated in the future"
+            if gap.status in UNFINISHED and gap.is_snoozed and gap.wakes_at_count:
+                assert gap.occurrence_count < gap.wakes_at_count, "a snooze outlasted its count"
+
+
+def test_gaps_keep_their_invariants(db, settings):
+    settings.EMAIL_HOST = "localhost"  # teams are mailed only where one is set; the tests' backend opens no connection
+    run_machine(Gaps, examples=12, steps=40)
