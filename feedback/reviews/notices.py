@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from feedback.reviews.models import Rejection
 from kebivo.core.links import console_url
-from kebivo.core.models import Delivery
+from kebivo.core.models import Delivery, Destination
 from kebivo.core.notifications.notices import BaseNotice, Withdrawn, Wording, subject_of
 from kebivo.core.notifications.outbox import announce
 from kebivo.core.notifications.recipients import Audience
@@ -50,13 +50,22 @@ class RejectionNotice(BaseNotice):
 
     def audience(self) -> Audience:
         return Audience(
-            destination_ids=frozenset(self.rejection.pipeline.to.values_list("pk", flat=True)),
+            destination_ids=self._destination_ids(),
             team_ids=frozenset(self.rejection.team_ids()),
             falls_to_teams=True,
             is_handed_over=self.rejection.handed_to_id is not None,
             # People's own mail lists what needs them, and an accepted correction needs nobody.
             can_wait=self.event_type != "correction_ready",
         )
+
+    def _destination_ids(self) -> frozenset[int]:
+        """A pipeline's mail and chat are its team's. They hear of another team's rejection only if it can resume."""
+        pipeline, handed_to_id = self.rejection.pipeline, self.rejection.handed_to_id
+        destinations = pipeline.to.all()
+        has_left_its_team = pipeline.team_id is not None and handed_to_id not in (None, pipeline.team_id)
+        if has_left_its_team and self.event_type != "correction_ready":
+            destinations = destinations.filter(type=Destination.Type.WEBHOOK)
+        return frozenset(destinations.values_list("pk", flat=True))
 
     def is_news(self) -> bool:
         return True

@@ -9,6 +9,8 @@ from feedback.gaps.grouping.reports import group_pending
 from feedback.gaps.models import GapGroup, Report, Rule
 from feedback.gaps.status import doubt_fix, resolve_group
 from feedback.gaps.weekly_digest import due_digests, queue_weekly_digests
+from feedback.reviews.models import Rejection
+from feedback.reviews.notices import tell
 from kebivo.core.items.working import hand_over
 from kebivo.core.models import Delivery, Destination, User
 from kebivo.core.notifications.bursts import hold_or_fold
@@ -131,3 +133,13 @@ def test_a_digest_that_nobody_could_read_is_not_due(project, hr, everyone):
     User.objects.update(is_active=False)
 
     assert not due_digests(timezone.now() + NEXT_WEEK)
+
+
+def test_only_webhooks_follow_a_rejection_to_another_team(pipeline, reject, it, owner, outsider, hr_mail):
+    pipeline.to.add(hr_mail, *(Destination.objects.create(name=type, type=type) for type in ("slack", "webhook")))
+    hand_over(reject(), it, by=owner)
+    Delivery.objects.all().delete()
+
+    tell(Rejection.objects.get(), "rejection_escalated")
+
+    assert {each.destination.name for each in Delivery.objects.all()} == {"webhook", team_mailbox(it).name}
