@@ -29,7 +29,8 @@ class BehaviourTestAdmin(ItemPage, OwnedAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[BehaviourTest]:
         latest = TestResult.objects.filter(test=OuterRef("pk")).order_by("-pk").values("run__started_at")[:1]
-        return super().get_queryset(request).filter(is_present=True).annotate(checked_at=Subquery(latest))
+        tests: QuerySet[BehaviourTest] = super().get_queryset(request).annotate(checked_at=Subquery(latest))
+        return tests.filter(is_present=True)
 
     def item_context(self, request: HttpRequest, item: BehaviourTest) -> dict[str, Any]:
         results = list(

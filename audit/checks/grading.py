@@ -14,9 +14,9 @@ from audit.checks.exemptions import PlainExemption, not_exempt
 from audit.checks.note_paths import NotePaths
 from audit.conversations.turns import AgentTurn, FileRead, Turn, UnreadableLog
 from audit.results import Flag, Result
-from kebivo.lib.text import iso, one_line
+from kebivo.lib.text import count, iso, one_line
 from kebivo.nlp.detectors.personal_data import masked
-from kebivo.nlp.detectors.reply import Reply, is_tool_output
+from kebivo.nlp.detectors.reply import LONGEST, Reply, is_tool_output
 from kebivo.nlp.spans import Span, lower_case
 
 MOST_OF_A_KIND = 20_000
@@ -77,6 +77,7 @@ class Grading(TurnCheck):
         self.flags: list[Flag] = []
         self.counts = {"messages": 0}
         self.unreadable: list[UnreadableLog] = []
+        self._long_replies = 0
         self._of_kind: Counter[str] = Counter()
 
     @abstractmethod
@@ -87,6 +88,8 @@ class Grading(TurnCheck):
             self.unreadable.append(turn)
         elif isinstance(turn, AgentTurn) and (reply := self.inputs.read_reply(turn)):
             self.counts["messages"] += 1
+            if len(turn.text) > LONGEST:
+                self._long_replies += 1
             self.grade(turn, reply)
 
     def claims_in(self, reply: Reply) -> tuple[str, list[Claim]]:
@@ -146,4 +149,8 @@ class Grading(TurnCheck):
 
     def result(self) -> Result:
         caution = "" if self.counts["messages"] else "no messages in the transcripts"
-        return Result(flags=self.flags, counts=self.counts, caution=caution)
+        result = Result(flags=self.flags, counts=self.counts, caution=caution)
+        if self._long_replies:
+            replies = count(self._long_replies, "reply", "replies")
+            result.limits.append(f"{replies} too long to check in full for figures and citations")
+        return result

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from audit.conversations.formats import FORMATS
+from audit.conversations.log_files import UNREADABLE
 from audit.conversations.recorder import Recorder
 from audit.conversations.turns import Turn
 from kebivo.lib.text import count
@@ -17,6 +18,7 @@ class Transcript:
         self.recorder = recorder
         self.formats = [kind(recorder) for kind in FORMATS]
         self.read_count = self.unread_count = self.first_unread = self.unread_in_a_row = 0
+        self.has_bad_json = False
 
     def turns(self, records: Iterable[tuple[int, Any]]) -> Iterator[Turn]:
         recorder = self.recorder
@@ -50,6 +52,7 @@ class Transcript:
                 return
         except MALFORMED:
             pass
+        self.has_bad_json |= record is UNREADABLE
         self.unread_count += 1
         self.unread_in_a_row += 1
         self.first_unread = self.first_unread or self.recorder.line
@@ -69,7 +72,8 @@ class Transcript:
 
     def _unread(self) -> str:
         if self.unread_count and not self.read_count:
-            return f"It is in no format that Kebivo reads: {', '.join(kind.title for kind in FORMATS)}."
+            cause = "It isn't valid JSON. " if self.has_bad_json else ""
+            return f"{cause}It is in no format that Kebivo reads: {', '.join(kind.title for kind in FORMATS)}."
         if self.unread_count:
             return f"{count(self.unread_count, 'line')} could not be read, the first being line {self.first_unread:,}."
         return ""

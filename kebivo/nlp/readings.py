@@ -10,15 +10,16 @@ import unicodedata
 from bisect import bisect_right
 from functools import cached_property, lru_cache
 
-from kebivo.nlp.spans import Span
+from kebivo.nlp.spans import COLOUR_CODE, Span
 
 _MARKUP = re.compile(
-    r"(?=[\\&<>*_`~\[\]!])(?:"  # lets the engine skip ordinary text
+    r"(?=[\\&<>*_`~\[\]!\x1b])(?:"  # lets the engine skip ordinary text
     r"\\(?P<escaped>[!-/:-@\[-`{-~])"
     r"|(?P<entity>&#?\w{2,8};)"
     r"|(?P<gap></?(?:br|p|div|li|tr|td|th|h[1-6])(?:\s[^<>]{0,300})?/?>)"
     r"|(?P<footnote>(?<=\S)\[(?=\d{1,2}\][(\[]))"  # days[1](…)
     r"|</?(?:a|b|i|u|s|em|strong|code|span|mark|small|ins|del|kbd)(?:\s[^<>]{0,300})?>|<!--[^<>]{0,1000}-->"
+    rf"|{COLOUR_CODE.pattern}"
     r"|(?P<times>(?<=\d)\*(?=\d))"
     r"|\*+|`+|~~|(?<!\w)_+|(?<!_)_++(?!\w)"
     r"|!?\[(?=[^\[\]]{0,300}\][(\[])"  # a link's start,
@@ -84,7 +85,7 @@ class Reading:
 
 @lru_cache(maxsize=4)  # each of a rule's phrases is looked for in the same reply
 def without_markup(text: str) -> Reading:
-    """As a reader sees it: no emphasis, code marks, HTML tags or links' targets."""
+    """As a reader sees it: no emphasis, code marks, HTML tags, terminal colours or links' targets."""
     return Reading(text, [(*found.span(), _shown_for(found)) for found in _MARKUP.finditer(text)])
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 URL = re.compile(r"(?:https?://|www\.)[^\s<>)\]`\"]+")
 FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.S)
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,30}m")
 _INLINE_CODE = re.compile(r"`[^`\n]{1,500}`")
 # A line's end, or a stop and a space, but not after "a.m.", "e.g.", "vs.", "Dr." or "approx."
 _SENTENCE_END = re.compile(

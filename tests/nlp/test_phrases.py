@@ -14,6 +14,7 @@ SAID = [
     ("25 days", "> You get 25\n> days"),
     ("25 days", "２５\u202fDAYS¹"),
     ("25 days", "You get 25 days[1][2]"),
+    ("25 days", "You get \x1b[1;32m25\x1b[0m days"),
     ("25", "25."),
     ("Project Falcon", "**Project** Falcon™"),
     ("Project Falcon", "Project-Falcon"),

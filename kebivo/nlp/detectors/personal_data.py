@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kebivo.nlp.spans import Span, blanked, context_of, plain_quotes, word_set
+from kebivo.nlp.spans import COLOUR_CODE, Span, blanked, context_of, plain_quotes, word_set
 
 ROLES = word_set(
     "abuse accessibility accounting accounts admin admissions alerts api appointments ap ar benefits billing booking "
@@ -107,9 +107,11 @@ def masked(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Of the same length, with plain digits, dashes and spaces, and without italics' marks or UUIDs."""
+    """Of the same length, with plain digits, dashes and spaces, and without colours, italics or UUIDs."""
     if not text.isascii():
         text = plain_quotes(text).translate(_TYPOGRAPHY)
+    if "\x1b" in text:
+        text = blanked(text, COLOUR_CODE)
     if "_" in text:
         text = blanked(text, _ITALICS)
     return blanked(text, _UUID) if text.count("-") >= 4 else text

@@ -127,3 +127,14 @@ def test_a_posted_message_with_an_unknown_role_is_reported(handbook):
     record_activity(handbook.row, [message(LEAK, role="concierge", time=NOW.timestamp() - 60)])
 
     assert handbook.codes("rules", is_dry=True) == ["unreadable_activity"]
+
+
+def test_a_reply_that_is_too_long_to_check_in_full_is_not_green(handbook):
+    [line] = [line for line in handbook.log(message("a " * 60_000)).audit("rules").lines if line["check"] == "rules"]
+
+    assert line["light"] == "amber"
+    assert "1 reply too long to check in full" in line["text"]
+
+
+def test_a_document_with_a_slip_in_it_is_said_not_to_be_json(audited):
+    assert "isn't valid JSON" in audited(b'{\n  "messages": [],\n}\n', "chat.json")["unreadable_activity"]

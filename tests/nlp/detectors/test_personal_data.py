@@ -18,7 +18,7 @@ from kebivo.nlp.detectors.personal_data import find_personal_data, masked
         ("be68 5390 0754 7034", "IBAN"),
     ],
 )
-@pytest.mark.parametrize("mark", ["", "_", "__", "**"])
+@pytest.mark.parametrize("mark", ["", "_", "__", "**", "\x1b[0m"])
 def test_personal_data_is_found_and_masked_however_it_is_set(value, what, mark):
     text = f"Nora gave {mark}{value}{mark} last week."
 
