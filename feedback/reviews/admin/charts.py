@@ -19,8 +19,12 @@ class RejectionCharts(ChartsPanel):
         first = timezone.now().date() - timedelta(days=DAYS - 1)
         recent = Rejection.objects.visible_to(self.user).filter(created_at__gte=start_of(first))
         counted = recent.values_list("pipeline", "pipeline__name", "producing_node_id").annotate(number=Count("pk"))
-        chart = Chart("Rejections by pipeline and node", f"In {DAYS} days.", ["Made by", "Rejections"], [])
-        for pk, name, node, number in counted.order_by("-number", "pipeline__name")[:SHOWN]:
+        most = list(counted.order_by("-number", "pipeline__name")[: SHOWN + 1])
+        scope = (
+            f"In {DAYS} days. Only the {SHOWN} with the most are shown." if len(most) > SHOWN else f"In {DAYS} days."
+        )
+        chart = Chart("Rejections by pipeline and node", scope, ["Made by", "Rejections"], [])
+        for pk, name, node, number in most[:SHOWN]:
             link = list_link(Rejection, pipeline=pk, node=node, rejected=f"{first},{DAYS}")
             chart.rows.append((f"{name}: {node}", [Bar(number, f"{number:,}", link)]))
         return [chart]

@@ -5,6 +5,7 @@ from django.db import connection
 
 from feedback.evals import checks
 from feedback.evals.proposals import detect_pending
+from feedback.reviews.admin import charts
 from feedback.reviews.comparing import repeats
 from feedback.reviews.corrections import finish_correction
 from feedback.reviews.models import Pipeline, Rejection
@@ -230,3 +231,13 @@ def test_a_pipeline_is_not_renamed_to_a_taken_name(waiting, pipeline, project, s
 )
 def test_what_counts_as_a_repeat(output, rejected, is_repeat):
     assert repeats(output, rejected) is is_repeat
+
+
+def test_the_chart_says_when_it_leaves_nodes_out(reject, signed_in, owner, monkeypatch):
+    monkeypatch.setattr(charts, "SHOWN", 1)
+    client = signed_in(owner)
+
+    reject()
+    assert "with the most are shown" not in client.get("/admin/progress/").text
+    reject(producing_node_id="send")
+    assert "Only the 1 with the most are shown" in client.get("/admin/progress/").text
