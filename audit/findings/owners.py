@@ -1,6 +1,7 @@
 """A finding about notes belongs to whoever owns those notes, unless a person has handed it over."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
@@ -34,7 +35,7 @@ class FileOwners:
             paths += [place.get("target", "") for place in places]
         return list(dict.fromkeys(map(self.of_path, paths)))
 
-    def are(self, team_ids: list[int | None], *, code: str, places: list[dict[str, Any]]) -> bool:
+    def are(self, team_ids: Collection[int | None], *, code: str, places: list[dict[str, Any]]) -> bool:
         owners = self.of_places(code, places)
         if code in SHARED_SUBJECTS and len(owners) > 1:  # also where some of its notes have no team
             return False

@@ -62,7 +62,8 @@ def light_of(result: Result, open_codes: Collection[str]) -> str:
         return "grey"
     # A test whose finding is muted still hasn't passed.
     has_unpassed_tests = result.counts.get("passed", 0) < result.counts.get("tests", 0)
-    return "amber" if result.caution or result.limits or has_unpassed_tests else "green"
+    is_partial = result.limits or result.counts.get("unlisted")
+    return "amber" if result.caution or is_partial or has_unpassed_tests else "green"
 
 
 def as_text(lines: list[Line]) -> list[str]:

@@ -9,7 +9,7 @@ from itertools import combinations, product
 
 from kebivo.nlp.keywords import root_of, subject_of, tokens_of
 from kebivo.nlp.near_misses import are_opposed
-from knowledge.conflicts.scopes import DOCUMENT_WORDS, scope_of
+from knowledge.conflicts.scopes import AREAS, COMMONPLACE, DOCUMENT_WORDS, scope_of
 from knowledge.conflicts.statements import ALLOWED, BANNED, OPTIONAL, REQUIRED, RULE, Statement, topic_of
 
 LARGEST_BUCKET = 60
@@ -56,17 +56,26 @@ def _are_about_different_things(a: Claim, b: Claim) -> bool:
     if a.scope != b.scope:
         return True
     subject = a.subject | b.subject
+    are_siblings = posixpath.dirname(a.path) == posixpath.dirname(b.path) or len(subject - _TIME_WORDS) < 2
+    may_be_each_ones_own = are_siblings and not (a.topic | b.topic) & subject
     for one, other in ((a.titles[0], b.titles[0]), (a.titles[-1], b.titles[-1])):
         first, second = topic_of(one), topic_of(other)
-        each_has_its_own_word = all(each - subject - DOCUMENT_WORDS for each in (first - b.topic, second - a.topic))
-        if not each_has_its_own_word:
+        shared = (first & second) - DOCUMENT_WORDS
+        if first != second and not shared and _is_area(one) and _is_area(other):
+            if may_be_each_ones_own and subject <= COMMONPLACE:  # such as each one's budget
+                return True
             continue
-        if (first & second) - DOCUMENT_WORDS:  # such as "Maternity leave" and "Paternity leave"
-            return True
-        are_siblings = posixpath.dirname(a.path) == posixpath.dirname(b.path) or len(subject - _TIME_WORDS) < 2
-        if are_siblings and not (a.topic | b.topic) & subject:  # such as "Laptops" and "Phones"
+        each_has_its_own_word = all(each - subject - DOCUMENT_WORDS for each in (first - b.topic, second - a.topic))
+        # Such as "Maternity leave" and "Paternity leave", or "Laptops" and "Phones".
+        if each_has_its_own_word and (shared or may_be_each_ones_own):
             return True
     return False
+
+
+def _is_area(title: str) -> bool:
+    """Such as "Expenses" or "Travel". The word "it" is too small to be in a topic."""
+    words = topic_of(title) - DOCUMENT_WORDS
+    return words <= AREAS if words else "IT" in title.split()
 
 
 def _unshared(one: Claim, other: Claim) -> frozenset[str]:

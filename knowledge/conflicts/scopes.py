@@ -36,6 +36,20 @@ DOCUMENT_WORDS = subject_of(
     "pricing billing benefit perk"
 )
 """A title made of these says what kind of note it is, and not what it is about."""
+AREAS = subject_of(
+    "expenses travel finance accounting payroll tax procurement purchasing hr people personnel hiring recruitment "
+    "contracts employment careers learning offboarding leave time off remote flexible work working hours "
+    "legal compliance privacy security safety operations facilities office workplace reception equipment "
+    "orders returns shipping checkout payments service"
+)
+"""A title made of these names a part of the business. Two such notes may well cover one thing, such as hotels."""
+COMMONPLACE = subject_of(
+    "request ticket question query email call claim application order invoice report record document file data "
+    "answer reply respond response review approve approval submit keep take due deadline expire renew process start "
+    "end open close meet meeting standup sync retro budget spend cost training audit team lead manager minimum "
+    "business working office hour day night week month year"
+)
+"""Every part of a business has its own of these, so a subject made of them means what its title says."""
 
 
 @cache

@@ -6,10 +6,15 @@ from hypothesis import strategies as st
 
 from audit.models import Finding
 from knowledge.conflicts import claims
+from knowledge.conflicts.pairs import Claim, find_conflicts
 from knowledge.conflicts.statements import statements_of
 from tests.support.audits import FRESH
 
 CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "cases/conflicts.jsonl").read_text().splitlines()]
+SIDE_BY_SIDE = [
+    json.loads(line)
+    for line in (Path(__file__).parents[1] / "cases/conflicts_side_by_side.jsonl").read_text().splitlines()
+]
 NOTES = {
     "policies/refunds.md": FRESH.replace("05-20", "05-01") + "# Refunds\n\nThe refund window is 30 days.",
     "support/answers.md": FRESH + "# Answers\n\nSay hello.\nThe refund window is 90 days.",
@@ -25,6 +30,23 @@ def test_few_flags_are_wrong_and_most_conflicts_are_found(handbook, model):
 
     assert [case for case, found in zip(CASES, flagged, strict=True) if found and not case["conflict"]] == []
     assert sum(flagged) >= 0.9 * sum(case["conflict"] for case in CASES)
+
+
+def disagree(notes):
+    found = [
+        Claim(f"{title}.md", title, statement)
+        for title, sentence in notes.items()
+        for statement in statements_of(f"# {title}\n\n{sentence}")
+    ]
+    return bool(find_conflicts(found, lambda pairs: [0] * len(pairs)))
+
+
+def test_notes_on_two_parts_of_the_business_conflict_only_over_one_thing():
+    flagged = [case for case in SIDE_BY_SIDE if disagree(case["notes"])]
+
+    assert SIDE_BY_SIDE[0] in flagged
+    assert [case for case in flagged if not case["conflict"]] == []
+    assert len(flagged) >= 0.9 * sum(case["conflict"] for case in SIDE_BY_SIDE)
 
 
 def test_the_older_note_is_flagged_with_both_sentences_until_it_is_mended(handbook, model):
