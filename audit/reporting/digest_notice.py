@@ -50,7 +50,7 @@ def _missed(knowledge_base: KnowledgeBase, latest: Run | None, now: datetime) ->
     if latest is None:
         cause = "It has never run."
     elif latest.problem and now - latest.started_at <= LONGEST_DAY:
-        cause = "It could not read the folder."
+        cause = "It was tried, and its page says what stopped it."
     else:
         cause = f"The last try was on {latest.started_at.astimezone(knowledge_base.zone):%d %b at %H:%M}."
     text = f"The audit of {knowledge_base} didn't run last night. {cause}"
