@@ -20,6 +20,7 @@ from audit.reporting.lights import current_lights
 from audit.running import run_audit
 from kebivo.core.items.undo import undo
 from kebivo.core.models import Agent, Undo
+from kebivo.lib.errors import Refusal
 from knowledge.editing import save_knowledge_base
 from knowledge.models import KnowledgeBase
 from tests.support.audits import FRESH, NOW, message
@@ -193,9 +194,14 @@ class Audits(Company):
 
     @rule(who=people)
     def audit_now(self, who):
-        runs = self.base.runs.count()
-        for _ in range(2):
-            request_audit(self.base, by=self.person(who))
+        runs, user = self.base.runs.count(), self.person(who)
+        try:
+            assert [request_audit(self.base, by=user) for _ in range(2)] == [True, False]
+        except Refusal:
+            own = set(user.teams.values_list("name", flat=True))
+            assert not (user.is_superuser or "hr" in own)
+            assert not any(own & self.owners_of(finding) for finding in Finding.objects.all())
+            return
         self.now += timedelta(minutes=1)
         self.audited(CHECKS, lambda: run_requested_audits(self.now))
         assert self.base.runs.count() == runs + 1
