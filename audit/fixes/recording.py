@@ -9,8 +9,8 @@ from feedback.gaps.models import GapGroup
 from kebivo.core.models import Agent, User
 from kebivo.lib.errors import Refusal
 from kebivo.lib.validation import nearest
+from knowledge.formats.converters import is_note_name
 from knowledge.models import KnowledgeBase, knowledge_base_for
-from knowledge.paths import is_note_name
 
 MOST_PHRASES = 20
 

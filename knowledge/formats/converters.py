@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from kebivo.lib.encoding import decode
-from knowledge.paths import NOTE_ENDINGS
 
 
 class Converter(NamedTuple):
@@ -13,7 +12,12 @@ class Converter(NamedTuple):
     """Raises NotText. Every format becomes Markdown, so one parser finds the links, anchors and passages of all."""
 
 
-CONVERTERS = [Converter(NOTE_ENDINGS, decode)]
+CONVERTERS = [Converter((".md", ".markdown", ".mdx"), decode)]
+NOTE_ENDINGS = tuple(ending for converter in CONVERTERS for ending in converter.endings)
+
+
+def is_note_name(path: str) -> bool:
+    return path.lower().endswith(NOTE_ENDINGS)
 
 
 def converter_for(path: str) -> Converter | None:

@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from knowledge.formats.converters import NOTE_ENDINGS
 from knowledge.formats.markdown.anchors import has_anchor
 from knowledge.formats.markdown.body import DEFINED, WIKI, is_outside
 from knowledge.formats.markdown.note import ParsedNote
 from knowledge.metadata import other_names
-from knowledge.paths import NOTE_ENDINGS
 
 UNOPENED = "/"
 """Stands for a target that exists but isn't looked into: a folder, or something outside the knowledge base."""

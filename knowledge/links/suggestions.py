@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from rapidfuzz import fuzz, process
 
+from knowledge.formats.converters import is_note_name
 from knowledge.formats.markdown.anchors import anchor_key
 from knowledge.links.resolver import path_key
-from knowledge.paths import is_note_name
 
 NEAR_ENOUGH = 80
 NEIGHBOURS = 25

@@ -16,7 +16,8 @@ from kebivo.nlp.detectors.personal_data import masked
 from kebivo.nlp.detectors.reply import Reply
 from kebivo.nlp.detectors.server_paths import find_server_paths
 from kebivo.nlp.spans import Span
-from knowledge.paths import is_note_name, is_under
+from knowledge.formats.converters import is_note_name
+from knowledge.paths import is_under
 
 VALUES_KEPT = timedelta(days=35)
 MOST_CLAIMS_IN_A_REPLY = 50
