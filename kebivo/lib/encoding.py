@@ -6,7 +6,9 @@ charset-normalizer) choose one encoding for the whole file and so garble the sec
 """
 
 import codecs
+import io
 import json
+from typing import BinaryIO
 
 HEAD = 1024
 """How many of a file's first bytes decide its encoding."""
@@ -26,6 +28,14 @@ def decode(data: bytes) -> str:
     if "\0" in text:
         raise NotText("holds binary data, not text")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def open_text(file: BinaryIO, encoding: str = "") -> io.TextIOWrapper:
+    """Like `decode`, for a file of any size. A named encoding is taken strictly. Detach it to keep the file open."""
+    file.seek(0)
+    head = file.read(HEAD)
+    file.seek(0)
+    return io.TextIOWrapper(file, encoding or encoding_of(head), "strict" if encoding else _STRAY_BYTES)
 
 
 def encoding_of(head: bytes) -> str:

@@ -1,13 +1,15 @@
 """Turns a file's rows into past reports. Good rows go in, and each bad one is named."""
 
-import hashlib
+import io
 import json
 import re
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from functools import partial
+from itertools import islice
+from typing import Any, BinaryIO
 
 from django.utils import timezone
 from rest_framework.serializers import ValidationError
@@ -16,92 +18,122 @@ from feedback.gaps.grouping.reports import BATCH_SIZE, group_imported
 from feedback.gaps.intake import new_report
 from feedback.gaps.models import EventType, Report
 from feedback.gaps.serializers import REPORT_FIELDS, ReportSerializer
+from feedback.gaps.transfer.code_pages import other_code_page
+from feedback.gaps.transfer.columns import COLUMNS, Layout, chosen_columns, survey
+from feedback.gaps.transfer.repeats import Repeats, digest, is_shortened
 from feedback.gaps.transfer.rows import Row, column_name, read_rows
 from kebivo.api.errors import field_errors
 from kebivo.core.llm.embeddings import NoModel, load_model
 from kebivo.core.models import Project
-from kebivo.lib.dates import AmbiguousDate, NotADate, parse_moment, reveals_day_first
+from kebivo.lib.dates import AmbiguousDate, NotADate, parse_moment
 from kebivo.lib.errors import Refusal
 
-COLUMNS = (*REPORT_FIELDS, "created_at")
+MOST_PROBLEMS = 1_000
+SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 @dataclass
 class Imported:
     added: int = 0
     known: int = 0
+    left_out: int = 0
     skipped_columns: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    """Of the first MOST_PROBLEMS rows that were left out."""
+    remarks: list[str] = field(default_factory=list)
+    """What was worked out from the file, and might be wrong."""
     model_problem: str = ""
 
 
 def import_reports(
-    project: Project, data: bytes, *, day_first: bool | None = None, progress: Callable[[int, int], None]
+    project: Project,
+    data: bytes | BinaryIO,
+    *,
+    day_first: bool | None = None,
+    progress: Callable[[int, int], None],
+    encoding: str = "",
+    columns: Mapping[str, str] | None = None,
+    tags_by_spaces: bool = False,
 ) -> Imported:
-    rows = read_rows(data, known=COLUMNS)
-    columns = dict.fromkeys(name for row in rows for name in row.values)
-    result = Imported(skipped_columns=[name for name in columns if name not in COLUMNS])
-    maker = _ReportMaker(project, _column_order(rows) if day_first is None else day_first)
-    try:
-        model = load_model() if project.grouping == Project.Grouping.SIMILAR else None
-    except NoModel as error:
-        model, result.model_problem = None, str(error)
-    for start in range(0, len(rows), BATCH_SIZE):
-        reports = []
-        for row in rows[start : start + BATCH_SIZE]:
-            try:
-                reports.append(maker.make(row))
-            except Refusal as error:
-                result.problems.append(f"line {row.line}: {error}")
-        added = group_imported(project, maker.unseen(reports), model)
-        result.added += added
-        result.known += len(reports) - added
-        progress(min(start + BATCH_SIZE, len(rows)), len(rows))
+    """A file that can't be read as a whole stores nothing. `progress` gets a total of 0 while rows are counted."""
+    file, chosen, result = (
+        io.BytesIO(data) if isinstance(data, bytes) else data,
+        chosen_columns(columns or {}),
+        Imported(),
+    )
+    if not encoding and (encoding := other_code_page(file)):
+        result.remarks.append(f"The file was read as {encoding}.")
+    rows = partial(read_rows, file, known=COLUMNS, encoding=encoding, question=chosen.get("question") or "question")
+    layout = survey(rows(), chosen, progress=lambda counted: progress(counted, 0))
+    result.skipped_columns = layout.skipped
+    if "created_at" not in chosen and layout.sources.get("created_at", "created_at") != "created_at":
+        result.remarks.append(f"The dates were taken from the column {layout.sources['created_at']!r}.")
+    with closing(Repeats(project)) as repeats:
+        maker = _ReportMaker(
+            project, layout, repeats, layout.day_first if day_first is None else day_first, tags_by_spaces
+        )
+        _store(rows(), maker, result, progress)
     return result
 
 
-def _column_order(rows: list[Row]) -> bool | None:
-    orders = {reveals_day_first(str(row.values.get("created_at", ""))) for row in rows} - {None}
-    return orders.pop() if len(orders) == 1 else None
+def _store(rows: Iterator[Row], maker: "_ReportMaker", result: Imported, progress: Callable[[int, int], None]) -> None:
+    try:
+        model = load_model() if maker.project.grouping == Project.Grouping.SIMILAR else None
+    except NoModel as error:
+        model, result.model_problem = None, str(error)
+    done = 0
+    while batch := list(islice(rows, BATCH_SIZE)):
+        reports = []
+        for row in batch:
+            try:
+                if report := maker.make(row):
+                    reports.append(report)
+            except Refusal as error:
+                result.left_out += 1
+                if result.left_out <= MOST_PROBLEMS:
+                    result.problems.append(f"line {row.line}: {error}")
+        result.added += group_imported(maker.project, reports, model) if reports else 0
+        done += len(batch)
+        result.known = done - result.added - result.left_out
+        progress(done, maker.layout.total)
 
 
+@dataclass
 class _ReportMaker:
-    def __init__(self, project: Project, day_first: bool | None) -> None:
-        self.project, self.day_first = project, day_first
-        self.serializer = ReportSerializer()
-        self.identical: Counter[str] = Counter()
-        live = project.reports.exclude(source_event_id="").filter(import_key="")
-        self.seen = {_digest(each) for each in live.values_list("source_event_id", flat=True).iterator()}
+    project: Project
+    layout: Layout
+    repeats: Repeats
+    day_first: bool | None
+    tags_by_spaces: bool
+    serializer: ReportSerializer = field(default_factory=ReportSerializer)
 
-    def make(self, row: Row) -> Report:
+    def make(self, row: Row) -> Report | None:
+        """None for a row that is there already."""
         if row.problem:
             raise Refusal(row.problem)
+        cells = self.layout.fields_of(row)
         try:
-            fields = self.serializer.run_validation(_typed(row.values))
+            fields = self.serializer.run_validation(_typed(cells, tags_by_spaces=self.tags_by_spaces))
         except ValidationError as error:
             raise Refusal("; ".join(f"{e['field']}: {e['message']}" for e in field_errors(error.detail))) from error
         report = new_report(self.project, fields=fields, source=Report.Source.IMPORT)
-        created_at = _moment(row.values.get("created_at"), self.day_first)
+        created_at = _moment(cells.get("created_at"), self.day_first)
         report.created_at = created_at or report.created_at
-        # Rows with no id are numbered among their equals, so a question asked twice counts twice, on one import only.
-        content = _digest([fields, created_at])
-        self.identical[content] += 1
-        report.import_key = _digest(report.source_event_id or [content, self.identical[content]])
-        return report
-
-    def unseen(self, reports: list[Report]) -> list[Report]:
-        """Without those whose id arrived live, or earlier in this file."""
-        fresh = {report.import_key: report for report in reversed(reports) if report.import_key not in self.seen}
-        self.seen.update(fresh)
-        return [report for report in reports if fresh.get(report.import_key) is report]
+        # The key is unique in the database, so it also holds for two imports at once, and for erased text.
+        if report.source_event_id and not is_shortened(report.source_event_id):
+            report.import_key = digest(report.source_event_id)
+        else:  # numbered among its equals, so that a question asked twice counts twice
+            content = digest([fields, created_at])
+            report.import_key = digest([content, self.repeats.place_among_equals(content)])
+        return None if self.repeats.is_known(report, is_dated=bool(created_at)) else report
 
 
-def _typed(cells: dict[str, Any]) -> dict[str, Any]:
+def _typed(cells: dict[str, Any], *, tags_by_spaces: bool) -> dict[str, Any]:
     """A spreadsheet has only text, and other tools' exports have numbers for ids."""
-    values = {name: str(cell) if type(cell) is int else cell for name, cell in cells.items() if name in REPORT_FIELDS}
+    values = {name: _as_text(cell) for name, cell in cells.items() if name in REPORT_FIELDS}
     values["event_type"] = column_name(str(values.get("event_type") or "")) or EventType.GAP.value
     if isinstance(tags := values.get("tags"), str):
-        values["tags"] = [tag.strip("[]\"' ") for tag in re.split(r"[,;|\n]", tags)]
+        values["tags"] = [tag.strip("[]\"' ") for tag in re.split(r"[,;|\s]" if tags_by_spaces else r"[,;|\n]", tags)]
     if isinstance(metadata := values.get("metadata"), str) and metadata.strip():
         try:
             values["metadata"] = json.loads(metadata)
@@ -110,16 +142,18 @@ def _typed(cells: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
+def _as_text(cell: Any) -> Any:
+    if type(cell) is int or (type(cell) is float and cell.is_integer()):
+        return str(int(cell))
+    return cell
+
+
 def _moment(cell: Any, day_first: bool | None) -> datetime | None:
     text = "" if cell is None else str(cell).strip()
     if not text:
         return None
     try:
-        if re.fullmatch(r"[0-9]{10}(?:[0-9]{3}|\.[0-9]+)?", text):  # Unix time, in seconds or milliseconds
-            seconds = float(text) / 1000 if float(text) > 1e11 else float(text)
-            moment = datetime.fromtimestamp(seconds, UTC)
-        else:
-            moment = parse_moment(text, day_first=day_first)
+        moment = _numbered_moment(text) or parse_moment(text, day_first=day_first)
         moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     except AmbiguousDate as error:
         raise Refusal(f"created_at: {text} has two readings; add --dates day-first or --dates month-first") from error
@@ -130,5 +164,9 @@ def _moment(cell: Any, day_first: bool | None) -> datetime | None:
     return moment
 
 
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+def _numbered_moment(text: str) -> datetime | None:
+    if re.fullmatch(r"[0-9]{10}(?:[0-9]{3}|\.[0-9]+)?", text):  # Unix time, in seconds or milliseconds
+        return datetime.fromtimestamp(float(text) / 1000 if float(text) > 1e11 else float(text), UTC)
+    if re.fullmatch(r"[3-7][0-9]{4}(?:[.,][0-9]+)?", text):  # a spreadsheet's days, from 1982 on
+        return SPREADSHEET_DAY_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+    return None

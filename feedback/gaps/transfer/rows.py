@@ -1,21 +1,29 @@
-"""Reads the rows of a CSV or JSON Lines file, without judging their values."""
+"""Streams the rows of a CSV or JSON file, without judging their values."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import Any, BinaryIO, NamedTuple, TextIO
 
 from kebivo.lib.csv_files import from_text_cell
-from kebivo.lib.encoding import NotText, decode
+from kebivo.lib.encoding import open_text
 from kebivo.lib.errors import Refusal
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50
+LONGEST_ROW = 16 * 1024 * 1024
+MOST_LINES_IN_A_ROW = 2_000
+CHUNK = 65_536
+_FENCE = re.compile(r"```\w*\s*")
+_COMMENT = re.compile(r"\s*(?:#|//)")
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+
 csv.field_size_limit(2**31 - 1)
 
 
@@ -31,18 +39,42 @@ def column_name(heading: str) -> str:
     return {"questions": "question", "tag": "tags"}.get(name, name)
 
 
-def read_rows(data: bytes, *, known: Collection[str]) -> list[Row]:
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+def read_rows(
+    data: bytes | BinaryIO, *, known: Collection[str], encoding: str = "", question: str = "question"
+) -> Iterator[Row]:
+    """`question` is the column by which a header is recognised. A file can be read again once this is exhausted."""
+    file = io.BytesIO(data) if isinstance(data, bytes) else data
+    file.seek(0)
+    if file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         raise Refusal("The file is a workbook or an archive. Save the sheet as CSV, and import that.")
+    text = open_text(file, encoding)
     try:
-        text = decode(data)
-    except NotText as error:
-        raise Refusal(f"The file {error}.") from error
-    if re.match(r"\s*```\w*\n", text):  # pasted from a chat, fence and all
-        text = re.sub(r"(?m)^```\w*$", "", text)
-    if re.match(r"\s*\[\s*[{\]]", text):
+        yield from _rows(text, known, question)
+    except UnicodeError as error:
+        wanted = encoding or "UTF-8, UTF-16 or Windows-1252"
+        raise Refusal(f"The file is not text in {wanted}. Name its encoding with --encoding.") from error
+    finally:
+        text.detach()
+
+
+def _rows(text: TextIO, known: Collection[str], question: str) -> Iterator[Row]:
+    head = text.read(CHUNK).lstrip("\ufeff").split("\n")
+    text.seek(0)
+    is_fenced = bool(_FENCE.fullmatch(next((line for line in head if line.strip()), "")))  # pasted from a chat
+    start = "\n".join(line for line in head if not (_FENCE.fullmatch(line) or _COMMENT.match(line)))
+    if re.match(r"\s*\[\s*[{\]]", start):
         return _json_list(text)
-    return list(_json_lines(text) if re.match(r"\s*\{", text) else _csv_rows(text, known))
+    lines = _lines(text, is_fenced=is_fenced)
+    return _json_lines(lines) if re.match(r"\s*\{", start) else _csv_rows(lines, known, question)
+
+
+def _lines(text: TextIO, *, is_fenced: bool) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: text.readline(LONGEST_ROW), ""), 1):
+        if len(line) == LONGEST_ROW:
+            raise Refusal(f"Line {number} of the file is over 16 MB.")
+        if "\0" in line:
+            raise Refusal("The file holds binary data, not text.")
+        yield "" if is_fenced and _FENCE.fullmatch(line) else line.removesuffix("\n").lstrip("\ufeff")
 
 
 def _json_row(line: int, value: Any) -> Row:
@@ -51,29 +83,41 @@ def _json_row(line: int, value: Any) -> Row:
     return Row(line, {column_name(key): inner for key, inner in value.items()})
 
 
-def _json_lines(text: str) -> Iterator[Row]:
-    for number, line in enumerate(text.split("\n"), 1):
+def _json_lines(lines: Iterable[str]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
         try:
-            if line.strip():
-                yield _json_row(number, json.loads(line.lstrip("\ufeff")))
+            if line.strip() and not _COMMENT.match(line):
+                yield _json_row(number, json.loads(line))
         except (ValueError, RecursionError):
             yield Row(number, problem="it is not JSON; each report must be one object on one line")
 
 
-def _json_list(text: str) -> list[Row]:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"The file is not valid JSON: {error}") from error
-    # It is read again an item at a time, to give each its line.
-    decoder, rows = json.JSONDecoder(), []
-    line, counted, at = 1, 0, text.index("[") + 1
-    while (start := re.compile(r"[^\s,]").search(text, at)) and start[0] != "]":
-        line += text.count("\n", counted, start.start())
-        counted = start.start()
-        value, at = decoder.raw_decode(text, start.start())
-        rows.append(_json_row(line, value))
-    return rows
+def _json_list(text: TextIO) -> Iterator[Row]:
+    """An item at a time, each with its line, which a streaming parser wouldn't give."""
+    decoder, buffer = json.JSONDecoder(), text.read(CHUNK)
+    at = re.search(r"\[\s*[{\]]", buffer).start() + 1  # type: ignore[union-attr]
+    line = 1 + buffer.count("\n", 0, at)
+    while True:
+        start = _BETWEEN_ITEMS.match(buffer, at).end()  # type: ignore[union-attr]
+        line += buffer.count("\n", at, start)
+        if buffer.startswith("]", start):
+            if _FENCE.sub("", buffer[start + 1 :] + text.read(CHUNK)).strip():
+                raise Refusal(f"The file is not valid JSON: more follows the list that ends on line {line}.")
+            return
+        try:
+            value, at = decoder.raw_decode(buffer, start)
+        except (ValueError, RecursionError) as error:
+            # The item may only be cut off by the buffer's end.
+            buffer, at = buffer[start:], 0
+            if len(buffer) > LONGEST_ROW or not (more := text.read(max(CHUNK, len(buffer)))):
+                cause = getattr(error, "msg", "It is nested too deeply")
+                raise Refusal(
+                    f"The file is not valid JSON, in the item that starts on line {line}: {cause}."
+                ) from error
+            buffer += more
+            continue
+        yield _json_row(line, value)
+        line += buffer.count("\n", start, at)
 
 
 class _Header(NamedTuple):
@@ -86,20 +130,20 @@ class _Header(NamedTuple):
         return len(set(self.names) - {""})
 
 
-def _possible_headers(text: str) -> Iterator[_Header]:
-    for number, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN), 1):
+def _as_headers(lines: list[str]) -> Iterator[_Header]:
+    """Each line, split at each delimiter."""
+    for number, line in enumerate(lines, 1):
         for delimiter in DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            names = [column_name(cell) for cell in cells]
-            if "question" in names:
-                yield _Header(number, delimiter, names)
+            yield _Header(number, delimiter, [column_name(cell) for cell in cells])
 
 
-def _find_header(text: str, known: Collection[str]) -> _Header:
+def _find_header(lines: list[str], known: Collection[str], question: str) -> _Header:
     """The line near the top with the most known columns."""
-    candidates = list(_possible_headers(text))
+    candidates = [each for each in _as_headers(lines) if question in each.names]
     if not candidates:
-        raise Refusal(f"The file has no column called 'question' in its first {HEADER_WITHIN} lines.")
+        widest = max(_as_headers(lines[:5]), key=lambda each: each.width, default=None)
+        raise no_such_column("question", question, widest.names if widest else [])
     first = candidates[0]
     # A title may be the one word "Questions"; then a wider line straight below it is the header.
     last_line = first.line + 3 if first.width == 1 else first.line
@@ -110,28 +154,61 @@ def _find_header(text: str, known: Collection[str]) -> _Header:
     return header
 
 
-def _csv_rows(text: str, known: Collection[str]) -> Iterator[Row]:
-    header_line, delimiter, names = _find_header(text, known)
-    lines = text.split("\n")[header_line:]
-    done = 0
-    while done < len(lines):
-        number = header_line + done + 1
-        # With one column nothing separates cells, so a question keeps its commas.
-        cells, used = _record(lines, done, delimiter if len(names) > 1 else "\0")
-        done += used
+def no_such_column(field: str, wanted: str, present: Iterable[str]) -> Refusal:
+    names = ", ".join(repr(name[:40]) for name in islice(filter(None, present), 20))
+    if not names:
+        return Refusal("The file is empty.")
+    advice = f"Say which holds the {field}, like --column {field}=NAME."
+    return Refusal(f"The file has no column called {wanted!r}. It has {names}. {advice}")
+
+
+def _csv_rows(lines: Iterator[str], known: Collection[str], question: str) -> Iterator[Row]:
+    top = list(islice(lines, HEADER_WITHIN))
+    number, delimiter, names = _find_header(top, known, question)
+    # With one column nothing separates cells, so a question keeps its commas.
+    records = _Records(chain(top[number:], lines), delimiter if len(names) > 1 else "\0")
+    for cells, used in records:
+        line, number = number + 1, number + used
         if cells is None:
-            yield Row(number, problem="a quotation mark is not closed, or is not doubled inside a quoted cell")
+            yield Row(line, problem="a quotation mark is not closed, or is not doubled inside a quoted cell")
         elif any(cell.strip() for cell in cells[len(names) :]):
-            yield Row(number, problem=f"it has more cells than the header; put quotes around text with {delimiter!r}")
-        elif any(cell.strip() for cell in cells) and [column_name(cell) for cell in cells] != names:
-            yield Row(number, {name: from_text_cell(cell) for name, cell in zip(names, cells, strict=False) if name})
+            yield Row(line, problem=f"it has more cells than the header; put quotes around text with {delimiter!r}")
+        elif any(cell.strip() for cell in cells) and not _repeats_header(cells, names):
+            yield Row(line, {name: from_text_cell(cell) for name, cell in zip(names, cells, strict=False) if name})
 
 
-def _record(lines: list[str], start: int, delimiter: str) -> tuple[list[str] | None, int]:
-    """One record and the lines that it takes. A broken one takes one line, so that it swallows no other."""
-    for stray in ("", " "):  # a space after the last closing quote is forgiven
-        rest = (lines[index].rstrip(stray) + "\n" for index in range(start, min(len(lines), start + 2000)))
-        reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
-        with suppress(csv.Error):
-            return next(reader), reader.line_num
-    return None, 1
+def _repeats_header(cells: list[str], names: list[str]) -> bool:
+    return len(cells) == len(names) and all(column_name(cell) == name for cell, name in zip(cells, names, strict=True))
+
+
+class _Records:
+    """Each record's cells, and the lines that it takes. A broken one takes one line, so that it swallows no other."""
+
+    def __init__(self, lines: Iterator[str], delimiter: str) -> None:
+        self.lines, self.delimiter = lines, delimiter
+        self.ahead: deque[str] = deque()
+
+    def __iter__(self) -> Iterator[tuple[list[str] | None, int]]:
+        while self._has_line(0):
+            cells, used = self._record()
+            for _ in range(used):
+                self.ahead.popleft()
+            yield cells, used
+
+    def _has_line(self, place: int) -> bool:
+        if place == len(self.ahead):
+            self.ahead.extend(islice(self.lines, 1))
+        return place < len(self.ahead)
+
+    def _following(self, stray: str) -> Iterator[str]:
+        for place in range(MOST_LINES_IN_A_ROW):
+            if not self._has_line(place):
+                return
+            yield self.ahead[place].rstrip(stray) + "\n"
+
+    def _record(self) -> tuple[list[str] | None, int]:
+        for stray in ("", " "):  # a space after the last closing quote is forgiven
+            reader = csv.reader(self._following(stray), delimiter=self.delimiter, strict=True, skipinitialspace=True)
+            with suppress(csv.Error):
+                return next(reader), reader.line_num
+        return None, 1

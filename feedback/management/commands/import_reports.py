@@ -1,29 +1,54 @@
+import shutil
+import tempfile
+import time
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
-from feedback.gaps.transfer.importing import import_reports
+from feedback.gaps.transfer.importing import Imported, import_reports
 from kebivo.core.management.base import KebivoCommand, find_project
 from kebivo.lib.errors import Refusal
 from kebivo.lib.text import count
 
 MAX_BYTES = 500 * 1024 * 1024
 ORDERS = {"day-first": True, "month-first": False}
+PROGRESS_EVERY = 2
+"""Seconds."""
 
 
 class Command(KebivoCommand):
     help = "Imports past questions from CSV or JSON Lines. Nobody is notified, and no row is added twice."
+    shown_at = 0.0
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("file", type=Path)
         parser.add_argument("--dates", choices=list(ORDERS), default="", help="how to read a date like 03/04/2026")
+        parser.add_argument("--encoding", default="", help="such as windows-1251, where the file is not UTF-8")
+        parser.add_argument(
+            "--column", action="append", default=[], metavar="FIELD=COLUMN", help="like question=Subject; repeatable"
+        )
+        parser.add_argument("--tags-by-spaces", action="store_true", help="spaces separate tags too")
 
     def handle(self, *, project: str, file: Path, dates: str, **options: Any) -> None:
         target = find_project(project)
-        if file.stat().st_size > MAX_BYTES:
-            raise Refusal(f"{file} is over 500 MB. Split it, and import the parts.")
-        result = import_reports(target, file.read_bytes(), day_first=ORDERS.get(dates), progress=self.show_progress)
+        with _opened(file) as data:
+            result = import_reports(
+                target,
+                data,
+                day_first=ORDERS.get(dates),
+                progress=self.show_progress,
+                encoding=_encoding(options["encoding"]),
+                columns=_columns(options["column"]),
+                tags_by_spaces=options["tags_by_spaces"],
+            )
+        self.show_result(file, result)
+
+    def show_result(self, file: Path, result: Imported) -> None:
+        for remark in result.remarks:
+            self.stdout.write(remark)
         if result.skipped_columns:
             self.stdout.write(f"Skipped columns: {', '.join(map(repr, result.skipped_columns))}")
         self.stdout.write(f"Imported {count(result.added, 'report')}; {result.known:,} already there.")
@@ -31,8 +56,41 @@ class Command(KebivoCommand):
             self.stderr.write(f"{result.model_problem} Questions were grouped by wording; a worker catches up later.")
         for problem in result.problems:
             self.stderr.write(f"{file}, {problem}")
-        if result.problems:
-            raise Refusal(f"{count(len(result.problems), 'row')} left out. Mend the file and import it again.")
+        if unlisted := result.left_out - len(result.problems):
+            self.stderr.write(f"And {unlisted:,} more.")
+        if result.left_out:
+            raise Refusal(f"{count(result.left_out, 'row')} left out. Mend the file and import it again.")
 
     def show_progress(self, done: int, total: int) -> None:
-        self.stderr.write(f"{done:,} of {total:,} rows", str, "\r" if self.stderr.isatty() and done < total else "\n")
+        if done == total or time.monotonic() - self.shown_at >= PROGRESS_EVERY:
+            self.shown_at = time.monotonic()
+            text = f"{done:,} of {total:,} rows" if total else f"{done:,} rows read"
+            self.stderr.write(text, str, "\r" if self.stderr.isatty() and done != total else "\n")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    """The file is read twice, so a pipe is copied first."""
+    if path.stat().st_size > MAX_BYTES:
+        raise Refusal(f"{path} is over 500 MB. Split it, and import the parts.")
+    with path.open("rb") as file:
+        if file.seekable():
+            yield file
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(file, copy)
+            yield cast(BinaryIO, copy)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name or "utf-8")  # unlike a look-up, this also refuses codecs that aren't for text
+    except LookupError as error:
+        raise Refusal(f"There is no encoding {name!r}. Give one like utf-8, windows-1251 or mac-roman.") from error
+    return name
+
+
+def _columns(pairs: list[str]) -> dict[str, str]:
+    if wrong := [pair for pair in pairs if "=" not in pair]:
+        raise Refusal(f"--column needs a field and its column, like question=Subject, not {wrong[0]!r}.")
+    return dict(pair.split("=", 1) for pair in pairs)
