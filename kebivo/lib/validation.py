@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
@@ -35,14 +35,29 @@ class Spec(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             raise ValueError("Expected keys and values.")
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        tidy = {"_".join(str(key).lower().replace("-", " ").split()): value for key, value in given.items()}
+        known = {field.alias or name: field.annotation for name, field in cls.model_fields.items()}
+        tidy = {as_name(str(key)): value for key, value in given.items()}
         if len(tidy) < len(given):
             raise ValueError("A key is repeated in another letter case.")
         if unknown := [key for key in tidy if key not in known]:
             hint = nearest(unknown[0], known) or f" The keys are: {', '.join(known)}."
             raise ValueError(f"Unknown key {unknown[0]!r}.{hint}")
-        return tidy
+        return {key: _as_choice(value) if _has_choices(known[key]) else value for key, value in tidy.items()}
+
+
+def as_name(text: str) -> str:
+    """A key or a choice in the one spelling that the code has: `Every report` is `every_report`."""
+    return "_".join(text.lower().replace("-", " ").split())
+
+
+def _has_choices(annotation: Any) -> bool:
+    return get_origin(annotation) is Literal or any(map(_has_choices, get_args(annotation)))
+
+
+def _as_choice(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_as_choice(each) for each in value]
+    return as_name(value) if isinstance(value, str) else value
 
 
 def checked(spec: type[S], data: Any, *, context: dict[str, Any] | None = None) -> S:

@@ -18,9 +18,12 @@ def read_setup(path: Path) -> Any:
     if len(data) > MAX_BYTES:
         raise Refusal("It is over 5 MB.")
     try:
-        return _filled_in(parse_yaml(decode(data)) or {})
+        setup = parse_yaml(decode(data))
     except NotText as error:
         raise Refusal(f"It {error}.") from error
+    if setup is None:
+        raise Refusal("It is empty, or has only comments.")
+    return _filled_in(setup or {})
 
 
 def _filled_in(value: Any) -> Any:

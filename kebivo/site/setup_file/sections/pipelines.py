@@ -1,10 +1,10 @@
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from feedback.reviews.models import Eval, Gate, Pipeline
 from kebivo.core.models import Destination, Project, Team
-from kebivo.lib.validation import Several, Spec
+from kebivo.lib.validation import Several, Spec, as_name
 from kebivo.site.setup_file.changes import Changes, Name, find, linked, named, refuse_repeats
 
 HandlerName = Literal["human", "ai_correction", "ai_correction_with_human_review"]
@@ -32,7 +32,7 @@ class GateSpec(Spec):
 
 class EvalSpec(Spec):
     name: Name
-    eval_type: str
+    eval_type: Annotated[str, AfterValidator(as_name)]
     config: dict[str, Any]
     node_id: str | None = Field(None, max_length=255)
 
