@@ -9,9 +9,18 @@ from knowledge.formats.markdown.front_matter import field_value
 from knowledge.formats.markdown.note import ParsedNote
 
 RETIRED = ("archived", "deprecated", "superseded")
-_PERIOD = re.compile(r"(\d{1,5}) ?(d|w|m|y|)(?:ays?|eeks?|onths?|ears?)?")
-_DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "y": 365}
-_NAMED_PERIODS = {"weekly": 7, "monthly": 30, "quarterly": 91, "yearly": 365, "annually": 365}
+_PERIOD = re.compile(r"(?:every )?(\d{1,5}|(?=[a-z]{3})) ?(d|w|m|q|y|)(?:ays?|eeks?|onths?|os?|uarters?|ears?|rs?)?")
+_DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "q": 91, "y": 365}
+_NAMED_PERIODS = {
+    "daily": 1,
+    "annual": 365,
+    "never": 365_000,
+    "weekly": 7,
+    "monthly": 30,
+    "quarterly": 91,
+    "yearly": 365,
+    "annually": 365,
+}
 
 
 class Facts(NamedTuple):
@@ -39,9 +48,11 @@ def facts_of(note: ParsedNote, zone: tzinfo) -> Facts:
     updated, fault = _updated(field_value(fields, "updated"), zone)
     owner = text_of(field_value(fields, "owner")).strip("[]@")
     title = text_of(fields.get("title")) or note.heading
-    return Facts(
-        title, text_of(fields.get("status")), owner, updated, fault, _days(text_of(fields.get("review_every")))
-    )
+    period = text_of(fields.get("review_every"))
+    if period and _days(period) is None:
+        unknown = f"`review_every` ({period[:40]}) is not a period; write it like `6 months`"
+        fault = f"{fault}; {unknown}" if fault else unknown
+    return Facts(title, text_of(fields.get("status")), owner, updated, fault, _days(period))
 
 
 def is_stale(facts: Facts, *, today: date, limit: int) -> bool:
@@ -76,7 +87,7 @@ def _updated(value: Any, zone: tzinfo) -> tuple[date | None, str]:
 
 
 def _days(text: str) -> int | None:
-    """From a period like `30`, `6 months` or `quarterly`."""
+    """From a period like `30`, `every 6 months` or `quarterly`."""
     if period := _PERIOD.fullmatch(text.lower()):
-        return int(period[1]) * _DAYS[period[2]]
+        return int(period[1] or 1) * _DAYS[period[2]]
     return _NAMED_PERIODS.get(text.lower())
