@@ -9,6 +9,7 @@ from feedback.gaps.models import Report
 from kebivo.console.panels import HOME, Panel, register_panel
 from kebivo.core.items.priority import backlogs_of, needs_of
 from kebivo.core.models import Project, Team, Token
+from kebivo.site.setup_warnings.find import setup_warnings
 from knowledge.models import KnowledgeBase
 
 
@@ -30,6 +31,15 @@ class FirstStepsPanel(Panel):
             "notes": KnowledgeBase.objects.exists(),
         }
         return {"done": done, "base_url": settings.BASE_URL}
+
+
+@register_panel(HOME)
+class SetupWarningsPanel(Panel):
+    template = "site/setup_warnings.html"
+    order = 7
+
+    def context(self) -> dict[str, Any] | None:
+        return {"warnings": setup_warnings(), "is_home": True} if self.user.is_superuser else None
 
 
 @register_panel(HOME)

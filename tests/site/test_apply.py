@@ -99,3 +99,21 @@ def test_a_mistake_gets_one_line_and_changes_nothing(apply, text, cause):
 
     assert "\n" not in str(refusal.value)
     assert not Team.objects.exists()
+
+
+def test_choices_match_in_any_spelling(apply):
+    rule = "{name: r, match: ALL, notify: Every report, event_types: Knowledge-Gap, to: d}"
+    apply(f"destinations: {{name: d, type: Email, to: a@example.com}}\nprojects: {{name: p, rules: {rule}}}")
+
+    assert Destination.objects.get().type == "email"
+    assert Rule.objects.values_list("match", "notify", "event_types").get() == (
+        "all",
+        "every_report",
+        ["knowledge_gap"],
+    )
+
+
+@pytest.mark.parametrize("text", ["", "\n# Nothing yet\n"])
+def test_an_empty_file_is_refused(apply, text):
+    with pytest.raises(Refusal, match="It is empty"):
+        apply(text)

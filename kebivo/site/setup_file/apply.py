@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from pathlib import Path
 
 from django.db import transaction
@@ -7,11 +8,17 @@ from kebivo.lib.validation import checked
 from kebivo.site.setup_file.changes import Changes, refuse_repeats
 from kebivo.site.setup_file.reading import read_setup
 from kebivo.site.setup_file.sections import SetupSpec
+from kebivo.site.setup_warnings.find import setup_warnings
 
 
 @transaction.atomic
-def apply_file(path: Path, *, dry_run: bool = False, force: bool = False) -> list[str]:
-    """Create or update all that the file names, or nothing. Returns a line for each change."""
+def apply_file(
+    path: Path, *, dry_run: bool = False, force: bool = False, warn: Callable[[str], None] | None = None
+) -> list[str]:
+    """Create or update all that the file names, or nothing. Returns a line for each change.
+
+    `warn` hears of each part of the set-up that would then do nothing, in a dry run too.
+    """
     changes = Changes()
     try:
         setup = checked(SetupSpec, read_setup(path), context={"folder": path.absolute().parent})
@@ -22,6 +29,9 @@ def apply_file(path: Path, *, dry_run: bool = False, force: bool = False) -> lis
     if changes.console_edits and not force:
         edits = ", ".join(changes.console_edits)
         raise Conflict(f"Nothing was applied. These were edited in the console, and --force overwrites them: {edits}")
+    if warn:
+        for warning in setup_warnings():
+            warn(str(warning))
     if dry_run:
         transaction.set_rollback(True)
         return changes.lines

@@ -15,7 +15,10 @@ class Command(KebivoCommand):
         parser.add_argument("--force", action="store_true", help="overwrite edits made in the console")
 
     def handle(self, *, file: Path, dry_run: bool, force: bool, **options: Any) -> None:
-        lines = apply_file(file, dry_run=dry_run, force=force)
+        warnings: list[str] = []
+        lines = apply_file(file, dry_run=dry_run, force=force, warn=warnings.append)
         self.stdout.write("\n".join(lines) or "Nothing to change.")
         if dry_run and lines:
             self.stdout.write("That was a dry run: nothing was saved.")
+        for warning in warnings:
+            self.stderr.write(f"Warning: {warning}")

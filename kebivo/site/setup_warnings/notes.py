@@ -1,0 +1,90 @@
+"""Knowledge bases and agents whose folders, patterns or times have no effect."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from django.db.models import Exists, OuterRef
+
+from audit.models import Run
+from kebivo.core.models import Agent
+from knowledge.models import KnowledgeBase, Note
+
+_WHOLE_PATH = re.compile(r"/|~|[A-Za-z]:[/\\]|\\\\|\w+://")
+INSIDE = "Give it from the knowledge base's own folder, like policies/hr."
+
+
+def of_knowledge_bases() -> Iterator[tuple[KnowledgeBase, str]]:
+    rows = KnowledgeBase.objects.prefetch_related("digest_to").annotate(
+        has_notes=Exists(Note.objects.filter(knowledge_base=OuterRef("pk"))),
+        was_posted=Exists(Run.objects.filter(knowledge_base=OuterRef("pk"), is_posted=True)),
+    )
+    for row in rows:
+        for text in (*_of_folders(row, has_notes=row.has_notes), *_of_digest(row, was_posted=row.was_posted)):
+            yield row, text
+        for pattern in row.ignore:
+            if cause := _pattern_fault(pattern, row):
+                yield row, f"The Ignore pattern “{pattern}” {cause}"
+
+
+def _of_folders(knowledge_base: KnowledgeBase, *, has_notes: bool) -> Iterator[str]:
+    source = knowledge_base.open_source()
+    is_here = source.is_reachable()
+    if not is_here:
+        yield f"Its folder, {knowledge_base.path}, can't be found on this server, so it can't be audited here."
+    elif knowledge_base.indexed_at and not has_notes:
+        yield f"Its folder, {knowledge_base.path}, has no notes."
+    for folder in knowledge_base.owners:
+        if _is_whole_path(folder, [knowledge_base]):
+            yield f"“{folder}” in Folder owners is a whole path, so it matches no note. {INSIDE}"
+        elif is_here and has_notes and not _has_folder(knowledge_base, folder):
+            yield f"“{folder}” in Folder owners is not among its folders, so it matches no note."
+
+
+def _has_folder(knowledge_base: KnowledgeBase, folder: str) -> bool:
+    """Owners match in any letter case, which the disk may not."""
+    inner = folder.removeprefix("./").strip("/")
+    return (
+        knowledge_base.open_source().exists(inner)
+        or knowledge_base.notes.filter(path__istartswith=f"{inner}/").exists()
+    )
+
+
+def _of_digest(knowledge_base: KnowledgeBase, *, was_posted: bool) -> Iterator[str]:
+    has_destination = bool(knowledge_base.digest_to.all())
+    if knowledge_base.digest_at is not None and not has_destination:
+        yield "Its digest has a time but no destination, so nobody gets it."
+    if knowledge_base.digest_at is None and has_destination and not was_posted:
+        yield "Its digest has a destination but no time, so it is posted only when ops run send_digest."
+
+
+def _pattern_fault(pattern: str, knowledge_base: KnowledgeBase) -> str:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except ValueError:
+        return "is not valid, and stops the audit."
+    if pattern.startswith("#"):
+        return "starts with #, which makes it a comment."
+    if pattern.startswith("!") and all(each.startswith("!") for each in knowledge_base.ignore):
+        return "takes files back out of an earlier pattern, and there is none."
+    if pattern.startswith(f"{knowledge_base.path.rstrip('/')}/"):
+        return f"is a whole path, so it matches nothing. {INSIDE}"
+    return ""
+
+
+def of_agents() -> Iterator[tuple[Agent, str]]:
+    knowledge_bases = list(KnowledgeBase.objects.all())
+    for agent in Agent.objects.only("name", "reads", "writes"):
+        for label, folders in (("Reads", agent.reads), ("Writes", agent.writes)):
+            for folder in folders:
+                if _is_whole_path(folder, knowledge_bases):
+                    yield agent, f"“{folder}” in {label} is a whole path, so it matches no note. {INSIDE}"
+
+
+def _is_whole_path(folder: str, knowledge_bases: Sequence[KnowledgeBase]) -> bool:
+    """`/policies` is none, as a slash before a knowledge base's own folder is allowed."""
+    if not _WHOLE_PATH.match(folder):
+        return False
+    top = folder.strip("/").partition("/")[0]
+    return not any(each.open_source().exists(top) for each in knowledge_bases)

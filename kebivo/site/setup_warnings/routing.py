@@ -1,0 +1,54 @@
+"""Routing rules, pipelines and evals that can't do what they seem to."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from django.conf import settings
+
+from feedback.gaps.models import EventType
+from feedback.models import Eval, Pipeline, Rule
+from feedback.reviews.models import Handler
+
+
+def of_rules() -> Iterator[tuple[Rule, str]]:
+    ordered = Rule.objects.select_related("project").prefetch_related("to").order_by("project", "position", "id")
+    for project, rules in groupby(ordered, key=lambda rule: rule.project):
+        stopping: list[Rule] = []
+        for rule in rules:
+            if first := next((each for each in stopping if _covers(each, rule, set(project.default_tags))), None):
+                yield (
+                    rule,
+                    f"It is never reached: the earlier rule “{first}” takes all its reports. Put it before that.",
+                )
+            elif not (rule.team_id or rule.to.all()):
+                yield rule, "It has no team and no destination, so only administrators see its reports."
+            if not rule.continues:
+                stopping.append(rule)
+
+
+def _covers(earlier: Rule, later: Rule, default_tags: set[str]) -> bool:
+    """Whether every report that matches the later rule matches the earlier one."""
+    if not set(later.event_types or EventType.values) <= set(earlier.event_types or EventType.values):
+        return False
+    needs_all = later.match == Rule.Match.ALL or not later.tags
+    least_tags = [set(later.tags)] if needs_all else [{tag} for tag in later.tags]  # of the reports that it matches
+    if earlier.match == Rule.Match.ALL or not earlier.tags:
+        return all(set(earlier.tags) <= tags | default_tags for tags in least_tags)
+    return all(set(earlier.tags) & (tags | default_tags) for tags in least_tags)
+
+
+def of_pipelines() -> Iterator[tuple[Pipeline, str]]:
+    for pipeline in Pipeline.objects.defer("url", "api_key").prefetch_related("to", "gates"):
+        if not (pipeline.team_id or pipeline.to.all()):
+            yield pipeline, "It has no team and no destination, so nobody is told of its rejections."
+        if "/" in pipeline.name:
+            yield pipeline, "A name with / can't be part of an address, so its evals can be run only by its id."
+        handlers = {pipeline.default_feedback_handler, *(gate.feedback_handler for gate in pipeline.gates.all())}
+        if not pipeline.runner_type and handlers & {Handler.AI, Handler.AI_WITH_REVIEW}:
+            yield pipeline, "It asks for corrections but has nowhere to run them, so each is escalated."
+
+
+def of_evals() -> Iterator[tuple[Eval, str]]:
+    if not (settings.LLM_URL and settings.LLM_MODEL):
+        for each in Eval.objects.filter(eval_type="llm_judge", is_active=True):
+            yield each, "No model is set up to judge, so it can't run. Ops can set KEBIVO_LLM_URL and KEBIVO_LLM_MODEL."
