@@ -212,10 +212,13 @@ class FixPanel(Panel):
             return None
         is_reading = not knowledge_base.indexed_at or uncut("").filter(knowledge_base=knowledge_base).exists()
         is_found = bool(self.places) and self.places[0].match.is_on_topic
-        shown = []
+        shown, named_teams = [], set()
         for match, findings in self.places:
-            own_findings = [finding for finding in findings if self._may_see(finding.team_id)]
-            shown.append((match, own_findings, self._may_see(match.note.team_id)))
+            may_see = self._may_see(match.note.team_id)
+            # Of another team's notes only the team is named, so its closest one says it all.
+            if may_see or match.note.team_id not in named_teams:
+                shown.append((match, [finding for finding in findings if self._may_see(finding.team_id)], may_see))
+            named_teams.add(match.note.team_id)
         cause = cause_of(self.item, self.places, is_answered=self._is_answered())
         return {
             # "No note covers this" would be a guess while some notes are unread.
