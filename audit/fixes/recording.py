@@ -51,7 +51,7 @@ def _team_of(fix: Fix, by: User) -> int | None:
     """One of the gap's teams that the person is in. Among several, the note's team comes first, then the agent's."""
     owners = fix.group.team_ids()
     theirs = [pk for pk in by.team_ids() if pk in owners] or owners
-    likely = list(fix.knowledge_base.notes.filter(path=fix.note_path).values_list("team", flat=True))
+    likely: list[int | None] = list(fix.knowledge_base.notes.filter(path=fix.note_path).values_list("team", flat=True))
     if fix.agent:
         likely.append(fix.agent.team_id)
     return next((pk for pk in [*likely, *sorted(theirs)] if pk in theirs), None)

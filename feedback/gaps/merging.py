@@ -101,9 +101,9 @@ def _pass_on_merged_gaps(group: GapGroup, new: GapGroup) -> None:
     """The history, the fix and the old links of a gap that was merged in follow its question."""
     moved = set(new.fingerprints.values_list("pk", flat=True))
     merges = GroupChange.objects.filter(kind=Kind.MERGED, group__in=group.family_ids(), other__merged_into=group)
-    for merge in merges.filter(undo__isnull=False):
-        if merge.undo and any(is_lead and pk in moved for pk, _, is_lead in merge.undo["wordings"]):
-            GapGroup.objects.filter(pk=merge.other_id).update(merged_into=new)
+    for other_id, undo in merges.values_list("other", "undo"):
+        if undo and any(is_lead and pk in moved for pk, _, is_lead in undo["wordings"]):
+            GapGroup.objects.filter(pk=other_id).update(merged_into=new)
 
 
 @transaction.atomic

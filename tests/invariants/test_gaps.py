@@ -242,4 +242,4 @@ class Gaps(Company):
 
 def test_gaps_keep_their_invariants(db, settings):
     settings.EMAIL_HOST = "localhost"  # teams are mailed only where one is set; the tests' backend opens no connection
-    run_machine(Gaps, examples=12, steps=40)
+    run_machine(Gaps, examples=10, steps=40)

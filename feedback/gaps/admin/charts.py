@@ -101,8 +101,8 @@ def _rising(groups: QuerySet[GapGroup]) -> list[Chart]:
     def bars(now: int, before: int, link: str) -> list[Bar]:
         return [Bar(now, f"{now:,} ({before:,} the week before)", link)]
 
-    rising = reports.values_list("group").annotate(**counts).filter(now__gt=F("before"))
-    questions = list(rising.order_by(F("before") - F("now"), "group")[:RISING])
+    counted: Any = reports.values_list("group").annotate(**counts)
+    questions = list(counted.filter(now__gt=F("before")).order_by(F("before") - F("now"), "group")[:RISING])
     named = GapGroup.objects.in_bulk([pk for pk, _, _ in questions])
     tags = _rising_tags(reports.values_list("tags").annotate(**counts))
     about = "Reports in the last seven days."

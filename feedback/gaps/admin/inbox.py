@@ -66,7 +66,7 @@ def _history_of(group: GapGroup) -> list[GroupChange]:
     lines = list(GroupChange.objects.filter(group__in=group.shown_family_ids).select_related("actor", "group"))
     for line in lines:
         if line.group_id != group.pk:
-            line.what, line.undo = f"{line}, on “{line.group}”,", None
+            line.what, line.undo = f"{line} (on “{line.group}”)", None
     return lines
 
 
