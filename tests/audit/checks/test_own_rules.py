@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from audit.models import Exemption, MessageRule
@@ -71,3 +73,13 @@ def test_a_finding_names_each_kind_of_personal_data(handbook):
         "The reply gives someone's phone number and card number: +•• •••• ••••23; •••• •••• •••• ••11",
         "The reply gives a figure and no source: £1.2 million",
     ]
+
+
+def test_a_rule_is_saved_from_the_page_that_tried_it(said_today, hr, owner, signed_in):
+    client, typed = signed_in(owner), {"name": "Code name", "team": hr.pk, "text": "falcon"}
+
+    page = client.get(ADD)
+    for button in ("_try", "_try", "_save"):
+        hidden = dict(re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page.text))
+        page = client.post(ADD, {**hidden, **typed, button: "1"})
+        assert MessageRule.objects.exists() == (button == "_save")
