@@ -46,7 +46,9 @@ class SecretsAdmin(SetupAdmin):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         """Only a secret that is stored can be cleared."""
         names = super().get_fields(request, obj)
-        return [name for name in names if not name.startswith(CLEAR) or getattr(obj, name.removeprefix(CLEAR), "")]
+        clearing = [name for name in names if name.startswith(CLEAR)]
+        needless = [name for name in clearing if obj is None or not getattr(obj, name.removeprefix(CLEAR))]
+        return [name for name in names if name not in needless]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)

@@ -87,7 +87,7 @@ class UndeliveredPanel(Panel):
         waiting = Count("deliveries", filter=Q(deliveries__status=Delivery.Status.PENDING))
         off = Destination.objects.filter(is_active=False).annotate(waiting=waiting)
         disabled = list(off.exclude(disabled_reason="", waiting=0).order_by("name"))
-        failing = Delivery.objects.failing().filter(destination=OuterRef("pk"))
+        failing: Any = Delivery.objects.failing().filter(destination=OuterRef("pk"))
         in_trouble = Destination.objects.filter(Exists(failing), is_active=True).annotate(
             number=Subquery(failing.values("destination").annotate(number=Count("pk")).values("number")),
             cause=Subquery(failing.with_cause().order_by("-id").values("cause")[:1]),

@@ -47,15 +47,14 @@ class DestinationForm(SecretsForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial |= config_of(self.instance).model_dump(exclude_unset=True)
+        self.initial.update(config_of(self.instance).model_dump(exclude_unset=True))
 
     def clean(self) -> dict[str, Any]:
         typed_secret = self.cleaned_data.get("secret")
         data = super().clean()
         if self.errors:
             return data
-        used = {name: data[name] for name in ("to", "url", "secret") if name in CHANNELS[data["type"]].fields}
-        draft = self._draft(data, {"to": [], "url": "", "secret": "", **used})
+        draft = self._draft(data)
         try:
             made = complete_destination(draft)
         except Refusal as refusal:
@@ -67,7 +66,10 @@ class DestinationForm(SecretsForm):
         self.instance = draft
         return data | {name: getattr(draft, name) for name in ("to", "url", "secret", "config")}
 
-    def _draft(self, data: dict[str, Any], values: dict[str, Any]) -> Any:
+    def _draft(self, data: dict[str, Any]) -> Any:
+        """The fields of other types are hidden, and so are emptied."""
+        values: dict[str, Any] = {"to": [], "url": "", "secret": ""}
+        values.update({name: data[name] for name in values if name in CHANNELS[data["type"]].fields})
         draft = copy.copy(self.instance)
         vars(draft).update(values, type=data["type"], is_active=data["is_active"], config=self._config(data))
         return draft
