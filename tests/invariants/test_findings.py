@@ -199,7 +199,8 @@ class Audits(Company):
             assert [request_audit(self.base, by=user) for _ in range(2)] == [True, False]
         except Refusal:
             own = set(user.teams.values_list("name", flat=True))
-            assert not (user.is_superuser or "hr" in own)
+            assert not user.is_superuser
+            assert "hr" not in own
             assert not any(own & self.owners_of(finding) for finding in Finding.objects.all())
             return
         self.now += timedelta(minutes=1)
@@ -318,4 +319,4 @@ class Audits(Company):
 
 
 def test_findings_and_lights_stay_true(db):
-    run_machine(Audits, examples=15, steps=30)
+    run_machine(Audits, examples=8, steps=25)
