@@ -16,7 +16,7 @@ from kebivo.core.tokens import find_token
 from tests.console.test_outsider import console_urls, everything, undo  # noqa: F401
 from tests.support.browser import sign_in
 from tests.support.cast import PASSWORD
-from tests.support.forms import forms_on
+from tests.support.forms import forms_in, forms_on
 from tests.support.threads import at_once
 
 NEW_TOKEN = "/admin/core/token/add/"
@@ -75,7 +75,8 @@ def send_twice(client, url, fields, ended):
         if first.status_code == 302:
             assert said(second) == first_said, (url, fields)
             ended.add(first.wsgi_request.resolver_match.url_name)
-            following = [form for form in forms_on(client.get(second.url, follow=True)) if "/undo/" in form.url]
+            following = forms_in("".join(text for _, text in first_said), url)
+            client.cookies.pop("messages", None)  # as showing them would
         elif "data-copy" in first.text:
             assert second.text == first.text, url
             ended.add(first.wsgi_request.resolver_match.url_name)
@@ -88,12 +89,28 @@ def send_twice(client, url, fields, ended):
         transaction.set_rollback(True)
 
 
-def test_every_form_of_the_console_can_be_sent_twice(undo, it, administrator, signed_in):  # noqa: F811
-    client, ended, tried = signed_in(administrator), set(), set()
+PARTS = {
+    "/admin/feedback/": {
+        "feedback_gapgroup_change",
+        "feedback_gapgroup_changelist",
+        "feedback_rejection_change",
+        "undo",
+    },
+    "/admin/audit/": {"audit_finding_change", *(f"audit_messagerule_{end}" for end in ("add", "change", "delete"))},
+    "/admin/core/": {"core_token_add", "core_user_invite", "core_destination_test", "core_team_delete"},
+    "/admin/": {"me"},
+}
+"""Each page is in the first part that it starts with. A part names forms that must get through, or it proves little."""
 
-    for url in sorted(console_urls(undo)):
-        page = client.get(url) if "autocomplete" not in url and "export" not in url else None
-        if page is None or page.status_code != 200:
+
+@pytest.mark.parametrize("part", PARTS)
+def test_every_form_of_the_console_can_be_sent_twice(undo, it, administrator, signed_in, part):  # noqa: F811
+    client, ended, tried = signed_in(administrator), set(), set()
+    urls = [url for url in console_urls(undo) if next(filter(url.startswith, PARTS)) == part]
+
+    for url in sorted(url for url in urls if not url.endswith(("/autocomplete/", "/export/", "/history/"))):
+        page = client.get(url)
+        if page.status_code != 200:
             continue
         for form in forms_on(page):
             assert form.fields.get("_ticket"), f"A form on {url} has no {{% csrf_token %}}."
@@ -106,11 +123,7 @@ def test_every_form_of_the_console_can_be_sent_twice(undo, it, administrator, si
                     tried.add(button)
                     send_twice(client, form.url, fields, ended)
 
-    assert ended >= {
-        *("feedback_gapgroup_change", "feedback_gapgroup_changelist", "audit_finding_change", "undo", "me"),
-        *("feedback_rejection_change", "core_token_add", "core_user_invite", "core_destination_test"),
-        *("audit_messagerule_add", "audit_messagerule_change", "audit_messagerule_delete", "core_team_delete"),
-    }
+    assert ended >= PARTS[part]
 
 
 @pytest.mark.django_db(transaction=True)

@@ -59,7 +59,11 @@ class _Reader(HTMLParser):
 
 
 def forms_on(reply):
+    return forms_in(reply.text, reply.wsgi_request.get_full_path())
+
+
+def forms_in(html, url):
     """Those that are posted, except the one that signs out."""
-    reader = _Reader(reply.wsgi_request.get_full_path())
-    reader.feed(reply.text)
+    reader = _Reader(url)
+    reader.feed(html)
     return [form for form in reader.forms if "logout" not in form.url]
