@@ -8,6 +8,7 @@ from kebivo.core.models import Agent, Destination
 from kebivo.core.notifications.channels.webhook import new_secret
 from kebivo.lib.errors import Refusal
 from kebivo.site.setup_file.apply import apply_file
+from kebivo.site.setup_warnings.find import setup_warnings
 
 OLD, NEW = "https://old.example.com/v1", "https://new.example.com/v1"
 SHORT = "whsec_c2hvcnQ="
@@ -140,6 +141,7 @@ def test_a_file_with_a_short_secret_and_settings_applies_again_unchanged(apply, 
     console.post(console_path(Destination.objects.get()), {**HOOK, "event_types": "knowledge_gap", "digest_length": 5})
 
     assert (apply(text), Destination.objects.get().secret) == ([], SHORT)
+    assert "this one holds 5. It still signs" in setup_warnings(Destination)[0].text
 
 
 def test_a_file_that_switches_a_webhook_to_slack_must_give_the_address(apply):

@@ -5,13 +5,14 @@ from django.db.models import Model
 from django.utils.text import capfirst
 
 from feedback.models import Eval, Pipeline, Rule
-from kebivo.core.models import Agent
+from kebivo.core.models import Agent, Destination
 from kebivo.site.setup_warnings import notes, routing
 from knowledge.models import KnowledgeBase
 
 CHECKS: dict[type[Model], Callable[[], Iterator[tuple[Any, str]]]] = {
     KnowledgeBase: notes.of_knowledge_bases,
     Agent: notes.of_agents,
+    Destination: routing.of_destinations,
     Rule: routing.of_rules,
     Pipeline: routing.of_pipelines,
     Eval: routing.of_evals,

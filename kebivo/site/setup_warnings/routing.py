@@ -8,6 +8,8 @@ from django.conf import settings
 from feedback.gaps.models import EventType
 from feedback.models import Eval, Pipeline, Rule
 from feedback.reviews.models import Handler
+from kebivo.core.models import Destination
+from kebivo.core.notifications.channels.webhook import length_fault
 
 
 def of_rules() -> Iterator[tuple[Rule, str]]:
@@ -52,3 +54,9 @@ def of_evals() -> Iterator[tuple[Eval, str]]:
     if not (settings.LLM_URL and settings.LLM_MODEL):
         for each in Eval.objects.filter(eval_type="llm_judge", is_active=True):
             yield each, "No model is set up to judge, so it can't run. Ops can set KEBIVO_LLM_URL and KEBIVO_LLM_MODEL."
+
+
+def of_destinations() -> Iterator[tuple[Destination, str]]:
+    for webhook in Destination.objects.filter(type=Destination.Type.WEBHOOK):
+        if fault := length_fault(webhook.secret):
+            yield webhook, f"{fault} It still signs, but make a new one."
