@@ -3,13 +3,15 @@
 It stands alone because PostgreSQL can't alter a table whose rows were changed in the same transaction.
 """
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Q
 
 NEVER_STARTED = ("The LangGraph Server could not be used.", "The worker has no graph called", "The pipeline has no")
 
 
-def mend(apps, schema_editor):
+def mend(apps: Any, schema_editor: Any) -> None:
     alias = schema_editor.connection.alias
     rejections = apps.get_model("feedback", "Rejection").objects.using(alias)
     runs = apps.get_model("feedback", "PipelineRun").objects.using(alias)

@@ -1,6 +1,7 @@
 """Earlier releases kept teams and listeners for a whole gap. Each of its wordings is given those."""
 
 from collections import defaultdict
+from typing import Any
 
 from django.db import migrations
 from django.utils import timezone
@@ -8,7 +9,7 @@ from django.utils import timezone
 from feedback.gaps.grouping.fingerprints import VERSION, fingerprint, first_fingerprint
 
 
-def _teams_by_destination(apps):
+def _teams_by_destination(apps: Any) -> dict[tuple[Any, Any], set[int | None]]:
     """For each project and destination, the teams of the rules that name it."""
     named = defaultdict(set)
     for project, destination, team in apps.get_model("feedback", "Rule").objects.values_list("project", "to", "team"):
@@ -19,14 +20,14 @@ def _teams_by_destination(apps):
     return named
 
 
-def _among(chosen_for, owners):
+def _among(chosen_for: set[int | None], owners: set[int | None]) -> set[int | None]:
     """Today's rules may name other teams than they did then, and those must not become the gap's."""
     if still := chosen_for & {None, *owners}:
         return still
     return owners or {None}
 
 
-def _choices_by_group(apps):
+def _choices_by_group(apps: Any) -> dict[Any, set[tuple[int | None, int | None, bool]]]:
     """For each gap, its (team, destination, weekly)."""
     GapGroup, named = apps.get_model("feedback", "GapGroup"), _teams_by_destination(apps)
     teams = defaultdict(set)
@@ -43,9 +44,10 @@ def _choices_by_group(apps):
     return choices
 
 
-def give_wordings_routings(apps, schema_editor):
+def give_wordings_routings(apps: Any, schema_editor: Any) -> None:
     Routing, choices = apps.get_model("feedback", "Routing"), _choices_by_group(apps)
-    came_from, gained = {}, defaultdict(set)
+    came_from: dict[int, Any] = {}
+    gained = defaultdict(set)
     merges = apps.get_model("feedback", "GroupChange").objects.filter(kind="merged", undo__isnull=False)
     for group, other, undo in merges.order_by("-at").values_list("group", "other", "undo"):
         came_from.update((pk, other) for pk, _, _ in undo["wordings"])
@@ -66,7 +68,7 @@ def give_wordings_routings(apps, schema_editor):
     _drop_other_teams_digests(apps)
 
 
-def _drop_other_teams_digests(apps):
+def _drop_other_teams_digests(apps: Any) -> None:
     Listener, Routing = apps.get_model("feedback", "Listener"), apps.get_model("feedback", "Routing")
     for listener in Listener.objects.filter(weekly=True, group__handed_to__isnull=False).select_related("group"):
         routings = Routing.objects.filter(wording__group=listener.group, destination=listener.destination_id)
@@ -74,7 +76,7 @@ def _drop_other_teams_digests(apps):
             listener.delete()
 
 
-def date_split_gaps(apps, schema_editor):
+def date_split_gaps(apps: Any, schema_editor: Any) -> None:
     """One that was split off a snoozed gap took the snooze's end for the time at which it became news."""
     now = timezone.now()
     apps.get_model("feedback", "GapGroup").objects.filter(snoozed_until=None, waiting_since__gt=now).update(
@@ -82,7 +84,7 @@ def date_split_gaps(apps, schema_editor):
     )
 
 
-def renew_digests(apps, schema_editor):
+def renew_digests(apps: Any, schema_editor: Any) -> None:
     """So that a stored question is also found when it is typed on another keyboard."""
     wordings = apps.get_model("feedback", "Fingerprint").objects
     columns = ("pk", "project", "group__event_type", "question", "digest")

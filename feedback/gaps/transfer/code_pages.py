@@ -9,8 +9,18 @@ from kebivo.lib.text import one_line
 
 USUAL = "windows-1252"
 """What a byte that isn't UTF-8 is taken for, unless chardet has better."""
-CODE_PAGES = (USUAL, "windows-1250", "windows-1251", "windows-1253", "windows-1255", "windows-1256", "mac-roman")
-CODE_PAGES += ("cp932", "cp949", "gb18030")
+CODE_PAGES = (
+    USUAL,
+    "windows-1250",
+    "windows-1251",
+    "windows-1253",
+    "windows-1255",
+    "windows-1256",
+    "mac-roman",
+    "cp932",
+    "cp949",
+    "gb18030",
+)
 CLEARLY = 1.5
 """Times the confidence in the usual one. On a few words, chardet often prefers another by less, and wrongly."""
 SAMPLE_LINES, SAMPLE_LINE = 500, 1_000
