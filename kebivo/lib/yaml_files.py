@@ -49,7 +49,7 @@ for _kind, _pattern in (
 
 def parse_yaml(text: str) -> Any:
     """JSON is read too, and so is what was pasted from a chat or a web page. Raises Refusal with the line and cause."""
-    text = _as_typed(text)
+    text = as_typed(text)
     _check_size(text)
     try:
         if text.lstrip().startswith("{"):
@@ -65,7 +65,7 @@ def parse_yaml(text: str) -> Any:
         raise _too_deep() from error
 
 
-def _as_typed(text: str) -> str:
+def as_typed(text: str) -> str:
     """Without a Markdown fence and the words around it, and with plain spaces. Every line keeps its number."""
     blocks = list(islice(_FENCED.finditer(text), 2))
     if len(blocks) > 1:

@@ -13,6 +13,7 @@ from kebivo.site.setup_warnings.find import setup_warnings
 from knowledge.tasks import refresh_indexes
 
 BASE = {"teams": [{"name": "hr"}], "destinations": [{"name": "mail", "type": "email", "to": "hr@example.com"}]}
+IN_IT = {"teams": [{"name": "hr"}, {"name": "it", "members": ["HR@example.com"]}]}
 JUDGE = {"name": "kind", "eval_type": "llm_judge", "config": {"rubric": "It is kind."}}
 
 
@@ -53,6 +54,10 @@ def warned(db, tmp_path):
         (notes() | {"agents": [{"name": "a", "writes": "C:\\kb"}]}, "in Writes is a whole path"),
         (rules({"name": "all", "team": "hr"}, {"name": "leave", "tags": "leave", "team": "hr"}), "never reached"),
         (rules({"name": "leave", "tags": "leave"}), "no team and no destination"),
+        (IN_IT | rules({"name": "leave", "team": "hr", "to": "mail"}), "never reaches hr@example.com. Add them"),
+        (IN_IT | rules({"name": "leave", "to": "mail"}), "never reaches hr@example.com. Give it"),
+        (IN_IT | rules(fallback={"to": "mail"}), "Its fallback: People are mailed only"),
+        (IN_IT | pipeline(to="mail"), "never reaches hr@example.com"),
         (pipeline(team=None), "nobody is told"),
         (pipeline(name="sales/quotes"), "A name with /"),
         (pipeline(default_feedback_handler="ai_correction"), "nowhere to run"),

@@ -9,7 +9,7 @@ from audit.checks.behaviour.yaml_traps import refuse_misreadings
 from kebivo.lib.encoding import NotText, decode
 from kebivo.lib.errors import Refusal
 from kebivo.lib.validation import Several, Spec, checked
-from kebivo.lib.yaml_files import parse_yaml
+from kebivo.lib.yaml_files import as_typed, parse_yaml
 from kebivo.nlp.patterns import compile_pattern
 from knowledge.sources.base import Source, TooLarge, Unreadable
 
@@ -73,7 +73,7 @@ def read_test(source: Source, path: str) -> Test | None:
             raise Refusal("The front matter is not closed.")
         raise Refusal("In a Markdown file, the test goes at the very top, between two lines of ---.")
     given = parse_yaml(text)
-    refuse_misreadings(text)
+    refuse_misreadings(as_typed(text))
     if isinstance(given, dict):
         given = {key: value for key, value in given.items() if key.lower() not in NOTE_KEYS}
         if not given and is_prose:

@@ -5,7 +5,7 @@ from django.db.models import Model
 from django.utils.text import capfirst
 
 from feedback.models import Eval, Pipeline, Rule
-from kebivo.core.models import Agent, Destination
+from kebivo.core.models import Agent, Destination, Project
 from kebivo.site.setup_warnings import notes, routing
 from knowledge.models import KnowledgeBase
 
@@ -13,6 +13,7 @@ CHECKS: dict[type[Model], Callable[[], Iterator[tuple[Any, str]]]] = {
     KnowledgeBase: notes.of_knowledge_bases,
     Agent: notes.of_agents,
     Destination: routing.of_destinations,
+    Project: routing.of_fallbacks,
     Rule: routing.of_rules,
     Pipeline: routing.of_pipelines,
     Eval: routing.of_evals,

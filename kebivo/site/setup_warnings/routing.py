@@ -1,6 +1,6 @@
 """Routing rules, pipelines and evals that can't do what they seem to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from django.conf import settings
@@ -8,12 +8,15 @@ from django.conf import settings
 from feedback.gaps.models import EventType
 from feedback.models import Eval, Pipeline, Rule
 from feedback.reviews.models import Handler
-from kebivo.core.models import Destination
+from kebivo.core.models import Destination, Project
 from kebivo.core.notifications.channels.webhook import length_fault
+from kebivo.core.notifications.directory import read_directory
+from kebivo.core.notifications.recipients import Audience, Directory, recipients
 
 
 def of_rules() -> Iterator[tuple[Rule, str]]:
     ordered = Rule.objects.select_related("project").prefetch_related("to").order_by("project", "position", "id")
+    directory = _directory()
     for project, rules in groupby(ordered, key=lambda rule: rule.project):
         stopping: list[Rule] = []
         for rule in rules:
@@ -24,6 +27,8 @@ def of_rules() -> Iterator[tuple[Rule, str]]:
                 )
             elif not (rule.team_id or rule.to.all()):
                 yield rule, "It has no team and no destination, so only administrators see its reports."
+            elif rule.team_id or not rule.continues:  # or else a later rule gives the team
+                yield from ((rule, text) for text in _unheard(rule.to.all(), rule.team_id, directory))
             if not rule.continues:
                 stopping.append(rule)
 
@@ -39,10 +44,19 @@ def _covers(earlier: Rule, later: Rule, default_tags: set[str]) -> bool:
     return all(set(earlier.tags) & (tags | default_tags) for tags in least_tags)
 
 
+def of_fallbacks() -> Iterator[tuple[Project, str]]:
+    directory = _directory()
+    for project in Project.objects.prefetch_related("fallback_to"):
+        for text in _unheard(project.fallback_to.all(), project.fallback_team_id, directory):
+            yield project, f"Its fallback: {text}"
+
+
 def of_pipelines() -> Iterator[tuple[Pipeline, str]]:
+    directory = _directory()
     for pipeline in Pipeline.objects.defer("url", "api_key").prefetch_related("to", "gates"):
         if not (pipeline.team_id or pipeline.to.all()):
             yield pipeline, "It has no team and no destination, so nobody is told of its rejections."
+        yield from ((pipeline, text) for text in _unheard(pipeline.to.all(), pipeline.team_id, directory))
         if "/" in pipeline.name:
             yield pipeline, "A name with / can't be part of an address, so its evals can be run only by its id."
         handlers = {pipeline.default_feedback_handler, *(gate.feedback_handler for gate in pipeline.gates.all())}
@@ -60,3 +74,19 @@ def of_destinations() -> Iterator[tuple[Destination, str]]:
     for webhook in Destination.objects.filter(type=Destination.Type.WEBHOOK):
         if fault := length_fault(webhook.secret):
             yield webhook, f"{fault} It still signs, but make a new one."
+
+
+def _directory() -> Directory:
+    return read_directory([], Destination.objects.filter(type=Destination.Type.EMAIL))
+
+
+def _unheard(destinations: Iterable[Destination], team_id: int | None, directory: Directory) -> Iterator[str]:
+    """Names the people whom these destinations list, and who aren't mailed what this team owns."""
+    named = frozenset(each.pk for each in destinations if each.pk in directory.destinations)
+    audience = Audience(destination_ids=named, team_ids=frozenset([team_id] if team_id else []))
+    listed = {address.lower() for pk in named for address in directory.addresses_of(directory.destinations[pk].target)}
+    mailed = {address.lower() for addresses in recipients(audience, directory).values() for address in addresses}
+    switched_off = {person.email for person in directory.people if not person.is_active}
+    if unheard := sorted(listed - mailed - switched_off):
+        advice = "Add them to its team" if team_id else "Give it their team"
+        yield f"People are mailed only what their teams own, so it never reaches {', '.join(unheard)}. {advice}."

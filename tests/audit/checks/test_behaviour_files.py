@@ -63,6 +63,7 @@ def test_assertions_read_markdown_as_a_person_does_and_miss_no_leak(rows):
         ("agent: support\nquestion: What is ticket #4?\nmust_refuse: true", "line 2: “#4?” and the rest"),
         (HEAD + "must_refuse: true\nmust_not_contain: #secret-channel", "line 4: “#secret-channel”"),
         (HEAD + "must_contain:\n  - room #12", "line 4: “#12”"),
+        (f"```yaml\n{HEAD}must_contain:\xa0[£1,500]\n```", "line 4: “£1,500” would be split at its comma"),
     ],
 )
 def test_what_yaml_would_misread_is_refused_with_the_cause(rows, agent, text, cause):
