@@ -165,7 +165,7 @@ def test_a_new_installation_ticks_off_its_first_steps(administrator, signed_in, 
 def test_each_charted_number_leads_to_its_items(report, reject, handbook, owner, signed_in):
     for question in "abc":
         resolve_group(report(question, tags=["leave"]), by=owner, note="")
-    report("a"), report("d"), reject(), reject(producing_node_id="other")
+    report("a", tags=["leave"]), report("d"), reject(), reject(producing_node_id="other")
     handbook.write({"a.md": "x", "b.md": "y"}).audit(now=timezone.now())
     Finding.objects.filter(pk=Finding.objects.first().pk).update(is_noise=True)
     client = signed_in(owner)

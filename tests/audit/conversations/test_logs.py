@@ -184,7 +184,7 @@ def test_bad_lines_and_unknown_files_are_one_finding_each(handbook):
     assert said == [
         "/srv/x/y.txt",
         "2 lines could not be read, the first bei",
-        "It is in no format that Kebivo reads: Ke",
+        "It isn't valid JSON. It is in no format ",
     ]
 
 

@@ -57,7 +57,9 @@ def test_a_bad_config_names_its_cause(eval_type, config, cause):
     ],
 )
 def test_a_draft_comes_from_the_reason_and_the_output(reason, text, eval_type, config):
-    draft = draft_eval(reason, {"text": text}, node_id="draft", accepted=[{"text": "Hi", "subject": "Re"}])
+    accepted = [{"text": "It takes five days.", "subject": "Re"}]
+
+    draft = draft_eval(reason, {"text": text}, node_id="draft", accepted=accepted)
 
     assert (draft["eval_type"], draft["config"]) == (eval_type, config)
 
