@@ -3,13 +3,15 @@
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
+from uuid import UUID
 
 from django.utils import timezone
 from rest_framework.serializers import ValidationError
@@ -20,6 +22,7 @@ from feedback.gaps.models import EventType, Report
 from feedback.gaps.serializers import REPORT_FIELDS, ReportSerializer
 from feedback.gaps.transfer.code_pages import other_code_page
 from feedback.gaps.transfer.columns import COLUMNS, Layout, chosen_columns, survey
+from feedback.gaps.transfer.filling_in import fill_in
 from feedback.gaps.transfer.repeats import Repeats, digest, is_shortened
 from feedback.gaps.transfer.rows import Row, column_name, read_rows
 from kebivo.api.errors import field_errors
@@ -37,6 +40,8 @@ class Imported:
     added: int = 0
     known: int = 0
     left_out: int = 0
+    filled_in: Counter[str] = field(default_factory=Counter)
+    """For each field, how many of the known reports gained it."""
     skipped_columns: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Of the first MOST_PROBLEMS rows that were left out."""
@@ -68,34 +73,68 @@ def import_reports(
     result.skipped_columns = layout.skipped
     if "created_at" not in chosen and layout.sources.get("created_at", "created_at") != "created_at":
         result.remarks.append(f"The dates were taken from the column {layout.sources['created_at']!r}.")
-    with closing(Repeats(project)) as repeats:
+    with closing(Repeats(project, fields=layout.sources)) as repeats:
         maker = _ReportMaker(
             project, layout, repeats, layout.day_first if day_first is None else day_first, tags_by_spaces
         )
-        _store(rows(), maker, result, progress)
+        _store(rows, maker, result, progress)
     return result
 
 
-def _store(rows: Iterator[Row], maker: "_ReportMaker", result: Imported, progress: Callable[[int, int], None]) -> None:
+class _Made(NamedTuple):
+    report: Report
+    is_dated: bool
+
+
+def _store(
+    rows: Callable[[], Iterator[Row]], maker: "_ReportMaker", result: Imported, progress: Callable[[int, int], None]
+) -> None:
     try:
         model = load_model() if maker.project.grouping == Project.Grouping.SIMILAR else None
     except NoModel as error:
         model, result.model_problem = None, str(error)
-    done = 0
-    while batch := list(islice(rows, BATCH_SIZE)):
-        reports = []
-        for row in batch:
-            try:
-                if report := maker.make(row):
-                    reports.append(report)
-            except Refusal as error:
-                result.left_out += 1
-                if result.left_out <= MOST_PROBLEMS:
-                    result.problems.append(f"line {row.line}: {error}")
-        result.added += group_imported(maker.project, reports, model) if reports else 0
+    settled, done = _settled(rows, maker, result), 0
+    while batch := list(islice(settled, BATCH_SIZE)):
+        if reports := [report for report, earlier in batch if report and not earlier]:
+            result.added += group_imported(maker.project, reports, model)
+        if repeated := {earlier: report for report, earlier in batch if report and earlier}:
+            result.filled_in += fill_in(maker.project, repeated)
         done += len(batch)
         result.known = done - result.added - result.left_out
         progress(done, maker.layout.total)
+
+
+def _settled(
+    rows: Callable[[], Iterator[Row]], maker: "_ReportMaker", result: Imported
+) -> Iterator[tuple[Report | None, UUID | None]]:
+    """For each row, its report and the earlier one that it repeats. A bad row, or one with a used id, has neither.
+
+    A row that says more than an earlier report waits for a second reading, since a later row may be just like that one.
+    """
+    repeats = maker.repeats
+    for place, row in enumerate(rows()):
+        try:
+            report, is_dated = maker.make(row)
+        except Refusal as error:
+            result.left_out += 1
+            if result.left_out <= MOST_PROBLEMS:
+                result.problems.append(f"line {row.line}: {error}")
+            yield None, None
+            continue
+        is_new_id = repeats.add_id(report.source_event_id)
+        if earlier := repeats.take_equal(report, is_dated=is_dated):
+            yield report, earlier
+        elif not is_new_id:
+            earlier = repeats.take_barer(report, is_dated=is_dated, needs_its_id=True)
+            yield report if earlier else None, earlier
+        elif repeats.has_barer(report, is_dated=is_dated):
+            repeats.put_off(place, report.import_key)
+        else:
+            yield report, None
+    for place, row in enumerate(rows() if repeats.has_put_off() else ()):
+        if import_key := repeats.key_if_put_off(place):
+            report, is_dated = maker.make(row, import_key=import_key)
+            yield report, repeats.take_barer(report, is_dated=is_dated)
 
 
 @dataclass
@@ -107,8 +146,8 @@ class _ReportMaker:
     tags_by_spaces: bool
     serializer: ReportSerializer = field(default_factory=ReportSerializer)
 
-    def make(self, row: Row) -> Report | None:
-        """None for a row that is there already."""
+    def make(self, row: Row, *, import_key: str = "") -> _Made:
+        """A row that is read for the second time keeps its key."""
         if row.problem:
             raise Refusal(row.problem)
         cells = self.layout.fields_of(row)
@@ -120,12 +159,14 @@ class _ReportMaker:
         created_at = _moment(cells.get("created_at"), self.day_first)
         report.created_at = created_at or report.created_at
         # The key is unique in the database, so it also holds for two imports at once, and for erased text.
-        if report.source_event_id and not is_shortened(report.source_event_id):
+        if import_key:
+            report.import_key = import_key
+        elif report.source_event_id and not is_shortened(report.source_event_id):
             report.import_key = digest(report.source_event_id)
         else:  # numbered among its equals, so that a question asked twice counts twice
             content = digest([fields, created_at])
             report.import_key = digest([content, self.repeats.place_among_equals(content)])
-        return None if self.repeats.is_known(report, is_dated=bool(created_at)) else report
+        return _Made(report, is_dated=bool(created_at))
 
 
 def _typed(cells: dict[str, Any], *, tags_by_spaces: bool) -> dict[str, Any]:

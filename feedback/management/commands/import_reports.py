@@ -52,6 +52,10 @@ class Command(KebivoCommand):
         if result.skipped_columns:
             self.stdout.write(f"Skipped columns: {', '.join(map(repr, result.skipped_columns))}")
         self.stdout.write(f"Imported {count(result.added, 'report')}; {result.known:,} already there.")
+        for name, number in sorted(result.filled_in.items()):
+            self.stdout.write(f"Added {name} to {count(number, 'report')} of those.")
+        if result.filled_in["tags"]:
+            self.stdout.write("A report is routed once, so their gaps keep their teams.")
         if result.model_problem:
             self.stderr.write(f"{result.model_problem} Questions were grouped by wording; a worker catches up later.")
         for problem in result.problems:

@@ -7,10 +7,11 @@ import threading
 
 import pytest
 from django.core.management import CommandError, call_command
-from hypothesis import given
+from django.db import transaction
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from feedback.gaps.models import Report
+from feedback.gaps.models import GapGroup, Report
 from feedback.gaps.transfer import importing, rows
 from feedback.gaps.transfer.rows import read_rows
 
@@ -85,6 +86,52 @@ def test_a_question_that_was_really_asked_again_counts(load, column, one, other)
     load(f"question,{column}\nWhy?,{one}\n")
 
     assert "Imported 1 report" in load(f"question,{column}\nWhy?,{other}\n")
+
+
+TICKETS = "question,Opened,Labels,Ticket,Notes\n" + "".join(
+    f"{question},2026-03-14 09:30,{labels},{ticket},{notes}\n"
+    for question, labels, ticket, notes in [("Why?", "hr", 1, ""), ("Why?", "", 2, "Late"), ("How?", "it", "", "Soon")]
+)
+MORE_COLUMNS = ["tags=Labels", "source_event_id=Ticket", "context=Notes"]
+
+
+@given(st.lists(st.sets(st.sampled_from(MORE_COLUMNS)), min_size=1, max_size=3), st.booleans())
+@settings(max_examples=25)
+def test_a_file_adds_its_rows_once_whichever_columns_are_chosen(load, choices, is_dated):
+    with transaction.atomic():
+        for chosen in [*choices, MORE_COLUMNS]:
+            load(
+                TICKETS, *(f"--column={each}" for each in [*chosen, "created_at=Opened" if is_dated else "created_at="])
+            )
+
+        assert sorted(stored("question", "source_event_id", "tags", "context")) == [
+            ("How?", "", ["it"], "Soon"),
+            ("Why?", "1", ["hr"], ""),
+            ("Why?", "2", [], "Late"),
+        ]
+        transaction.set_rollback(True)
+
+
+def test_what_a_further_column_adds_is_told_and_reaches_the_gap(load):
+    load(TICKETS)
+
+    assert "0 reports; 3 already there.\nAdded tags to 2 reports of those." in load(TICKETS, "--column=tags=Labels")
+    assert GapGroup.objects.get(tags__name="hr").occurrence_count == 2
+
+
+@pytest.mark.parametrize("column", ["tags", "source_event_id"])
+def test_a_new_row_does_not_take_the_place_of_one_that_follows(load, column):
+    load(f"question,{column}\nWhy?,\n")
+
+    assert "Imported 1 report; 1 already there" in load(f"question,{column}\nWhy?,x\nWhy?,\n")
+    assert [bool(value) for value in stored(column)] == [False, True]
+
+
+def test_parting_tags_by_spaces_adds_no_row(load):
+    load(file := "question,tags\nWhy?,leave hr\n")
+
+    assert "1 already there" in load(file, "--tags-by-spaces")
+    assert {"leave", "hr"} <= set(stored("tags")[0])
 
 
 @pytest.mark.parametrize("encoding", IN_CODE_PAGES)
