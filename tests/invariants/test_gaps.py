@@ -18,7 +18,7 @@ from kebivo.core.items.undo import undo
 from kebivo.core.models import Agent, Delivery, Destination, Project, User
 from kebivo.core.notifications.sending import try_delivery
 from knowledge.models import KnowledgeBase, ProjectLink
-from tests.support.machines import Company, members, people, pick, picks, run_machine, teams
+from tests.support.machines import MEMBERS, Company, members, people, pick, picks, run_machine, teams
 
 RULES = {"leave": ("hr", "every_report"), "vpn": ("it", "new_groups"), "contract": ("legal", "every_report")}
 """For each tag, its team and when that team's list is mailed."""
@@ -66,7 +66,8 @@ class Gaps(Company):
         super().__init__()
         self.project = Project.objects.create(name="support", grouping="exact", fallback_team=self.teams[FALLBACK])
         for tag, (team, notify) in RULES.items():
-            to = Destination.objects.create(name=team, type="email", to=[f"{team}@lists.example.com"])
+            addresses = [f"{team}@lists.example.com", *(f"{name}@example.com" for name in MEMBERS)]
+            to = Destination.objects.create(name=team, type="email", to=addresses)
             self.project.rules.create(name=tag, tags=[tag], team=self.teams[team], notify=notify).to.add(to)
         self.project.fallback_to.add(Destination.objects.get(name=FALLBACK))
         self.notes = KnowledgeBase.objects.create(name="handbook", path="/nowhere")
@@ -201,6 +202,7 @@ class Gaps(Company):
 
     @rule()
     def send(self):
+        mailed = set()
         for delivery in Delivery.objects.filter(status="pending").order_by("pk"):
             mail.outbox.clear()
             try_delivery(delivery)
@@ -211,6 +213,14 @@ class Gaps(Company):
                 owning = User.objects.filter(teams__name__in=owners, is_active=True).values_list("email", flat=True)
                 allowed = {*owning, *(f"{team}@lists.example.com" for team in owners)}
                 assert set(sent.recipients()) <= allowed, "a team was mailed what it doesn't own"
+                copies = {(address, delivery.key) for address in sent.recipients()}
+                assert mailed.isdisjoint(copies), "someone was mailed twice"
+                mailed |= copies
+
+    @rule(who=members)
+    def leave_every_team_and_send(self, who):
+        self.person(who).teams.clear()
+        self.send()
 
     @invariant()
     def only_owners_see_and_hold_a_gap(self):

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from feedback.gaps.rules import router_of
 from kebivo.core.links import console_path
-from kebivo.core.models import Team
+from kebivo.core.models import Team, User
 from kebivo.site.setup_warnings.find import setup_warnings
 from knowledge.tasks import refresh_indexes
 
 BASE = {"teams": [{"name": "hr"}], "destinations": [{"name": "mail", "type": "email", "to": "hr@example.com"}]}
 IN_IT = {"teams": [{"name": "hr"}, {"name": "it", "members": ["HR@example.com"]}]}
+CORRECTIONS = {"name": "put right", "event_types": ["knowledge_correction"], "team": "hr"}
 JUDGE = {"name": "kind", "eval_type": "llm_judge", "config": {"rubric": "It is kind."}}
 
 
@@ -48,12 +49,14 @@ def warned(db, tmp_path):
         (notes(digest={"at": "00:00"}), "a time but no destination"),
         (notes(digest={"to": "mail"}), "a destination but no time"),
         (notes(owners={"/srv/kb/policies": "hr"}), "whole path"),
+        (notes(owners={"policy/": "hr"}), "not among its folders"),
         (notes(ignore=["!"]), "is not valid"),
         (notes(ignore=["!drafts"]), "there is none"),
         (notes() | {"agents": [{"name": "a", "reads": "/srv/kb/policies"}]}, "in Reads is a whole path"),
         (notes() | {"agents": [{"name": "a", "writes": "C:\\kb"}]}, "in Writes is a whole path"),
         (rules({"name": "all", "team": "hr"}, {"name": "leave", "tags": "leave", "team": "hr"}), "never reached"),
         (rules({"name": "leave", "tags": "leave"}), "no team and no destination"),
+        (rules(CORRECTIONS), "doesn't accept corrections"),
         (IN_IT | rules({"name": "leave", "team": "hr", "to": "mail"}), "never reaches hr@example.com. Add them"),
         (IN_IT | rules({"name": "leave", "to": "mail"}), "never reaches hr@example.com. Give it"),
         (IN_IT | rules(fallback={"to": "mail"}), "Its fallback: People are mailed only"),
@@ -90,6 +93,47 @@ def test_sound_set_up_gets_no_warning(warned):
     )
 
     assert warned(setup | {"agents": [{"name": "a", "reads": "/policies", "writes": "not/yet"}]}) == []
+
+
+def test_what_is_right_before_the_notes_are_read_gets_no_warning(warned):
+    assert warned(notes(owners={"./POLICIES/": "hr", ".": "hr"}) | rules(CORRECTIONS, accept_corrections=True)) == []
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        rules({"name": "leave", "team": "hr", "to": "mail"}),
+        rules({"name": "all", "to": "mail", "continue": True}, {"name": "rest", "team": "hr"}),
+        rules(fallback={"to": "mail"}),
+        pipeline(to="mail"),
+    ],
+)
+def test_a_typed_address_of_someone_in_no_team_is_named(warned, setup):
+    User.objects.create_user("hr@example.com")
+
+    [line] = warned(setup)
+
+    assert "never reaches hr@example.com, who is in no team" in line
+
+
+def test_a_typed_address_of_someone_switched_off_is_named(warned):
+    User.objects.create_user("hr@example.com", is_active=False)
+
+    [line] = warned(rules({"name": "leave", "team": "hr", "to": "mail"}))
+
+    assert "Destination mail: It never mails hr@example.com, who is switched off" in line
+
+
+def test_a_note_that_names_an_unknown_owner_is_named(handbook, owner):
+    owners = {"a.md": "HR", "b.md": owner.email, "c.md": "payrol", "d.md": "Payrol"}
+    handbook.write({path: f"---\nowner: {name}\n---\nText" for path, name in owners.items()}).audit()
+
+    [warning] = setup_warnings()
+
+    assert "“payrol” (c.md and 1 more)" in warning.text
+    assert "HR" not in warning.text
+    Team.objects.create(name="payrol")
+    assert setup_warnings() == []
 
 
 def test_a_mistyped_folder_owner_and_an_empty_folder_are_noticed_once_the_notes_are_read(handbook, it):

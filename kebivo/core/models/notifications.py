@@ -108,7 +108,7 @@ class Delivery(models.Model):
     next_try_at = models.DateTimeField(default=timezone.now)
     created_at = models.DateTimeField(default=timezone.now)
     taken_for = models.JSONField(default=list, blank=True)
-    """While only some addresses have it: those for which the mail server took it. No later try mails them."""
+    """The addresses for which the mail server took it. No later try mails them, nor does another destination."""
     refused_for = models.JSONField(default=list, blank=True)
     """Those that the mail server refused for good."""
 

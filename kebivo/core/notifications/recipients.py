@@ -99,8 +99,6 @@ def _may_hear(person: Person, audience: Audience) -> bool:
         return False
     if audience.is_for_anyone or person.is_administrator or person.id == audience.person_id:
         return True
-    if not person.team_ids:
-        return True  # only an administrator who typed their address can have put them here
     return not person.team_ids.isdisjoint(audience.team_ids)
 
 

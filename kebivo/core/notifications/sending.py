@@ -5,6 +5,7 @@ import logging
 import random
 import time
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
@@ -19,12 +20,14 @@ from kebivo.core.notifications.bursts import hold_or_fold
 from kebivo.core.notifications.channels import CHANNELS
 from kebivo.core.notifications.channels.base import Outcome
 from kebivo.core.notifications.notices import Withdrawn
+from kebivo.core.notifications.overlap import mailed_elsewhere, turn_of
 from kebivo.core.notifications.retries import end_of_pause, next_try
 from kebivo.core.notifications.rewording import REWORDED, Copy, reword
 from kebivo.lib.text import one_line
 
 LEASE_PREFIX = "destination:"
 TURN_SECONDS = 60
+GIVE_WAY_FOR = timedelta(seconds=1)
 RECORDED = ("tries", "status", "next_try_at", "taken_for", "refused_for", *REWORDED)
 logger = logging.getLogger(__name__)
 
@@ -57,9 +60,18 @@ def _drain(destination_id: int) -> None:
             continue
         if (wait := not_before - time.monotonic()) > 0:
             time.sleep(wait)
-        try_delivery(delivery)
+        _try_in_turn(delivery)
         if channel := CHANNELS.get(delivery.destination.type):
             not_before = time.monotonic() + channel.seconds_between
+
+
+def _try_in_turn(delivery: Delivery) -> Outcome | None:
+    """None if it was put off for a moment, as another sender is at work on the same mail."""
+    with turn_of(delivery) as is_its_turn:
+        if is_its_turn:
+            return try_delivery(delivery)
+    Delivery.objects.filter(pk=delivery.pk).update(next_try_at=timezone.now() + GIVE_WAY_FOR)
+    return None
 
 
 def try_delivery(delivery: Delivery) -> Outcome:
@@ -76,10 +88,11 @@ def try_delivery(delivery: Delivery) -> Outcome:
 
 
 def _send_copies(delivery: Delivery, copies: list[Copy]) -> Outcome:
-    """To the addresses that no earlier try has settled."""
-    settled, outcomes = {*delivery.taken_for, *delivery.refused_for}, []
+    """To the addresses that no earlier try has settled, and no other destination has mailed."""
+    settled = {address.lower() for address in (*delivery.taken_for, *delivery.refused_for)} | mailed_elsewhere(delivery)
+    outcomes = []
     for wording, addresses in copies:
-        left = [address for address in addresses if address not in settled]
+        left = [address for address in addresses if address.lower() not in settled]
         if left or not settled:
             worded = copy.copy(delivery)
             worded.subject, worded.text, worded.url = wording
@@ -126,10 +139,10 @@ def _record(delivery: Delivery, outcome: Outcome) -> None:
 def _move_on(delivery: Delivery, outcome: Outcome) -> None:
     delivery.tries += 1
     again = next_try(delivery.tries, now=timezone.now(), retry_after=outcome.retry_after, chance=random.random())
-    if outcome.succeeded:
-        delivery.status, delivery.taken_for = Delivery.Status.SENT, []
-        return
     delivery.taken_for = [*delivery.taken_for, *outcome.taken_for]
+    if outcome.succeeded:
+        delivery.status = Delivery.Status.SENT
+        return
     delivery.refused_for = [*delivery.refused_for, *outcome.refused_for]
     if outcome.is_withdrawn:
         delivery.status = Delivery.Status.WITHDRAWN
@@ -151,6 +164,6 @@ def send_at_once(key: str) -> list[str]:
             problems.append(f"{delivery.destination} has asked for a pause. The worker sends it after that.")
             continue
         with leases.lease(f"{LEASE_PREFIX}{delivery.destination_id}") as won:
-            if won and untried.exists() and not (outcome := try_delivery(delivery)).succeeded:
+            if won and untried.exists() and (outcome := _try_in_turn(delivery)) and not outcome.succeeded:
                 problems.append(f"{delivery.destination}: {outcome.detail}")
     return problems

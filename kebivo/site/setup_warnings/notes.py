@@ -1,16 +1,21 @@
 """Knowledge bases and agents whose folders, patterns or times have no effect."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, Min, OuterRef
 
 from audit.models import Run
 from kebivo.core.models import Agent
+from kebivo.lib.text import count
 from knowledge.models import KnowledgeBase, Note
+from knowledge.owners import Owners
+from knowledge.paths import is_under
 
 _WHOLE_PATH = re.compile(r"/|~|[A-Za-z]:[/\\]|\\\\|\w+://")
 INSIDE = "Give it from the knowledge base's own folder, like policies/hr."
+OWNERS_NAMED = 5
 
 
 def of_knowledge_bases() -> Iterator[tuple[KnowledgeBase, str]]:
@@ -21,6 +26,7 @@ def of_knowledge_bases() -> Iterator[tuple[KnowledgeBase, str]]:
     for row in rows:
         for text in (*_of_folders(row, has_notes=row.has_notes), *_of_digest(row, was_posted=row.was_posted)):
             yield row, text
+        yield from ((row, text) for text in _of_named_owners(row))
         for pattern in row.ignore:
             if cause := _pattern_fault(pattern, row):
                 yield row, f"The Ignore pattern “{pattern}” {cause}"
@@ -29,24 +35,53 @@ def of_knowledge_bases() -> Iterator[tuple[KnowledgeBase, str]]:
 def _of_folders(knowledge_base: KnowledgeBase, *, has_notes: bool) -> Iterator[str]:
     source = knowledge_base.open_source()
     is_here = source.is_reachable()
+    is_empty = bool(knowledge_base.indexed_at) and not has_notes
     if not is_here:
         yield f"Its folder, {knowledge_base.path}, can't be found on this server, so it can't be audited here."
-    elif knowledge_base.indexed_at and not has_notes:
+    elif is_empty:
         yield f"Its folder, {knowledge_base.path}, has no notes."
     for folder in knowledge_base.owners:
         if _is_whole_path(folder, [knowledge_base]):
             yield f"“{folder}” in Folder owners is a whole path, so it matches no note. {INSIDE}"
-        elif is_here and has_notes and not _has_folder(knowledge_base, folder):
+        elif is_here and not is_empty and not _has_folder(knowledge_base, folder):
             yield f"“{folder}” in Folder owners is not among its folders, so it matches no note."
 
 
 def _has_folder(knowledge_base: KnowledgeBase, folder: str) -> bool:
     """Owners match in any letter case, which the disk may not."""
-    inner = folder.removeprefix("./").strip("/")
-    return (
-        knowledge_base.open_source().exists(inner)
-        or knowledge_base.notes.filter(path__istartswith=f"{inner}/").exists()
-    )
+    inner, source = folder.removeprefix("./").strip("/"), knowledge_base.open_source()
+    if source.exists(inner):
+        return True
+    if knowledge_base.indexed_at:
+        return knowledge_base.notes.filter(path__istartswith=f"{inner}/").exists()
+    try:
+        listing = source.list_files(ignore=[])
+    except OSError:  # which the audit reports, with its cause
+        return True
+    return any(is_under(path, folder) for path in (*listing.folders, *listing.files))
+
+
+def _of_named_owners(knowledge_base: KnowledgeBase) -> Iterator[str]:
+    """The `owner` fields of the notes, as they were last read."""
+    named = knowledge_base.notes.exclude(owner="").values_list("owner").annotate(first=Min("path"), number=Count("pk"))
+    if not named:
+        return
+    known = Owners(knowledge_base).by_name
+    spellings = defaultdict(list)
+    for owner, path, number in sorted(named, key=lambda row: row[1]):
+        if owner.casefold() not in known:
+            spellings[owner.casefold()].append((owner, path, number))
+    entries = []
+    for rows in list(spellings.values())[:OWNERS_NAMED]:
+        (owner, path, _), more = rows[0], sum(number for _, _, number in rows) - 1
+        entries.append(f"“{owner}” ({path} and {more:,} more)" if more else f"“{owner}” ({path})")
+    if unnamed := len(spellings) - len(entries):
+        entries.append(f"and {count(unnamed, 'other')}")
+    if entries:
+        yield (
+            f"Notes name an owner that is no team and no team's member: {', '.join(entries)}. "
+            "Such a note goes to the owner of its folder."
+        )
 
 
 def _of_digest(knowledge_base: KnowledgeBase, *, was_posted: bool) -> Iterator[str]:

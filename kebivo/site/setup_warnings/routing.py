@@ -11,7 +11,9 @@ from feedback.reviews.models import Handler
 from kebivo.core.models import Destination, Project
 from kebivo.core.notifications.channels.webhook import length_fault
 from kebivo.core.notifications.directory import read_directory
-from kebivo.core.notifications.recipients import Audience, Directory, recipients
+from kebivo.core.notifications.recipients import Audience, Directory, Person, recipients
+
+OWN_ONLY = "People are mailed only what their teams own, so it never reaches"
 
 
 def of_rules() -> Iterator[tuple[Rule, str]]:
@@ -27,8 +29,12 @@ def of_rules() -> Iterator[tuple[Rule, str]]:
                 )
             elif not (rule.team_id or rule.to.all()):
                 yield rule, "It has no team and no destination, so only administrators see its reports."
-            elif rule.team_id or not rule.continues:  # or else a later rule gives the team
+            elif set(rule.event_types) == {EventType.CORRECTION} and not project.accept_corrections:
+                yield rule, f"It takes only corrections, and {project} doesn't accept corrections, so none can arrive."
+            elif rule.team_id or not rule.continues:
                 yield from ((rule, text) for text in _unheard(rule.to.all(), rule.team_id, directory))
+            else:  # a later rule gives the team
+                yield from ((rule, text) for text in _in_no_team(_listed(rule.to.all(), directory)))
             if not rule.continues:
                 stopping.append(rule)
 
@@ -74,19 +80,39 @@ def of_destinations() -> Iterator[tuple[Destination, str]]:
     for webhook in Destination.objects.filter(type=Destination.Type.WEBHOOK):
         if fault := length_fault(webhook.secret):
             yield webhook, f"{fault} It still signs, but make a new one."
+    directory = _directory()
+    for typed in Destination.objects.filter(type=Destination.Type.EMAIL, team=None, person=None).only("name"):
+        if off := [person for person in _listed([typed], directory) if not person.is_active]:
+            yield typed, f"It never mails {_who_is(off)} switched off. Take them off it."
 
 
 def _directory() -> Directory:
     return read_directory([], Destination.objects.filter(type=Destination.Type.EMAIL))
 
 
+def _listed(destinations: Iterable[Destination], directory: Directory) -> list[Person]:
+    """The people who have these destinations' addresses."""
+    listings = [directory.destinations[each.pk] for each in destinations if each.pk in directory.destinations]
+    addresses = {address.lower() for listing in listings for address in directory.addresses_of(listing.target)}
+    return sorted((person for person in directory.people if person.email in addresses), key=lambda each: each.email)
+
+
 def _unheard(destinations: Iterable[Destination], team_id: int | None, directory: Directory) -> Iterator[str]:
     """Names the people whom these destinations list, and who aren't mailed what this team owns."""
-    named = frozenset(each.pk for each in destinations if each.pk in directory.destinations)
+    named = frozenset(each.pk for each in destinations)
     audience = Audience(destination_ids=named, team_ids=frozenset([team_id] if team_id else []))
-    listed = {address.lower() for pk in named for address in directory.addresses_of(directory.destinations[pk].target)}
     mailed = {address.lower() for addresses in recipients(audience, directory).values() for address in addresses}
-    switched_off = {person.email for person in directory.people if not person.is_active}
-    if unheard := sorted(listed - mailed - switched_off):
+    unheard = [each for each in _listed(destinations, directory) if each.is_active and each.email not in mailed]
+    if outsiders := [person.email for person in unheard if person.team_ids]:
         advice = "Add them to its team" if team_id else "Give it their team"
-        yield f"People are mailed only what their teams own, so it never reaches {', '.join(unheard)}. {advice}."
+        yield f"{OWN_ONLY} {', '.join(outsiders)}. {advice}."
+    yield from _in_no_team(unheard)
+
+
+def _in_no_team(people: Iterable[Person]) -> Iterator[str]:
+    if alone := [person for person in people if person.is_active and not (person.team_ids or person.is_administrator)]:
+        yield f"{OWN_ONLY} {_who_is(alone)} in no team. Add them to the owning team, or take them off the destination."
+
+
+def _who_is(people: list[Person]) -> str:
+    return f"{', '.join(person.email for person in people)}, who {'is' if len(people) == 1 else 'are'}"

@@ -5,7 +5,7 @@ from kebivo.core.notifications.recipients import Audience, Directory, Listing, P
 HR, IT, EMPTY = 1, 2, 3
 HOOK, LIST, HR_MAILBOX, DELETED, MIXED, GONE = range(10, 16)
 TO_MIXED = Target("destination", MIXED)
-TRUSTED = ["admin@x", "teamless@x", "unknown@x"]
+TRUSTED = ["admin@x", "unknown@x"]
 TO_HOOK, TO_LIST = Target("destination", HOOK), Target("destination", LIST)
 TO_HR, TO_IT = Target("team", HR), Target("team", IT)
 DIRECTORY = Directory(
@@ -13,7 +13,7 @@ DIRECTORY = Directory(
         HOOK: Listing(TO_HOOK),
         LIST: Listing(TO_LIST, ["desk@x", "Daily@x"]),
         HR_MAILBOX: Listing(TO_HR),
-        MIXED: Listing(TO_MIXED, ["ann@x", "IAN@x", "off@x", "former-admin@x", *TRUSTED]),
+        MIXED: Listing(TO_MIXED, ["ann@x", "IAN@x", "off@x", "former-admin@x", "teamless@x", *TRUSTED]),
         GONE: Listing(Target("destination", GONE), ["former-admin@x"]),
     },
     [
@@ -37,14 +37,14 @@ CASES = {
     "or of nobody's": ([HR_MAILBOX], [], {}, {}),
     "and doesn't speak for another team": ([HR_MAILBOX], [IT], {"falls_to_teams": True}, {TO_IT: ["ian@x"]}),
     "but gets counts": ([HR_MAILBOX], [], {"is_for_anyone": True}, {TO_HR: ALL_OF_HR}),
-    "a list leaves off outsiders and the switched off": ([MIXED], [HR], {}, {TO_MIXED: ["ann@x", *TRUSTED]}),
+    "a list leaves off all but the owners' members": ([MIXED], [HR], {}, {TO_MIXED: ["ann@x", *TRUSTED]}),
     "an item with no team is no team member's": ([MIXED], [], {}, {TO_MIXED: TRUSTED}),
     "either owner hears": ([MIXED], [HR, IT], {}, {TO_MIXED: ["ann@x", "IAN@x", *TRUSTED]}),
     "counts are for all who are switched on": (
         [MIXED],
         [],
         {"is_for_anyone": True},
-        {TO_MIXED: ["ann@x", "IAN@x", *TRUSTED]},
+        {TO_MIXED: ["ann@x", "IAN@x", "teamless@x", *TRUSTED]},
     ),
     "a list with nobody left hears nothing": ([GONE], [HR], {}, {}),
     "it falls to every owner": ([], [HR, IT], {"falls_to_teams": True}, {TO_HR: ALL_OF_HR, TO_IT: ["ian@x"]}),

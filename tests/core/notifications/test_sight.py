@@ -15,6 +15,7 @@ from kebivo.core.items.working import hand_over
 from kebivo.core.models import Delivery, Destination, User
 from kebivo.core.notifications.bursts import hold_or_fold
 from kebivo.core.notifications.outbox import team_mailbox
+from kebivo.core.teams import delete_team
 from tests.support.mail import move_clock, read_by, send_waiting
 
 pytestmark = pytest.mark.usefixtures("db", "mailbox")
@@ -44,6 +45,21 @@ def test_a_retry_goes_to_the_members_of_its_own_day(project, hr, owner, report, 
     send_waiting()
 
     assert [mail["To"] for mail in mailbox.messages] == ["new@example.com"]
+
+
+@pytest.mark.parametrize("is_team_deleted", [False, True])
+def test_someone_who_is_left_in_no_team_hears_nothing(
+    project, hr, it, owner, administrator, report, mailbox, is_team_deleted
+):
+    project.fallback_to.create(name="typed", type="email", to=[owner.email, "desk@example.com"])
+    report("Queued before?")
+    if is_team_deleted:
+        delete_team(hr, successor=it, by=administrator)
+    else:
+        hr.members.clear()
+    report("Asked after?"), send_waiting()
+
+    assert [mail["To"] for mail in mailbox.messages] == ["desk@example.com"] * 2
 
 
 def test_a_switched_off_administrator_gets_no_unrouted_question(other_project, administrator, report, mailbox):
