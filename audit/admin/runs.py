@@ -40,11 +40,11 @@ class AuditState:
     is_folder_missing: bool
 
 
-def audit_state(knowledge_base: KnowledgeBase) -> AuditState:
+def audit_state(knowledge_base: KnowledgeBase, reader: User) -> AuditState:
     return AuditState(
         knowledge_base=knowledge_base,
         run=knowledge_base.runs.defer("results").order_by("pk").last(),
-        lights=current_lights(knowledge_base, now=timezone.now()),
+        lights=current_lights(knowledge_base, now=timezone.now(), reader=reader),
         is_requested=AuditRequest.objects.filter(knowledge_base=knowledge_base).exists(),
         is_folder_missing=is_folder_missing(knowledge_base),
     )
@@ -82,7 +82,7 @@ class RunAdmin(ItemPage, OwnedAdmin):
     def item_context(self, request: HttpRequest, item: Run) -> dict[str, Any]:
         user, knowledge_base, state = person(request), item.knowledge_base, None
         if knowledge_bases_of(user).filter(pk=knowledge_base.pk).exists():
-            state = audit_state(knowledge_base)
+            state = audit_state(knowledge_base, user)
             if state.run != item:
                 state.lights = []
         findings = Finding.objects.visible_to(user).filter(knowledge_base=knowledge_base)
@@ -120,5 +120,5 @@ class LatestAuditsPanel(Panel):
     order = 10
 
     def context(self) -> dict[str, Any] | None:
-        states = [audit_state(knowledge_base) for knowledge_base in knowledge_bases_of(self.user)]
+        states = [audit_state(knowledge_base, self.user) for knowledge_base in knowledge_bases_of(self.user)]
         return {"states": states, "overdue": timezone.now() - OVERDUE_AFTER} if states else None

@@ -10,7 +10,8 @@ from audit.findings.content import CONTENT, content_of, split_off
 from audit.findings.matching import SHARED_SUBJECTS, detailed_flags_of
 from audit.models import Finding
 from audit.results import Flag
-from kebivo.core.items.working import lock, people_for
+from kebivo.core.items.claims import release_if_lost
+from kebivo.core.items.working import lock
 from kebivo.core.models import Team
 from knowledge.models import KnowledgeBase
 from knowledge.owners import Owners
@@ -81,8 +82,7 @@ def _give(finding: Finding, owners: list[int | None]) -> None:
     finding.set_teams(team_ids)
     finding.is_told = told.get(finding.team_id, False)
     finding.is_other_team_told = told.get(finding.other_team_id, False)
-    if finding.assignee_id and not people_for(team_ids).filter(pk=finding.assignee_id).exists():
-        finding.assignee = None
-    finding.save(update_fields=["is_told", "is_other_team_told", "assignee"])
+    finding.save(update_fields=["is_told", "is_other_team_told"])
     names = " and ".join(team.name for team in Team.objects.filter(pk__in=team_ids))
     finding.log(f"Now owned by {names or 'no team'}", by=None, text="It goes to whoever owns the notes.")
+    release_if_lost(finding, is_news=False)  # the audit's mail tells its new team

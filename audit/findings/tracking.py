@@ -5,6 +5,7 @@ A finding closes as fixed only when its check says that it examined every one of
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from django.db.models import F
 from django.utils import timezone
@@ -25,6 +26,7 @@ from audit.findings.owners import ABOUT_FILES, follow_owners
 from audit.models import Finding, FindingChange, Run
 from audit.results import Flag, Result, Verdict
 from kebivo.core.bulk import update_rows
+from kebivo.core.items.claims import release_lost_claims
 from kebivo.core.models.work_items import is_awake
 from knowledge.models import KnowledgeBase
 
@@ -32,6 +34,14 @@ STATE = ("identity", "status", "closed_at", "is_told", "is_other_team_told", "ru
 CHUNK = 2_000
 OPEN, FIXED, UNCHECKED = Finding.Status.OPEN, Finding.Status.FIXED, Finding.Status.UNCHECKED
 WHY_UNCHECKED = "Nobody has seen it fixed. What it is about was deleted, moved, renamed or left out of the audit."
+WHY_UNCHECKED_IN_PLACE = {
+    "stale_note": "Its note no longer says when it was updated, so its age can't be told.",
+    "front_matter_missing": "Its note has no front matter, and the audit no longer asks for any.",
+    "front_matter_invalid": "Its note has no front matter any more, and the audit asks for none.",
+    "broken_anchor": "The note that its link leads to was deleted, moved, renamed or left out of the audit.",
+    "conflicting_notes": "Both sentences still stand, but are no longer compared, as after a new title or status.",
+}
+"""For a finding whose own notes are all still audited."""
 
 
 @dataclass
@@ -122,7 +132,8 @@ class Comparison:
         return [(flag, result.verdict_on(flag)) for flag in missing]
 
     def _close(self, finding: Finding, run: Run, changes: _Changes) -> None:
-        verdicts = {verdict for _, verdict in self._missing_places(finding)}
+        missing = self._missing_places(finding)
+        verdicts = {verdict for _, verdict in missing}
         if Verdict.UNDECIDED in verdicts:
             return
         if verdicts == {Verdict.PASSED}:
@@ -130,16 +141,33 @@ class Comparison:
             changes.log(finding, "Fixed")
         else:
             finding.status = UNCHECKED
-            changes.log(finding, "No longer checked", WHY_UNCHECKED)
+            changes.log(finding, "No longer checked", self._why_unchecked(finding, missing))
         finding.closed_at = run.started_at
         changes.rows.append(finding)
+
+    def _why_unchecked(self, finding: Finding, missing: list[tuple[Flag, Verdict]]) -> str:
+        if finding.code not in WHY_UNCHECKED_IN_PLACE:
+            return WHY_UNCHECKED
+        flags = [flag for flag, verdict in missing if verdict == Verdict.NOT_CHECKED]
+        paths = {flag.path for flag in flags}
+        if finding.code == "conflicting_notes":
+            paths |= {flag.target for flag in flags}
+        if paths <= self._audited_paths:
+            return f"Nobody has seen it fixed. {WHY_UNCHECKED_IN_PLACE[finding.code]}"
+        return WHY_UNCHECKED
+
+    @cached_property
+    def _audited_paths(self) -> set[str]:
+        return set(self.knowledge_base.notes.values_list("path", flat=True))
 
     def _refresh(self, finding: Finding, match: Match, run: Run, changes: _Changes) -> None:
         missing = self._missing_places(finding) if finding.status == OPEN else []
         values = content_of(match.flags + [flag for flag, verdict in missing if verdict == Verdict.UNDECIDED])
         values["identity"] = match.identity
         if dropped := {flag.path for flag, verdict in missing if verdict == Verdict.NOT_CHECKED}:
-            changes.log(finding, f"No longer checked in {len(dropped):,} of its notes", WHY_UNCHECKED)
+            changes.log(
+                finding, f"No longer checked in {len(dropped):,} of its notes", self._why_unchecked(finding, missing)
+            )
         if finding.is_noise:
             values |= _under_noise(finding, match.flags[0], changes)
         if finding.status in (FIXED, UNCHECKED):
@@ -161,6 +189,8 @@ class Comparison:
         if changes.history:
             stored.filter(is_awake(), run=run, has_come_back=True).update(waiting_since=timezone.now())
         FindingChange.objects.bulk_create(changes.history)
+        if any(finding.assignee_id for finding in changes.moved):
+            release_lost_claims()
         if "notes" in self.results:
             follow_owners(self.knowledge_base.pk, only_open=True)
 

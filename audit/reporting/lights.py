@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from typing import TypedDict
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from audit.checks.table import CHECKS
 from audit.findings.kinds import KINDS
@@ -12,6 +12,7 @@ from audit.models import Finding, Run
 from audit.reporting.digest import light_of
 from audit.reporting.digest_period import merged, runs_of_day
 from audit.results import Result
+from kebivo.core.models import User
 from knowledge.models import KnowledgeBase
 
 OVERDUE_AFTER = timedelta(hours=26)
@@ -23,16 +24,21 @@ class Light(TypedDict):
     text: str
     """The check's line when it last ran."""
     open: int
+    own: int
+    """Those of the open ones that the reader may see."""
     checked_at: datetime | None
     is_overdue: bool
 
 
-def current_lights(knowledge_base: KnowledgeBase, *, now: datetime) -> list[Light]:
+def current_lights(knowledge_base: KnowledgeBase, *, now: datetime, reader: User | None = None) -> list[Light]:
     """Empty before the first run. A check that is overdue, or whose audit has failed since, is never green."""
     latest = knowledge_base.runs.only("started_at", "problem", "knowledge_base").order_by("pk").last()
     if latest is None:
         return []
-    that_day, open_codes = runs_of_day(knowledge_base, latest.started_at), _open_codes(knowledge_base)
+    that_day = runs_of_day(knowledge_base, latest.started_at)
+    pressing = Finding.objects.pressing().filter(knowledge_base=knowledge_base)
+    open_codes = _open_codes(pressing)
+    seen_codes = _open_codes(pressing.visible_to(reader)) if reader and not reader.is_superuser else open_codes
     lights = []
     for check in CHECKS:
         runs = [run for run in that_day if check in run.results] or _last_run_of(knowledge_base, check)
@@ -46,13 +52,20 @@ def current_lights(knowledge_base: KnowledgeBase, *, now: datetime) -> list[Ligh
         text = lines[-1] if lines else f"{CHECKS[check].title}: not checked yet"
         number = open_codes[check].total()
         lights.append(
-            Light(check=check, light=light, text=text, open=number, checked_at=checked_at, is_overdue=is_overdue)
+            Light(
+                check=check,
+                light=light,
+                text=text,
+                open=number,
+                own=seen_codes[check].total(),
+                checked_at=checked_at,
+                is_overdue=is_overdue,
+            )
         )
     return lights
 
 
-def _open_codes(knowledge_base: KnowledgeBase) -> dict[str, Counter[str]]:
-    pressing = Finding.objects.pressing().filter(knowledge_base=knowledge_base)
+def _open_codes(pressing: QuerySet[Finding]) -> dict[str, Counter[str]]:
     by_check: dict[str, Counter[str]] = defaultdict(Counter)
     for code, number in pressing.order_by().values_list("code").annotate(Count("pk")):
         by_check[KINDS[code].check][code] = number

@@ -13,15 +13,21 @@ from kebivo.console.panels import panels_of
 KEY = "draft"
 
 
-def keep_draft(request: HttpRequest, item: Any, action: type[Action]) -> None:
+def unused_text(request: HttpRequest, item: Any, action: type[Action]) -> dict[str, str]:
+    """Asked before the press, which may change what the untouched fields should show."""
     typed: dict[str, str] = {}
     if "note" not in action.base_fields and request.POST.get("note"):
         typed["note"] = request.POST["note"]
-    panels = panels_of(type(item), person(request), item)
+    panels = panels_of(type(item), person(request), item, request.POST)
     used = {subform for _, subform in subforms_of(action, panels)}
-    for subform in {subform for panel in panels for subform in panel.subforms.values()} - used:
-        if subform.is_in(request.POST):
-            typed |= {name: request.POST.get(name, "") for name in subform.base_fields}
+    for panel in panels:
+        for subform in set(panel.subforms.values()) - used:
+            if subform.is_in(request.POST):
+                typed |= {name: request.POST.get(name, "") for name in subform(panel).changed_data}
+    return typed
+
+
+def keep_draft(request: HttpRequest, item: Any, typed: dict[str, str]) -> None:
     if typed:
         request.session[KEY] = {"item": str(item.pk), "typed": typed}
 

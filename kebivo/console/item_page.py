@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 from django import forms
 from django.contrib import messages
@@ -38,6 +38,20 @@ class PressForm(forms.Form):
     do = forms.CharField()
 
 
+def pressed_data(request: HttpRequest) -> QueryDict | None:
+    """What was posted, with the fields that the button carries after its action's name, as in `merge?gap=7`.
+
+    So a button in any row belongs to the page's one form, and what was typed there is sent with it.
+    """
+    if (sent := posted(request)) is None:
+        return None
+    data = sent.copy()
+    data["do"], _, carried = sent.get("do", "").partition("?")
+    for name, value in parse_qsl(carried):
+        data[name] = value
+    return data
+
+
 class ItemPage(ModelAdmin):
     item_template: str
     item_actions: Sequence[type[Action]] = ()
@@ -57,7 +71,7 @@ class ItemPage(ModelAdmin):
         return {action.name: action for action in [*self.own_actions(), *added]}
 
     def pressed(self, request: HttpRequest) -> type[Action] | None:
-        form = PressForm(posted(request))
+        form = PressForm(pressed_data(request))
         return self.all_actions().get(form.cleaned_data["do"]) if form.is_valid() else None
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
@@ -102,7 +116,7 @@ class ItemPage(ModelAdmin):
         if not action.done:
             return self._show(request, item)
         recorder = Recorder()
-        perform(action, item, person(request), request.POST, recorder=recorder)
+        perform(action, item, person(request), pressed_data(request) or {}, recorder=recorder)
         say_done(request, action.done, action, recorder)
         if action.opens_next:
             return redirect(with_filters(self.next_page(request, item), request))
@@ -110,7 +124,7 @@ class ItemPage(ModelAdmin):
         return redirect(with_filters(request.path if is_still_visible else THE_LIST, request))
 
     def _show(self, request: HttpRequest, item: Any, *, status: int = 200) -> HttpResponse:
-        user, data = person(request), posted(request)
+        user, data = person(request), pressed_data(request)
         actions = [action for action in self.own_actions() if may_act(request) and action.is_offered(item)]
         offered = {action.name: action(data_for(action, data), item, user) for action in actions}
         panels = panels_of(self.model, user, item, data)

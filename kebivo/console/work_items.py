@@ -10,12 +10,14 @@ from django.contrib.admin.options import IncorrectLookupParameters
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from kebivo.console.access import person
 from kebivo.console.actions import Action
 from kebivo.console.bases import OwnedAdmin
+from kebivo.console.drafts import keep_draft, restore_draft, unused_text
 from kebivo.console.item_page import LIST_FILTERS, THE_LIST, ItemPage
 from kebivo.console.work_actions import WORK_ACTIONS
 from kebivo.core.items.undo import undo
@@ -46,6 +48,17 @@ class WorkAdmin(ItemPage, OwnedAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return super().get_queryset(request).prefetch_related("assignee")
 
+    def item_view(self, request: HttpRequest, item: Any) -> HttpResponse:
+        """A press that is only a step on the way to a decision leaves what was typed for that."""
+        action = self.pressed(request)
+        typed = unused_text(request, item, action) if action else {}
+        response = super().item_view(request, item)
+        if not isinstance(response, TemplateResponse):
+            keep_draft(request, item, typed)
+        elif request.method == "GET" and (context := response.context_data):
+            restore_draft(request, item, [*context["offered"].values(), *context["subforms"]])
+        return response
+
     def next_page(self, request: HttpRequest, item: Any) -> str:
         rest = self._as_listed(request).waiting().exclude(pk=item.pk)
         following = rest.filter(Q(assignee=None) | Q(assignee=person(request))).first()
@@ -73,7 +86,10 @@ def undo_view(request: HttpRequest, pk: UUID) -> HttpResponse:
     if done:
         messages.success(request, f"Undone for {count(done, 'item')}.")
     if left:
-        messages.warning(request, f"{count(left, 'item')} had changed since, and stayed. {reasons[0]}")
+        them = "it" if left == 1 else "them"
+        messages.warning(
+            request, f"{count(left, 'item')} had changed since then, so nothing was undone for {them}. {reasons[0]}"
+        )
     if not (done or left):
         messages.warning(request, "It is undone already.")
     back = request.headers.get("Referer", "")

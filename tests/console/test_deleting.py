@@ -88,6 +88,18 @@ def test_a_team_that_has_something_is_not_deleted_without_a_successor(delete, hr
     assert Team.objects.filter(pk=hr.pk).exists()
 
 
+def test_the_page_names_no_inner_record_and_no_whole_knowledge_base(delete, hr, it, owner, project, report, handbook):
+    project.fallback_to.add(mailbox_of(hr))
+    report()
+
+    page = delete(hr)
+
+    assert "<li>What it owns or is mailed in 1 knowledge base</li>" in page
+    assert page.count("News of the gaps that were sent to it") == 1
+    assert "listener" not in page
+    assert "routed question" not in page
+
+
 def test_the_only_team_is_told_to_add_another(delete, hr, project):
     assert "There is no other team" in delete(hr)
 

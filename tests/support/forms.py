@@ -1,5 +1,6 @@
 """The forms on a page, as a browser would send them."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from urllib.parse import urljoin
@@ -19,13 +20,18 @@ class _Reader(HTMLParser):
     def __init__(self, url):
         super().__init__()
         self.url, self.forms, self.form, self.select, self.textarea = url, [], None, None, None
+        self.outside = defaultdict(list)
+        """For a form's id, the buttons that stand outside it."""
 
     def handle_starttag(self, tag, attributes):
         attrs = dict(attributes)
         name, value = attrs.get("name"), attrs.get("value") or ""
         if tag == "form" and attrs.get("method") == "post":
             self.form = Form(urljoin(self.url, attrs.get("action") or ""))
+            self.form.buttons = self.outside[attrs["id"]] if "id" in attrs else []
             self.forms.append(self.form)
+        elif tag == "button" and "form" in attrs and name:
+            self.outside[attrs["form"]].append({name: value})
         elif self.form is None or "disabled" in attrs:
             return
         elif (tag == "button" and attrs.get("type") != "button") or attrs.get("type") == "submit":

@@ -7,7 +7,6 @@ from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.html import format_html
 
@@ -18,7 +17,6 @@ from feedback.gaps.models import MERGED, MOST_ASKED, EventType, GapGroup, GroupC
 from kebivo.console.access import may_act, person, posted
 from kebivo.console.actions import perform
 from kebivo.console.badges import badge
-from kebivo.console.drafts import keep_draft, restore_draft
 from kebivo.console.filters import DefaultedFilter, TeamFilter, by_value
 from kebivo.console.menu import MenuEntry
 from kebivo.console.panels import HOME, Panel, register_panel
@@ -123,7 +121,7 @@ class GapAdmin(WorkAdmin):
     def item_view(self, request: HttpRequest, item: GapGroup) -> HttpResponse:
         """A link in an old mail leads to the group that this one has become part of."""
         if not item.merged_into_id:
-            return self._view_with_draft(request, item)
+            return super().item_view(request, item)
         if data := posted(request):
             messages.info(request, "That gap is now part of this one. Nothing was changed.")
             if note := Comment(data, item, person(request))["note"].value():
@@ -131,16 +129,6 @@ class GapAdmin(WorkAdmin):
         else:
             messages.info(request, "That gap is now part of this one.")
         return redirect(console_path(item.survivor))
-
-    def _view_with_draft(self, request: HttpRequest, item: GapGroup) -> HttpResponse:
-        """Asking the agent or claiming the gap is a step on the way to resolving it, and leaves what was typed."""
-        response = super().item_view(request, item)
-        if not isinstance(response, TemplateResponse):
-            if action := self.pressed(request):
-                keep_draft(request, item, action)
-        elif request.method == "GET" and (context := response.context_data):
-            restore_draft(request, item, [*context["offered"].values(), *context["subforms"]])
-        return response
 
     def item_context(self, request: HttpRequest, item: GapGroup) -> dict[str, Any]:
         history, wordings = _history_of(item), list(item.wordings()[: WORDINGS_SHOWN + 1])

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -15,6 +15,21 @@ from kebivo.console.menu import MenuEntry
 from kebivo.core.models import Team
 from kebivo.core.teams import delete_team, holdings
 from kebivo.lib.errors import Refusal
+
+PARTS = {
+    "knowledge.knowledgebase": "What it owns or is mailed in {}",
+    "core.project": "The questions that match no rule in {}",
+    "feedback.routing": "News of the gaps that were sent to it",
+    "feedback.listener": "News of the gaps that were sent to it",
+}
+"""For rows that the team has only a part in, and for Kebivo's own records, whose names and numbers tell nobody much."""
+
+
+def _in_words(held: dict[type[Model], int]) -> list[str]:
+    lines = [
+        PARTS.get(model._meta.label_lower, "{}").format(text) for model, text in zip(held, counted(held), strict=True)
+    ]
+    return list(dict.fromkeys(lines))
 
 
 class SuccessorForm(forms.Form):
@@ -51,7 +66,7 @@ class TeamAdmin(SetupAdmin):
                 return self._delete(request, team, form.cleaned_data["successor"])
             except Refusal as refusal:
                 form.add_error("successor", str(refusal))
-        context = {"form": form, "holdings": counted(holdings(team)), "has_others": others.exists()}
+        context = {"form": form, "holdings": _in_words(holdings(team)), "has_others": others.exists()}
         return deletion_page(self, request, team, "console/delete_team.html", context)
 
     def _delete(self, request: HttpRequest, team: Team, successor: Team | None) -> HttpResponse:

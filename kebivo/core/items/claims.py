@@ -13,13 +13,13 @@ from kebivo.core.models.work_items import work_queues
 RIGHTS = frozenset({"is_active", "is_read_only", "is_superuser"})
 
 
-def release_if_lost(item: WorkItem) -> None:
+def release_if_lost(item: WorkItem, *, is_news: bool = True) -> None:
     """The caller holds the lock. An item that is waiting becomes news to its team."""
     holder = item.assignee
     if holder is None or people_for(item.team_ids()).filter(pk=holder.pk).exists():
         return
     item.assignee = None
-    if item.is_waiting:
+    if item.is_waiting and is_news:
         item.waiting_since, item.is_by_hand = timezone.now(), True
     item.save(update_fields=["assignee", "waiting_since", "is_by_hand"])
     item.log("Unassigned", by=None, text=f"{holder} can no longer work on it.")

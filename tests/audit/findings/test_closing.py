@@ -73,6 +73,18 @@ def test_a_stale_note_is_fixed_only_by_a_date_that_was_read(handbook, text, expe
     assert status("stale_note") == expected
 
 
+@pytest.mark.parametrize(("is_deleted", "reason"), [(False, "no longer says when it was updated"), (True, "deleted")])
+def test_the_history_says_why_a_stale_note_is_no_longer_checked(handbook, is_deleted, reason):
+    handbook.set(required_fields=[]).write({"a.md": STALE, "b.md": FRESH}).audit()
+    handbook.write({"a.md": "---\nstatus: active\n---\nText"})
+    if is_deleted:
+        (handbook.folder / "a.md").unlink()
+
+    handbook.audit()
+
+    assert reason in Finding.objects.get(code="stale_note").history.get(what="No longer checked").text
+
+
 @pytest.mark.parametrize(
     ("change", "expected"),
     [

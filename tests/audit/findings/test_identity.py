@@ -55,7 +55,7 @@ def test_a_new_owner_takes_over_its_links_with_their_marks(handbook, owner, it, 
         ("kit/b.md", "it", "open", None),
     }
     history = [line.what for line in Finding.objects.get(team=it).history.all()]
-    assert history == ["Claimed", "Marked as noise", "Now owned by it"]
+    assert history == ["Claimed", "Marked as noise", "Now owned by it", "Unassigned"]
 
 
 def test_a_hand_over_is_not_undone_to_a_team_that_has_lost_the_note(handbook, owner, it):

@@ -15,6 +15,7 @@ from kebivo.core.links import console_path
 from kebivo.core.models import Agent
 from knowledge.search.chunking import cut_notes
 from tests.support.fixes import LEAVE, QUESTION, note, tonight
+from tests.support.forms import forms_on
 
 
 @pytest.fixture
@@ -91,6 +92,26 @@ def test_a_merged_gaps_check_shows_and_can_be_stopped(fixed, report, press, read
     press(group, "stop", fix=fixed.fix.pk)
 
     assert Fix.objects.get(is_nightly=True).group == group
+
+
+@pytest.mark.parametrize("button", ["merge?", "undo?", "stop?", "hand?"])
+def test_a_button_in_another_card_keeps_what_was_typed(model, notes, fixed, report, owner, it, signed_in, button):
+    it.members.add(owner)
+    tonight(notes.set(team=it))
+    cut_notes(model)
+    merge_groups(report("Another wording"), into=fixed, by=owner)
+    report("Can I carry over sick leave?")
+    client = signed_in(owner)
+    [form] = forms_on(client.get(console_path(fixed)))
+    pressed = next(each for each in form.buttons if each["do"].startswith(button))
+
+    typed = {"note": "Half a thought", "must_contain": "six days"}
+    page = client.post(form.url, form.fields | typed | pressed, follow=True)
+
+    assert page.redirect_chain
+    assert page.text.count("Half a thought") == 1  # in the history where the press took it, and else in its box
+    [fields] = page.context["subforms"]
+    assert (fields["must_contain"].value(), bool(fields["nightly"].value())) == ("six days", button != "stop?")
 
 
 def test_a_merged_gaps_check_follows_its_question_in_a_split(fixed, report, owner):

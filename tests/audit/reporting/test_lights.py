@@ -139,3 +139,11 @@ def test_a_control_character_in_a_name_stays_out_of_the_report(handbook):
 
     assert "a?[2J.md" in report
     assert "\x1b" not in report
+
+
+def test_home_says_how_many_of_the_open_findings_are_the_readers(handbook, it, owner, administrator, signed_in):
+    links = {"pay/a.md": FRESH + "[[one]]", "kit/b.md": FRESH + "[[two]] [[three]]"}
+    handbook.set(owners={"kit": it.pk}).write(links).audit()
+
+    assert "3 findings open now, 1 for your teams." in signed_in(owner).get("/admin/").text
+    assert "3 findings open now." in signed_in(administrator).get("/admin/").text
