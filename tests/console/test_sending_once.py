@@ -117,7 +117,7 @@ def test_every_form_of_the_console_can_be_sent_twice(undo, it, administrator, si
             for fields in ways_to_send(form):
                 button = (
                     re.sub(r"/(\d+|[\da-f-]{36})/", "/", form.url),
-                    str([fields.get(n) for n in ("do", "action", "mail")]),
+                    str([fields.get(n) for n in ("do", "action", "mail", "_try")]),
                 )
                 if button not in tried:
                     tried.add(button)

@@ -25,6 +25,7 @@ def fill_in(project: Project, rows: Mapping[UUID, Report]) -> Counter[str]:
         values = {name: getattr(row, name) for name in FILLED if getattr(row, name) and not getattr(stored, name)}
         if tags := [tag for tag in row.tags if tag not in stored.tags]:
             values["tags"] = [*stored.tags, *tags]
+            assert stored.group_id is not None  # an import groups its reports as it stores them
             GroupTag.objects.bulk_create(
                 [GroupTag(group_id=stored.group_id, name=tag) for tag in tags], ignore_conflicts=True
             )
