@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from kebivo.core.bulk import update_rows, upsert_rows
 from kebivo.lib.errors import Refusal
+from knowledge.dating import Dating
 from knowledge.formats.conversion import Reading, read_notes, read_text
 from knowledge.formats.converters import converter_for
 from knowledge.formats.markdown.note import VERSION, ParsedNote
@@ -49,6 +50,7 @@ class Index:
         if not self.paths and knowledge_base.pk and knowledge_base.notes.exists():
             raise Refusal(f"The folder of {knowledge_base}, {knowledge_base.path}, had notes and has none now.")
         self._read: dict[str, Reading] = {}
+        self.dating = Dating(self)
 
     @cached_property
     def _stored(self) -> dict[str, Stored]:
@@ -142,6 +144,7 @@ class Index:
         ]
         for start in range(0, len(replaced), BATCH):
             NoteText.objects.filter(digest__in=replaced[start : start + BATCH], notes=None).delete()
+        self.dating.save()
         KnowledgeBase.objects.filter(pk=self.knowledge_base.pk).update(indexed_at=timezone.now())
 
 

@@ -55,8 +55,10 @@ def facts_of(note: ParsedNote, zone: tzinfo) -> Facts:
     return Facts(title, text_of(fields.get("status")), owner, updated, fault, _days(period))
 
 
-def is_stale(facts: Facts, *, today: date, limit: int) -> bool:
-    return bool(facts.is_live and facts.updated and (today - facts.updated).days > (facts.review_every or limit))
+def is_stale(facts: Facts, *, today: date, limit: int, since: date | None = None) -> bool:
+    """`since` stands in for the note's own date."""
+    day = since or facts.updated
+    return bool(facts.is_live and day and (today - day).days > (facts.review_every or limit))
 
 
 def other_names(note: ParsedNote) -> list[str]:

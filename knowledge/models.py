@@ -8,13 +8,16 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils import timezone as clock
 
-from kebivo.core.models import Destination, Project, Team
+from kebivo.core.models import Destination, Project, Team, User
 from kebivo.core.models.people import TeamOwned
 from knowledge.validators import validate_absolute, validate_inner_folder, validate_time_zone
 
 if TYPE_CHECKING:
+    from knowledge.ages import Age, Limits
     from knowledge.metadata import Facts
     from knowledge.sources.base import Source
+
+USUAL_STALE_DAYS, UNDATED_STALE_DAYS = 90, 365
 
 
 def usual_required_fields() -> list[str]:
@@ -33,7 +36,9 @@ class KnowledgeBase(models.Model):
     """From a folder to a team's id."""
     ignore = models.JSONField(default=list, blank=True)
     required_fields = models.JSONField(default=usual_required_fields, blank=True)
-    stale_after_days = models.PositiveIntegerField(default=90, validators=[MinValueValidator(1)])
+    stale_after_days = models.PositiveIntegerField(default=USUAL_STALE_DAYS, validators=[MinValueValidator(1)])
+    is_stale_after_set = models.BooleanField(default=False, db_default=False, editable=False)
+    """Tells a chosen 90 days from the default. Any other number was chosen."""
     tests = models.CharField("tests folder", max_length=200, default="_audit/tests", validators=[validate_inner_folder])
     reports = models.CharField(
         "reports folder", max_length=200, default="_audit/reports", validators=[validate_inner_folder]
@@ -64,6 +69,17 @@ class KnowledgeBase(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    @property
+    def chosen_stale_days(self) -> int | None:
+        is_chosen = self.is_stale_after_set or self.stale_after_days != USUAL_STALE_DAYS
+        return self.stale_after_days if is_chosen else None
+
+    @property
+    def stale_limits(self) -> "Limits":
+        from knowledge.ages import Limits
+
+        return Limits(dated=self.stale_after_days, undated=self.chosen_stale_days or UNDATED_STALE_DAYS)
 
     def open_source(self) -> "Source":
         from knowledge.sources.folder import Folder
@@ -114,6 +130,8 @@ class Note(models.Model):
     owner = models.CharField(max_length=200)
     team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
     updated = models.DateField(null=True)
+    changed_on = models.DateField(null=True)
+    """The source's date, for a note with none of its own."""
     targets = models.TextField()
     """The paths of the notes that it links to, as `path_list` writes them."""
     parsed = models.TextField()
@@ -134,12 +152,51 @@ class Note(models.Model):
 
         return facts_of(ParsedNote._make(json.loads(self.parsed)), self.knowledge_base.zone)
 
+    @cached_property
+    def confirmation(self) -> "Confirmation | None":
+        """The latest of its present text."""
+        rows = self.knowledge_base.confirmations.filter(path=self.path, digest=text_digest(self.content_id))
+        return rows.order_by("pk").last()
+
+    @cached_property
+    def age(self) -> "Age | None":
+        from knowledge.ages import age_of
+
+        base = self.knowledge_base
+        confirmed_on = self.confirmation.at.astimezone(base.zone).date() if self.confirmation else None
+        history = base.open_source().history.name
+        return age_of(self.facts, base.stale_limits, changed_on=self.changed_on, history=history, confirmed_on=confirmed_on)
+
     @property
     def is_stale(self) -> bool:
-        from knowledge.metadata import is_stale
+        return bool(self.age and self.age.is_stale(clock.now().astimezone(self.knowledge_base.zone).date()))
 
-        today = clock.now().astimezone(self.knowledge_base.zone).date()
-        return is_stale(self.facts, today=today, limit=self.knowledge_base.stale_after_days)
+
+class Confirmation(models.Model):
+    """Someone found this text of a note still correct. It names a path, so that it outlives the index's rows."""
+
+    knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="confirmations", db_index=False)
+    path = models.TextField()
+    digest = models.CharField(max_length=64)
+    """As `text_digest` gives it."""
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["knowledge_base", "path"], name="confirmations_of_a_note")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class HistoryMemo(models.Model):
+    """What the source's history said of the notes' dates, so that it is asked only about what came later."""
+
+    knowledge_base = models.OneToOneField(KnowledgeBase, models.CASCADE, primary_key=True, related_name="+")
+    memo = models.JSONField()
+
+    def __str__(self) -> str:
+        return str(self.knowledge_base)
 
 
 class Cutting(models.Model):
@@ -169,6 +226,11 @@ class Passage(models.Model):
 
     def __str__(self) -> str:
         return self.heading
+
+
+def text_digest(content_id: str | None) -> str:
+    """Without the parser's version, so that it stays the same across an upgrade. Empty for a file that wasn't read."""
+    return (content_id or "").partition(":")[2]
 
 
 def path_list(*paths: str) -> str:

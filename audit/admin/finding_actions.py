@@ -1,6 +1,7 @@
 """What an owner can do to a finding."""
 
 from audit import triage
+from audit.admin.still_correct import ConfirmStaleNote
 from audit.findings.kinds import KINDS
 from audit.models import Finding
 from kebivo.console.actions import Decision, OpensNext
@@ -50,4 +51,4 @@ class Unmute(Decision):
         triage.unmute_finding(self.item, by=self.user, note=self.cleaned_data["note"])
 
 
-FINDING_ACTIONS = [Acknowledge, AcknowledgeAndOpenNext, MarkNoise, Unmute]
+FINDING_ACTIONS = [ConfirmStaleNote, Acknowledge, AcknowledgeAndOpenNext, MarkNoise, Unmute]

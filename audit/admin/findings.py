@@ -95,7 +95,7 @@ class FindingAdmin(WorkAdmin):
     def item_context(self, request: HttpRequest, item: Finding) -> dict[str, Any]:
         page = Paginator(item.places, 100).get_page(request.GET.get("page"))
         notes = item.knowledge_base.notes.visible_to(person(request)).filter(path__in=[p.get("path") for p in page])
-        by_path = {note.path: note for note in notes.only("path", "knowledge_base")}
+        by_path = {note.path: note for note in notes.only("path", "knowledge_base", "content")}
         return {
             "kind": self.kind(item),
             "state": self.state(item),
@@ -124,7 +124,7 @@ class FindingAdmin(WorkAdmin):
             return badge(f"Snoozed until {finding.snoozed_until:%d %b}")
         if finding.has_come_back and finding.status == Finding.Status.OPEN:
             return badge("Came back", "red")
-        is_done = finding.status in (Finding.Status.FIXED, Finding.Status.ACKNOWLEDGED)
+        is_done = finding.status in (Finding.Status.FIXED, Finding.Status.ACKNOWLEDGED, Finding.Status.CONFIRMED)
         return badge(finding.get_status_display(), "fixed" if is_done else "")
 
     @admin.display(description="team", ordering="team__name")

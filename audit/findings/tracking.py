@@ -33,6 +33,8 @@ from knowledge.models import KnowledgeBase
 STATE = ("identity", "status", "closed_at", "is_told", "is_other_team_told", "run", "has_come_back", "muted_faults")
 CHUNK = 2_000
 OPEN, FIXED, UNCHECKED = Finding.Status.OPEN, Finding.Status.FIXED, Finding.Status.UNCHECKED
+SETTLED = (FIXED, Finding.Status.CONFIRMED)
+"""A fault that shows again after these is new."""
 WHY_UNCHECKED = "Nobody has seen it fixed. What it is about was deleted, moved, renamed or left out of the audit."
 WHY_UNCHECKED_IN_PLACE = {
     "stale_note": "Its note no longer says when it was updated, so its age can't be told.",
@@ -91,7 +93,7 @@ class Comparison:
             finding, first = match.finding, match.flags[0]
             if finding and (finding.is_snoozed or is_still_noise(finding, first.message, first.details)):
                 continue
-            if finding and finding.status != FIXED:
+            if finding and finding.status not in SETTLED:
                 before = {None, *finding.paths.split("\n")}
                 for flag in match.flags:
                     flag.is_new = flag.path not in before
@@ -170,7 +172,7 @@ class Comparison:
             )
         if finding.is_noise:
             values |= _under_noise(finding, match.flags[0], changes)
-        if finding.status in (FIXED, UNCHECKED):
+        if finding.status in (*SETTLED, UNCHECKED):
             values |= _reopened(finding, run, changes)
         if finding.check_name not in ABOUT_FILES and not finding.handed_to_id:
             values |= _moved(finding, match.flags[0], changes)
@@ -187,7 +189,7 @@ class Comparison:
         if changes.moved:  # someone may have handed one over while the audit ran
             stored.exclude(handed_to=None).update(team=F("handed_to"), other_team=None)
         if changes.history:
-            stored.filter(is_awake(), run=run, has_come_back=True).update(waiting_since=timezone.now())
+            stored.filter(is_awake(), run=run, first_seen_at__lt=run.started_at).update(waiting_since=timezone.now())
         FindingChange.objects.bulk_create(changes.history)
         if any(finding.assignee_id for finding in changes.moved):
             release_lost_claims()
@@ -209,8 +211,8 @@ def _reopened(finding: Finding, run: Run, changes: _Changes) -> dict[str, object
     if finding.status == UNCHECKED:
         changes.log(finding, "Checked again, and still there")
         return values
-    changes.log(finding, "Came back")
-    return values | {"run_id": run.pk, "has_come_back": True, "is_told": False, "is_other_team_told": False}
+    changes.log(finding, "Came back" if finding.status == FIXED else "Due for review again")
+    return values | {"run_id": run.pk, "has_come_back": finding.status == FIXED, "is_told": False, "is_other_team_told": False}
 
 
 def _moved(finding: Finding, flag: Flag, changes: _Changes) -> dict[str, object]:

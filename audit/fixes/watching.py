@@ -12,7 +12,6 @@ from audit.models.fixes import group_id_of_test
 from feedback.gaps.models import GapGroup
 from feedback.gaps.status import doubt_fix, reopen_failed_fix
 from kebivo.lib.text import one_line
-from knowledge.metadata import is_stale
 
 
 def nightly_fixes(audit: Audit) -> list[Fix]:
@@ -57,5 +56,5 @@ def _doubt(audit: Audit, path: str) -> str:
         return f"Its note, {path}, has been deleted or moved."
     if not facts.is_live:
         return f"Its note, {path}, is now {facts.status.lower()}."
-    is_due = is_stale(facts, today=audit.today, limit=audit.knowledge_base.stale_after_days)
-    return f"Its note, {path}, has gone stale." if is_due else ""
+    age = audit.index.dating.ages.get(path)
+    return f"Its note, {path}, has gone stale." if age and age.is_stale(audit.today) else ""

@@ -79,6 +79,7 @@ class FindingStatus(models.TextChoices):
     FIXED = "fixed"
     ACKNOWLEDGED = "acknowledged"
     UNCHECKED = "unchecked", "No longer checked"
+    CONFIRMED = "confirmed", "Still correct"
 
 
 class FindingQuerySet(WorkQuerySet["Finding"]):

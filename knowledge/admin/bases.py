@@ -3,14 +3,14 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextareaWidget
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminIntegerFieldWidget, UnfoldAdminTextareaWidget
 
 from kebivo.console.bases import SetupAdmin
 from kebivo.console.fields import ListField, PairsField
 from kebivo.console.menu import MenuEntry
 from kebivo.core.models import Project, Team
 from knowledge.editing import delete_knowledge_base, save_knowledge_base
-from knowledge.models import KnowledgeBase
+from knowledge.models import USUAL_STALE_DAYS, KnowledgeBase
 from knowledge.validators import validate_absolute
 
 
@@ -21,7 +21,14 @@ def _as_line(log: dict[str, str]) -> str:
 class KnowledgeBaseForm(forms.ModelForm):  # type: ignore[type-arg]
     owners = PairsField(label="Folder owners", required=False, help_text="One on each line, like policies/hr: hr")
     ignore = ListField(required=False, help_text="Patterns with commas between them, like templates/**")
-    required_fields = ListField(required=False, help_text="The front matter that every note must have.")
+    required_fields = ListField(required=False, help_text="The front matter that every note must have. Empty it to require none.")
+    stale_after_days = forms.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=100_000,
+        widget=UnfoldAdminIntegerFieldWidget,
+        help_text="If it is empty: 90 days for a note with a date of its own, and a year for one that git dates.",
+    )
     activity = forms.CharField(
         label="Transcripts",
         required=False,
@@ -48,8 +55,14 @@ class KnowledgeBaseForm(forms.ModelForm):  # type: ignore[type-arg]
         self.initial["activity"] = "\n".join(_as_line(log) for log in self.instance.activity)
         self.initial["metrics"] = {name: ", ".join(words) or name for name, words in self.instance.metrics.items()}
         self.initial["required_fields"] = self.instance.required_fields
+        self.initial["stale_after_days"] = self.instance.chosen_stale_days
         if self.instance.pk:
             self.initial["projects"] = list(Project.objects.filter(knowledge__knowledge_base=self.instance))
+
+    def clean_stale_after_days(self) -> int:
+        days: int | None = self.cleaned_data["stale_after_days"]
+        self.instance.is_stale_after_set = days is not None
+        return days or USUAL_STALE_DAYS
 
     def clean_activity(self) -> list[dict[str, str]]:
         logs = []

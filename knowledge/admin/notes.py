@@ -3,6 +3,7 @@ from typing import Any
 import orjson
 from django.contrib import admin
 from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
@@ -24,7 +25,7 @@ HEAVY = ("parsed", "targets")
 class NoteAdmin(ItemPage, OwnedAdmin):
     menu = MenuEntry("Knowledge", "Notes", "description", 10)
     empty_text = "Your teams' notes show here a few minutes after an administrator adds a knowledge base."
-    list_display = ["note", "team", "status", "age", "knowledge_base"]
+    list_display = ["note", "team", "status", "last_change", "knowledge_base"]
     list_filter = [by_value("knowledge base", "knowledge_base__name"), by_value("team", "team__name")]
     search_fields = ["path", "content__text"]
     search_help_text = "Search names and text"
@@ -44,7 +45,7 @@ class NoteAdmin(ItemPage, OwnedAdmin):
         return {
             "fields": ParsedNote._make(orjson.loads(item.parsed)).fields,
             "text": NoteText.objects.filter(pk=item.content_id).values_list("text", flat=True).first() or "",
-            "age": self.age(item),
+            "age": self.last_change(item),
             "links": links,
             "links_shown": LINKS_SHOWN,
             "may_open": set(notes.visible_to(person(request)).filter(pk__in=linked).values_list("pk", flat=True)),
@@ -54,11 +55,11 @@ class NoteAdmin(ItemPage, OwnedAdmin):
     def note(self, note: Note) -> str:
         return format_html('<span class="k-wrap">{}<br><span class="k-quiet">{}</span></span>', note, note.path)
 
-    @admin.display(description="updated", ordering="updated")
-    def age(self, note: Note) -> str:
-        if note.updated is None:
+    @admin.display(description="updated", ordering=Coalesce("updated", "changed_on"))
+    def last_change(self, note: Note) -> str:
+        if (day := note.updated or note.changed_on) is None:
             return "Not stated"
-        days = (timezone.now().date() - note.updated).days
+        days = (timezone.now().date() - day).days
         if days < 0:
             return "In the future"
         if days == 0:

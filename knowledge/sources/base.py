@@ -1,10 +1,10 @@
 """What every source offers. Paths are from the source's root."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Unreadable(Exception):
@@ -40,8 +40,24 @@ class Commit(NamedTuple):
     files: list[FileChange]
 
 
+class Dates(NamedTuple):
+    times: dict[str, int]
+    """When each note's text last changed, in epoch seconds. One of which that isn't known is left out."""
+    memo: Any = None
+    """JSON that makes the next answer quicker."""
+    problem: str = ""
+    """There is a history, and this kept it from being read."""
+
+
 class History:
     """Who changed a source's files. This class itself stands for a source that keeps no history."""
+
+    name = "its source"
+    """Completes "Last changed on … according to"."""
+
+    def last_changes(self, paths: Collection[str], memo: Any = None) -> Dates:
+        """`paths` are all the notes, and `memo` is that of an earlier answer. A file's own time is no answer."""
+        return Dates({})
 
     def head(self) -> str:
         """Names the present state. Empty where there is no history."""

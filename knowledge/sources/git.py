@@ -2,9 +2,13 @@
 
 import os
 import subprocess
+import time
+from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
-from knowledge.sources.base import Commit, FileChange, History
+from knowledge.sources.base import Commit, Dates, FileChange, History
+from knowledge.sources.git_dates import Trace, dated_commit
 
 TIMEOUT_SECONDS = 60
 # Cron's PATH may be empty, and its user is often not the repository's owner. Reading history runs none of its hooks.
@@ -66,9 +70,51 @@ def _file_changes(fields: list[str]) -> list[FileChange]:
     return changes
 
 
+def last_changes(root: str, paths: Collection[str], memo: Any) -> Dates:
+    """An edit that isn't committed yet counts as made now. A shallow clone can't tell how old anything is."""
+    answer = (git(root, "rev-parse", "--is-shallow-repository", "HEAD") or "").split()
+    if answer[:1] != ["false"]:
+        return Dates({})
+    trace = Trace(paths)
+    edits = git(root, "diff", answer[1], *_CHANGES, "--no-ext-diff")
+    trace.go_back([dated_commit(int(time.time()), (edits or "").split("\0"))])
+    committed = None if edits is None else _committed_times(root, trace.paths.keys(), answer[1], memo)
+    if committed is None:
+        return Dates({}, problem="git's history could not be read")
+    times = {path: at for old_path, path in trace.paths.items() if (at := committed[old_path])}
+    return Dates(times | trace.times, {"head": answer[1], "times": committed})
+
+
+def _committed_times(root: str, paths: Collection[str], head: str, memo: Any) -> dict[str, int] | None:
+    """0 where no commit proves anything. Only the commits since the memo are read, if it knows the other notes."""
+    if memo and (memo["head"] == head or git(root, "merge-base", "--is-ancestor", memo["head"], head) is not None):
+        trace = Trace(paths) if memo["head"] == head else _traced(root, paths, f"{memo['head']}..{head}")
+        if trace and trace.paths.keys() <= memo["times"].keys():
+            earlier = {path: memo["times"][old_path] for old_path, path in trace.paths.items()}
+            return {path: max(trace.times.get(path, 0), earlier.get(path, 0)) for path in paths}
+    trace = _traced(root, paths, head)
+    return {path: trace.times.get(path, 0) for path in paths} if trace else None
+
+
+def _traced(root: str, paths: Collection[str], revisions: str) -> Trace | None:
+    """By the authors' dates, which a rebase leaves alone."""
+    options = ["--format=%x01%at", "--date-order", "--root", "--no-follow", *_CHANGES]
+    if (logged := git(root, "log", *options, revisions, "--", ".")) is None:
+        return None
+    entries = (entry.split("\0") for entry in f"\0{logged}".split("\0\x01")[1:])
+    trace, now = Trace(paths), int(time.time())
+    trace.go_back(dated_commit(min(int(at or 0), now), fields) for at, *fields in entries)
+    return trace
+
+
 class GitHistory(History):
+    name = "git"
+
     def __init__(self, root: str) -> None:
         self.root = root
+
+    def last_changes(self, paths: Collection[str], memo: Any = None) -> Dates:
+        return last_changes(self.root, paths, memo)
 
     def head(self) -> str:
         return head(self.root)

@@ -1,6 +1,6 @@
 """Front matter, stale notes, broken links and conflicts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -11,18 +11,20 @@ from audit.checks.notes.examined import Examined
 from audit.checks.notes.links import link_flags
 from audit.results import Bookmark, Flag, Result
 from kebivo.lib.text import count, one_line
+from knowledge.ages import Age
 from knowledge.documents import Documents
 from knowledge.formats.markdown.body import DEFINED
 from knowledge.formats.markdown.front_matter import field_name, field_value
 from knowledge.formats.markdown.note import ParsedNote
-from knowledge.metadata import Facts, is_stale
+from knowledge.metadata import Facts
 
 
 @dataclass(frozen=True, kw_only=True)
 class Notes(Check):
     documents: Documents
     required_fields: Sequence[str]
-    stale_after_days: int
+    ages: Mapping[str, Age]
+    dates_problem: str = ""
     today: date
     conflicts: ConflictInputs | None
     """None without a sentence model."""
@@ -35,6 +37,8 @@ class Notes(Check):
         result = Result(flags=flags, counts={"notes": len(notes), "links": links})
         if not notes:
             result.caution = "there are no notes in the folder"
+        if self.dates_problem:
+            result.limits.append(f"{self.dates_problem}, so undated notes were not checked for age")
         are_all_conflicts_listed = self._add_conflicts(result)
         for flag in result.flags:
             flag.team_id = self.documents.team_id(flag.path or "")
@@ -44,6 +48,8 @@ class Notes(Check):
             documents=self.documents,
             required_fields=[field_name(name) for name in self.required_fields],
             today=self.today,
+            ages=self.ages,
+            are_dates_known=not self.dates_problem,
             are_all_conflicts_listed=are_all_conflicts_listed,
         )
         return result
@@ -70,14 +76,14 @@ class Notes(Check):
     def _note_flags(self) -> Iterator[Flag]:
         documents, required = self.documents, [field_name(name) for name in self.required_fields]
         for path, note in documents.notes.items():
-            for code, message in note_faults(note, documents.facts[path], required, self.today, self.stale_after_days):
+            for code, message in note_faults(note, documents.facts[path], required, self.today, self.ages.get(path)):
                 yield Flag(code=code, subject=path, path=path, line=1, message=message, reach=documents.links_in[path])
         for path, cause in documents.listing.unreadable.items():
             yield Flag(code="unreadable_note", subject=path, path=path, line=1, message=f"This {cause}.")
 
 
 def note_faults(
-    note: ParsedNote, facts: Facts, required: list[str], today: date, limit: int
+    note: ParsedNote, facts: Facts, required: list[str], today: date, age: Age | None
 ) -> Iterator[tuple[str, str]]:
     """Each fault's code and message."""
     if note.unreadable:
@@ -94,6 +100,5 @@ def note_faults(
         faults.append(f"`updated` ({facts.updated}) lies in the future")
     if faults:
         yield "front_matter_invalid", one_line(f"Front matter: {'; '.join(dict.fromkeys(faults))}.", 1000)
-    if facts.updated and is_stale(facts, today=today, limit=limit):
-        due = count(facts.review_every or limit, "day")
-        yield "stale_note", f"Last updated on {facts.updated}, and due for review every {due}."
+    if age and age.is_stale(today):
+        yield "stale_note", age.wording

@@ -1,12 +1,13 @@
 """What a run can say of a fault that it found on an earlier night, and doesn't find tonight."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 
 from audit.checks.notes.conflicts import CODE as CONFLICT
 from audit.checks.notes.conflicts import is_still_said
 from audit.results import Flag, Verdict
+from knowledge.ages import OWN, Age
 from knowledge.documents import Documents
 from knowledge.formats.markdown.body import WIKI
 from knowledge.links.resolver import split_target
@@ -18,6 +19,8 @@ class Examined:
     documents: Documents
     required_fields: Collection[str]
     today: date
+    ages: Mapping[str, Age]
+    are_dates_known: bool
     are_all_conflicts_listed: bool
 
     def __call__(self, flag: Flag) -> Verdict:
@@ -48,9 +51,11 @@ class Examined:
         return Verdict.NOT_CHECKED
 
     def _age(self, path: str) -> Verdict:
-        facts = self.documents.facts[path]
-        if not facts.is_live or (facts.updated and facts.updated <= self.today):
+        facts, age = self.documents.facts[path], self.ages.get(path)
+        if not facts.is_live or (age and (age.origin != OWN or age.day <= self.today)):
             return Verdict.PASSED
+        if not self.are_dates_known:
+            return Verdict.UNDECIDED
         is_invalid = facts.updated or facts.date_fault or self.documents.notes[path].faults
         return Verdict.UNDECIDED if is_invalid or "updated" in self.required_fields else Verdict.NOT_CHECKED
 

@@ -23,7 +23,8 @@ def prepare(audit: Audit) -> Check:
     return Notes(
         documents=audit.index,
         required_fields=audit.knowledge_base.required_fields,
-        stale_after_days=audit.knowledge_base.stale_after_days,
+        ages=audit.index.dating.ages,
+        dates_problem=audit.index.dating.dates.problem,
         today=audit.today,
         conflicts=conflicts,
         model_problem=model_problem,

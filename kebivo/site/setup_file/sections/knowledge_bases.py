@@ -71,7 +71,9 @@ class KnowledgeBaseSpec(Spec):
         if self.digest:
             digest = named(self.digest, "at") | linked(self.digest, to=Destination)
             values |= {f"digest_{key}": value for key, value in digest.items()}
-        changes.sync(KnowledgeBase.objects.all(), {"name": self.name}, values, _check)
+        row = changes.sync(KnowledgeBase.objects.all(), {"name": self.name}, values, _check)
+        if "stale_after_days" in values:
+            KnowledgeBase.objects.filter(pk=row.pk).update(is_stale_after_set=True)
 
 
 def _check(knowledge_base: KnowledgeBase) -> None:
