@@ -9,7 +9,7 @@ from audit.models.fixes import TEST_PREFIX
 from feedback.gaps.models import GapGroup
 from kebivo.core.blanking import REMOVED, blank
 
-BLANK_FINDING = {"message": REMOVED, "details": {}, "muted_faults": []}
+BLANK_FINDING = {"message": REMOVED, "details": {}, "muted_faults": [], "cause": ""}
 
 
 def forget_groups(group_ids: Collection[UUID]) -> None:

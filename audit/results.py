@@ -29,6 +29,9 @@ class Flag:
     """Agents cite the note, or people ask about it."""
     details: dict[str, Any] = field(default_factory=dict)
     is_new: bool = True
+    cause: str = ""
+    """Shared by flags that one decision would settle, though each has its own subject."""
+    is_in_backlog: bool = False
 
 
 class Verdict(Enum):

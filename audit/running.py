@@ -1,7 +1,7 @@
 """One audit of one knowledge base: checks, then findings, then reports."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import Any
@@ -34,6 +34,9 @@ class Outcome:
     flags: list[Flag]
     lines: list[Line]
     remarks: list[str] = field(default_factory=list)
+    required_fields: Sequence[str] = ()
+    is_set_up: bool = True
+    """With the one before, it lets a text say how to stop requiring a field."""
 
 
 def run_audit(audit: Audit, checks: Collection[str] = CHECK_TITLES) -> Outcome:
@@ -74,7 +77,8 @@ def _check(audit: Audit, checks: Collection[str]) -> tuple[Outcome, Comparison]:
 
     lines = [line_for(check, results.get(check, LEFT_OUT), show_new=False) for check in CHECKS]
     remarks = [remark for result in results.values() for remark in result.remarks]
-    return Outcome(results, flags, lines, remarks), comparison
+    base = audit.knowledge_base
+    return Outcome(results, flags, lines, remarks, base.required_fields, is_set_up=bool(base.pk)), comparison
 
 
 @transaction.atomic

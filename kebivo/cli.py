@@ -16,6 +16,7 @@ usage: kebivo COMMAND [options]
   export_reports  write out a project's reports
   audit_kb        audit a folder of notes, or the knowledge bases that are set up
   send_digest     post the latest audit's digest
+  accept_backlog  keep today's findings listed, and out of the lights
   qcluster        run the worker alone
   backup          copy the database and its key to a file
   restore         bring a backup back, also into another kind of database

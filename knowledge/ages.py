@@ -42,7 +42,9 @@ def is_undated(note: ParsedNote, facts: Facts) -> bool:
     return not (facts.updated or facts.date_fault or note.faults or note.unreadable)
 
 
-def age_of(facts: Facts, limits: Limits, *, changed_on: date | None, history: str, confirmed_on: date | None) -> Age | None:
+def age_of(
+    facts: Facts, limits: Limits, *, changed_on: date | None, history: str, confirmed_on: date | None
+) -> Age | None:
     """`changed_on` is the day that the source's `history` gives. None for a note with no date of any kind."""
     day, origin, limit = (facts.updated, OWN, limits.dated) if facts.updated else (changed_on, history, limits.undated)
     if confirmed_on and (day is None or confirmed_on >= day):

@@ -56,14 +56,20 @@ class Dating:
         return {
             path: age
             for path, facts in self.index.facts.items()
-            if (age := age_of(facts, limits, changed_on=changed.get(path), history=history, confirmed_on=confirmed.get(path)))
+            if (
+                age := age_of(
+                    facts, limits, changed_on=changed.get(path), history=history, confirmed_on=confirmed.get(path)
+                )
+            )
         }
 
     def save(self) -> None:
         """After the notes' rows. While the history can't be read, they keep the dates that they have."""
         if self.dates.problem:
             return
-        notes = self.knowledge_base.notes.all() if self._changed_on else self.knowledge_base.notes.exclude(changed_on=None)
+        notes = (
+            self.knowledge_base.notes.all() if self._changed_on else self.knowledge_base.notes.exclude(changed_on=None)
+        )
         outdated = [
             Note(pk=pk, changed_on=self._changed_on.get(path))
             for pk, path, day in notes.values_list("pk", "path", "changed_on")

@@ -165,7 +165,9 @@ class Note(models.Model):
         base = self.knowledge_base
         confirmed_on = self.confirmation.at.astimezone(base.zone).date() if self.confirmation else None
         history = base.open_source().history.name
-        return age_of(self.facts, base.stale_limits, changed_on=self.changed_on, history=history, confirmed_on=confirmed_on)
+        return age_of(
+            self.facts, base.stale_limits, changed_on=self.changed_on, history=history, confirmed_on=confirmed_on
+        )
 
     @property
     def is_stale(self) -> bool:

@@ -32,7 +32,7 @@ class MarkNoise(Decision):
 
     @staticmethod
     def is_offered(item: Finding) -> bool:
-        return item.is_waiting
+        return item.status == Finding.Status.OPEN and not (item.is_noise or item.is_snoozed)
 
     def run(self) -> None:
         triage.mark_noise(self.item, by=self.user, note=self.cleaned_data["note"])

@@ -8,9 +8,10 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from audit.admin.finding_actions import FINDING_ACTIONS
+from audit.admin.repeats import FoldedList, LikeFilter, for_whole_rows
 from audit.findings.kinds import KINDS
 from audit.findings.noise import noise_rates
-from audit.models import Finding, is_pressing
+from audit.models import Finding, is_listed
 from kebivo.console.access import person
 from kebivo.console.badges import badge
 from kebivo.console.filters import DefaultedFilter, TeamFilter, VisibleValueFilter, by_period, by_value
@@ -26,7 +27,9 @@ LISTED_ON_A_NOTE = 100
 class StatusFilter(DefaultedFilter):
     def views(self) -> dict[str, tuple[str, Any]]:
         return {
-            "open": ("Open", is_pressing()),
+            "open": ("Open", is_listed()),
+            "new": ("Open, without the backlog", is_listed() & Q(is_in_backlog=False)),
+            "backlog": ("Backlog", is_listed() & Q(is_in_backlog=True)),
             "snoozed": ("Snoozed", Q(status="open", snoozed_until__gt=timezone.now())),
             "noise": ("Noise", Q(is_noise=True)),
             "closed": ("Closed", ~Q(status="open")),
@@ -58,7 +61,7 @@ class AgentFilter(VisibleValueFilter):
 
 
 def open_by_kind(findings: Any) -> list[tuple[str, str, int]]:
-    counted = dict(findings.pressing().order_by().values_list("code").annotate(Count("pk")))
+    counted = dict(findings.listed().order_by().values_list("code").annotate(Count("pk")))
     return [(code, kind.label, counted[code]) for code, kind in KINDS.items() if code in counted]
 
 
@@ -76,16 +79,23 @@ class FindingAdmin(WorkAdmin):
         by_value("knowledge base", "knowledge_base__name"),
         TeamFilter,
         WhoseFilter,
+        LikeFilter,
         by_period("found", lambda start, end: Q(first_seen_at__gte=start, first_seen_at__lt=end)),
     ]
     search_fields = ["message", "paths", "agents"]
-    ordering = ["-weight", "-id"]
+    ordering = ["is_in_backlog", "-weight", "-id"]
     list_before_template = "audit/kinds.html"
     item_template = "audit/finding.html"
     item_actions = FINDING_ACTIONS
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:
         return super().get_queryset(request).prefetch_related("team", "other_team", "knowledge_base")
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
+        return FoldedList
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        return {name: (for_whole_rows(run), *rest) for name, (run, *rest) in super().get_actions(request).items()}
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         visible = Finding.objects.visible_to(person(request))
@@ -122,6 +132,8 @@ class FindingAdmin(WorkAdmin):
             return badge("Noise")
         if finding.is_snoozed:
             return badge(f"Snoozed until {finding.snoozed_until:%d %b}")
+        if finding.is_in_backlog and finding.status == Finding.Status.OPEN:
+            return badge("Backlog")
         if finding.has_come_back and finding.status == Finding.Status.OPEN:
             return badge("Came back", "red")
         is_done = finding.status in (Finding.Status.FIXED, Finding.Status.ACKNOWLEDGED, Finding.Status.CONFIRMED)
@@ -129,6 +141,8 @@ class FindingAdmin(WorkAdmin):
 
     @admin.display(description="team", ordering="team__name")
     def teams(self, finding: Finding) -> str:
+        if finding.repeats > 1:
+            return ", ".join(finding.teams_of_repeats)
         return " and ".join(dict.fromkeys(team.name for team in (finding.team, finding.other_team) if team))
 
     @admin.display(ordering="first_seen_at")
@@ -142,7 +156,7 @@ class NoteFindingsPanel(Panel):
     template = "audit/note_findings.html"
 
     def context(self) -> dict[str, Any]:
-        findings = Finding.objects.visible_to(self.user).pressing().filter(knowledge_base=self.item.knowledge_base_id)
+        findings = Finding.objects.visible_to(self.user).listed().filter(knowledge_base=self.item.knowledge_base_id)
         own = findings.filter(paths__contains=path_list(self.item.path))
         shown = list(own.order_by("-weight")[:LISTED_ON_A_NOTE])
         rest = own.count() - len(shown) if len(shown) == LISTED_ON_A_NOTE else 0

@@ -9,6 +9,7 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from audit.admin.backlog import backlog_view
 from audit.admin.findings import open_by_kind
 from audit.findings.kinds import LAMPS
 from audit.findings.noise import noise_rates
@@ -69,7 +70,8 @@ class RunAdmin(ItemPage, OwnedAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         now = path("now/<int:pk>/", self.admin_site.admin_view(audit_now_view), name="audit_run_now")
-        return [now, *super().get_urls()]
+        backlog = path("backlog/<int:pk>/", self.admin_site.admin_view(backlog_view), name="audit_run_backlog")
+        return [now, backlog, *super().get_urls()]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
         return super().get_queryset(request).select_related("knowledge_base").defer("results")

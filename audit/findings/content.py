@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from audit.findings.causes import cause_of
 from audit.findings.kinds import KINDS
 from audit.findings.matching import identity
 from audit.models import Finding, FindingChange
@@ -13,7 +14,7 @@ from audit.results import Flag
 from knowledge.models import path_list
 
 PLACE_KEYS = ("path", "line", "target", "suggestion", "agent", "event_ids")
-CONTENT = ("message", "places", "paths", "agents", "details", "weight", "reach", "is_in_demand")
+CONTENT = ("message", "places", "paths", "agents", "details", "weight", "reach", "is_in_demand", "cause")
 MAX_REACH = 40
 IN_DEMAND = 200
 """Puts a finding above every other kind."""
@@ -34,7 +35,8 @@ def by_identity(flags: Iterable[Flag]) -> dict[str, list[Flag]]:
 
 
 def most_pressing_first(flags: Iterable[Flag]) -> list[Flag]:
-    return [flag for group in sorted(by_identity(flags).values(), key=lambda group: -weight(group)) for flag in group]
+    ranked = [flag for group in sorted(by_identity(flags).values(), key=lambda group: -weight(group)) for flag in group]
+    return sorted(ranked, key=lambda flag: flag.is_in_backlog)
 
 
 def content_of(flags: list[Flag]) -> dict[str, Any]:
@@ -50,6 +52,7 @@ def content_of(flags: list[Flag]) -> dict[str, Any]:
         "weight": weight(flags),
         "reach": first.reach,
         "is_in_demand": first.is_in_demand,
+        "cause": cause_of(first),
     }
 
 

@@ -22,7 +22,12 @@ KINDS = {
     "unreadable_note": Kind("notes", "Unreadable note", "Save it as ordinary text, under 5 MB.", 50),
     "front_matter_invalid": Kind("notes", "Invalid front matter", "Mend the block at the top of the note.", 45, True),
     "broken_anchor": Kind("notes", "Broken heading link", "Point the link at a heading that the note has.", 40),
-    "stale_note": Kind("notes", "Stale note", "Read it. If it is out of date, change it and any “updated” date, or set “status” to archived.", 35),
+    "stale_note": Kind(
+        "notes",
+        "Stale note",
+        "Read it. If it is out of date, change it and any “updated” date, or set “status” to archived.",
+        35,
+    ),
     "front_matter_missing": Kind(
         "notes", "No front matter", "Start the note with its fields between two --- lines.", 30, True
     ),

@@ -48,6 +48,8 @@ def flags_of(finding: Finding) -> list[Flag]:
             reach=finding.reach,
             is_in_demand=finding.is_in_demand,
             is_new=False,
+            cause=finding.cause,
+            is_in_backlog=finding.is_in_backlog,
             **place,
         )
         for place in finding.places
@@ -95,16 +97,20 @@ def _claim_to_a_place(finding: Finding) -> tuple[bool, int]:
     return finding.status == Finding.Status.OPEN, finding.pk
 
 
+def _takes_links(finding: Finding) -> bool:
+    return not (finding.handed_to_id or (finding.is_in_backlog and finding.status != Finding.Status.FIXED))
+
+
 def _with_new_links(matches: list[Match], links: Sequence[tuple[str, Flag]], stored: Sequence[Finding]) -> list[Match]:
-    """A new link joins its team's finding about that missing note, unless a person has handed that one over."""
+    """A new link joins its team's finding about that missing note, unless that is handed over or in the backlog."""
     matched = {match.finding for match in matches}
     joinable = {
         (identity_of(finding), finding.team_id): Match(identity_of(finding), finding)
         for finding in stored
-        if not (finding in matched or finding.handed_to_id)
+        if finding not in matched and _takes_links(finding)
     }
     for match in matches:
-        if not (match.finding and match.finding.handed_to_id):
+        if match.finding is None or _takes_links(match.finding):
             joinable |= {(match.identity, flag.team_id): match for flag in match.flags}
     for fault, flag in links:
         match = joinable.setdefault((fault, flag.team_id), Match(fault))

@@ -1,4 +1,4 @@
-"""What a mark of noise covers. One finding stands for a note's front matter or a test, whatever is wrong with it."""
+"""What noise or the backlog covers. One finding stands for a note's front matter or a test, whatever is wrong with it."""
 
 import re
 from typing import Any
@@ -32,3 +32,11 @@ def is_still_noise(finding: Finding, message: str, details: dict[str, Any]) -> b
         return False
     muted = muted_faults(finding)
     return not muted or faults_in(finding.code, message, details) <= muted
+
+
+def is_still_accepted(finding: Finding, message: str, details: dict[str, Any]) -> bool:
+    """The backlog holds a finding for as long as it is unfixed, and shows no other fault than it did."""
+    if not finding.is_in_backlog or finding.status in (Finding.Status.FIXED, Finding.Status.CONFIRMED):
+        return False
+    accepted = faults_in(finding.code, finding.message, finding.details)
+    return not accepted or faults_in(finding.code, message, details) <= accepted

@@ -14,6 +14,7 @@ from audit.findings.content import CONTENT, content_of, fresh_key, split_off
 from audit.findings.kinds import KINDS
 from audit.findings.matching import (
     FOLLOWED_BY_PLACE,
+    SHARED_SUBJECTS,
     Match,
     detailed_flags_of,
     identity,
@@ -21,7 +22,7 @@ from audit.findings.matching import (
     landmarks,
     match_flags,
 )
-from audit.findings.muting import is_still_noise, muted_faults
+from audit.findings.muting import is_still_accepted, is_still_noise, muted_faults
 from audit.findings.owners import ABOUT_FILES, follow_owners
 from audit.models import Finding, FindingChange, Run
 from audit.results import Flag, Result, Verdict
@@ -30,7 +31,17 @@ from kebivo.core.items.claims import release_lost_claims
 from kebivo.core.models.work_items import is_awake
 from knowledge.models import KnowledgeBase
 
-STATE = ("identity", "status", "closed_at", "is_told", "is_other_team_told", "run", "has_come_back", "muted_faults")
+STATE = (
+    "identity",
+    "status",
+    "closed_at",
+    "is_told",
+    "is_other_team_told",
+    "run",
+    "has_come_back",
+    "muted_faults",
+    "added_in",
+)
 CHUNK = 2_000
 OPEN, FIXED, UNCHECKED = Finding.Status.OPEN, Finding.Status.FIXED, Finding.Status.UNCHECKED
 SETTLED = (FIXED, Finding.Status.CONFIRMED)
@@ -53,6 +64,7 @@ class _Changes:
     rows: list[Finding] = field(default_factory=list)
     moved: list[Finding] = field(default_factory=list)
     unmuted: list[Finding] = field(default_factory=list)
+    unaccepted: list[Finding] = field(default_factory=list)
     history: list[FindingChange] = field(default_factory=list)
 
     def log(self, finding: Finding, what: str, text: str = "") -> None:
@@ -95,8 +107,10 @@ class Comparison:
                 continue
             if finding and finding.status not in SETTLED:
                 before = {None, *finding.paths.split("\n")}
+                is_accepted = is_still_accepted(finding, first.message, first.details)
                 for flag in match.flags:
-                    flag.is_new = flag.path not in before
+                    flag.is_new = flag.path not in before or finding.is_in_backlog != is_accepted
+                    flag.is_in_backlog = is_accepted
             shown += match.flags
         return shown
 
@@ -170,6 +184,10 @@ class Comparison:
             changes.log(
                 finding, f"No longer checked in {len(dropped):,} of its notes", self._why_unchecked(finding, missing)
             )
+        if finding.code in SHARED_SUBJECTS:
+            values["added_in"] = _added_in(finding, match, run)
+        if finding.is_in_backlog:
+            values |= _in_backlog(finding, match.flags[0], run, changes)
         if finding.is_noise:
             values |= _under_noise(finding, match.flags[0], changes)
         if finding.status in (*SETTLED, UNCHECKED):
@@ -185,11 +203,12 @@ class Comparison:
         stored = self.knowledge_base.findings
         update_rows(changes.rows, [*CONTENT, *STATE])
         update_rows(changes.unmuted, ["is_noise"])
+        update_rows(changes.unaccepted, ["is_in_backlog", "accepted_at"])
         update_rows(changes.moved, ["team", "other_team"])
         if changes.moved:  # someone may have handed one over while the audit ran
             stored.exclude(handed_to=None).update(team=F("handed_to"), other_team=None)
         if changes.history:
-            stored.filter(is_awake(), run=run, first_seen_at__lt=run.started_at).update(waiting_since=timezone.now())
+            stored.filter(is_awake(), run=run).update(waiting_since=timezone.now())
         FindingChange.objects.bulk_create(changes.history)
         if any(finding.assignee_id for finding in changes.moved):
             release_lost_claims()
@@ -206,13 +225,40 @@ def _under_noise(finding: Finding, flag: Flag, changes: _Changes) -> dict[str, o
     return values
 
 
+def _added_in(finding: Finding, match: Match, run: Run) -> dict[str, int]:
+    if finding.status in SETTLED:
+        return {}
+    before, paths = set(finding.paths.split("\n")), {flag.path or "" for flag in match.flags}
+    return {path: pk for path, pk in finding.added_in.items() if path in paths} | dict.fromkeys(paths - before, run.pk)
+
+
+def _in_backlog(finding: Finding, flag: Flag, run: Run, changes: _Changes) -> dict[str, object]:
+    if is_still_accepted(finding, flag.message, flag.details):
+        return {}
+    changes.unaccepted.append(finding)
+    if finding.status not in SETTLED:
+        changes.log(finding, "Taken out of the backlog", "Something else is wrong than what was accepted.")
+    return {
+        "is_in_backlog": False,
+        "accepted_at": None,
+        "run_id": run.pk,
+        "is_told": False,
+        "is_other_team_told": False,
+    }
+
+
 def _reopened(finding: Finding, run: Run, changes: _Changes) -> dict[str, object]:
     values: dict[str, object] = {"status": OPEN, "closed_at": None}
     if finding.status == UNCHECKED:
         changes.log(finding, "Checked again, and still there")
         return values
     changes.log(finding, "Came back" if finding.status == FIXED else "Due for review again")
-    return values | {"run_id": run.pk, "has_come_back": finding.status == FIXED, "is_told": False, "is_other_team_told": False}
+    return values | {
+        "run_id": run.pk,
+        "has_come_back": finding.status == FIXED,
+        "is_told": False,
+        "is_other_team_told": False,
+    }
 
 
 def _moved(finding: Finding, flag: Flag, changes: _Changes) -> dict[str, object]:

@@ -40,7 +40,7 @@ def places_for(group: GapGroup, knowledge_base: KnowledgeBase) -> list[Place]:
     if not (matches := matches_for(group, knowledge_base)):
         return []
     about = reduce(or_, (Q(paths__contains=path_list(match.note.path)) for match in matches))
-    findings = list(Finding.objects.pressing().filter(about, knowledge_base=knowledge_base).order_by("-weight")[:60])
+    findings = list(Finding.objects.listed().filter(about, knowledge_base=knowledge_base).order_by("-weight")[:60])
     return [Place(match, [each for each in findings if path_list(match.note.path) in each.paths]) for match in matches]
 
 

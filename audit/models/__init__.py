@@ -2,7 +2,16 @@
 
 from audit.models.activity import CheckState, Position, PostedEvent
 from audit.models.behaviour import BehaviourTest, TestResult
-from audit.models.findings import AuditRequest, Clock, Finding, FindingChange, Run, is_pressing, knowledge_bases_of
+from audit.models.findings import (
+    AuditRequest,
+    Clock,
+    Finding,
+    FindingChange,
+    Run,
+    is_listed,
+    is_pressing,
+    knowledge_bases_of,
+)
 from audit.models.fixes import Asking, Fix
 from audit.models.rules import Exemption, MessageRule
 
@@ -21,6 +30,7 @@ __all__ = [
     "PostedEvent",
     "Run",
     "TestResult",
+    "is_listed",
     "is_pressing",
     "knowledge_bases_of",
 ]

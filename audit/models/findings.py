@@ -1,9 +1,10 @@
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
 
+from audit.findings.causes import MAX_CAUSE, convention_headline, lacking_fields
 from audit.findings.kinds import KINDS, in_plain_words
 from audit.models.fixes import TEST_PREFIX
 from kebivo.core.models import Team, User
@@ -11,6 +12,9 @@ from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
 from kebivo.lib.errors import Conflict
 from kebivo.lib.text import one_line
 from knowledge.models import KnowledgeBase, Note
+
+ONE_ROW = ("knowledge_base_id", "cause", "status", "is_noise", "is_in_backlog", "assignee_id", "snoozed_until")
+"""Findings with a cause show as one where they agree in these."""
 
 
 def knowledge_bases_of(user: User) -> models.QuerySet[KnowledgeBase]:
@@ -89,15 +93,41 @@ class FindingQuerySet(WorkQuerySet["Finding"]):
     def pressing(self) -> Self:
         return self.filter(is_pressing())
 
+    def listed(self) -> Self:
+        return self.filter(is_listed())
+
+    def in_backlog(self) -> Self:
+        return self.listed().filter(is_in_backlog=True)
+
+    def folded(self) -> Self:
+        latest = self.exclude(cause="").order_by().values(*ONE_ROW).annotate(latest=models.Max("pk"))
+        return self.filter(models.Q(cause="") | models.Q(pk__in=latest.values("latest")))
+
+    def with_repeats(self, items: list["Finding"]) -> list["Finding"]:
+        causes = {"", *(item.cause for item in items)}  # never empty, so a page always takes as many queries
+        alike = self.exclude(cause="").filter(cause__in=causes).prefetch_related(None).order_by()
+        rows: dict[tuple[Any, ...], dict[str | None, int]] = {}
+        for *row, team, number in alike.values_list(*ONE_ROW, "team__name").annotate(models.Count("pk")):
+            rows.setdefault(tuple(row), {})[team] = number
+        for item in items:
+            if by_team := rows.get(tuple(getattr(item, name) for name in ONE_ROW)):
+                item.repeats, item.teams_of_repeats = sum(by_team.values()), sorted(filter(None, by_team))
+        return items
+
     def waiting(self) -> Self:
         """A gap's failed nightly check reopens the gap, which then stands for both."""
         return self.pressing().exclude(code="behaviour_failed", details__test__regex=f"^{TEST_PREFIX}[^.]*$")
 
     def most_pressing(self, number: int) -> list["Finding"]:
-        return list(self.defer("details").order_by("-weight", "-id")[:number])
+        return self.with_repeats(list(self.folded().defer("details").order_by("-weight", "-id")[:number]))
 
 
 def is_pressing() -> models.Q:
+    """It shows in the lights."""
+    return is_listed() & models.Q(is_in_backlog=False)
+
+
+def is_listed() -> models.Q:
     """Open, and neither noise nor snoozed."""
     return models.Q(status=FindingStatus.OPEN, is_noise=False) & is_awake()
 
@@ -134,6 +164,13 @@ class Finding(WorkItem):
     is_noise = models.BooleanField(default=False)
     muted_faults = models.JSONField(default=list)
     """What it has shown while it was noise. Any other fault raises it again."""
+    cause = models.CharField(max_length=MAX_CAUSE, blank=True, default="", db_default="")
+    """Shared by findings that one fix or decision would settle."""
+    is_in_backlog = models.BooleanField(default=False, db_default=False)
+    accepted_at = models.DateTimeField(null=True)
+    """The same for all that one press put into the backlog."""
+    added_in = models.JSONField(default=dict)
+    """For each note that joined it later, the id of that run."""
     has_come_back = models.BooleanField(default=False)
     is_told = models.BooleanField(default=False)
     is_other_team_told = models.BooleanField(default=False)
@@ -142,15 +179,25 @@ class Finding(WorkItem):
     first_seen_at = models.DateTimeField("first found")
     closed_at = models.DateTimeField(null=True)
 
+    repeats = 1
+    """How many findings it stands for in a list. `with_repeats` sets this and the next."""
+    teams_of_repeats: Sequence[str] = ()
+
     UNDOABLE = (*WorkItem.UNDOABLE, "status", "is_noise", "closed_at")
 
     objects = FindingQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["knowledge_base", "key"], name="one_finding_per_identity")]
-        indexes = [models.Index(fields=["status", "-weight", "-id"], name="findings_inbox")]
+        indexes = [
+            models.Index(fields=["status", "-weight", "-id"], name="findings_inbox"),
+            models.Index(fields=["status", "is_in_backlog", "-weight", "-id"], name="findings_backlog_last"),
+            models.Index(fields=["status", "cause"], condition=~models.Q(cause=""), name="findings_with_a_cause"),
+        ]
 
     def __str__(self) -> str:
+        if self.stands_for_a_convention:
+            return self.where
         return f"{self.label}: {one_line(self.where, 80)}"
 
     @property
@@ -160,29 +207,36 @@ class Finding(WorkItem):
     @property
     def where(self) -> str:
         first = self.places[0]
+        if self.stands_for_a_convention:
+            return convention_headline(self.cause, self.repeats)
+        if self.repeats > 1:
+            return f"{first.get('target') or first.get('agent')}, {self.repeats:,} times"
         if len(self.places) > 1:
             return f"{first.get('target')}, in {len(self.places):,} places"
         return str(first.get("path") or first.get("agent") or "the logs")
 
     @property
+    def stands_for_a_convention(self) -> bool:
+        return self.repeats > 1 and bool(lacking_fields(self.cause))
+
+    @property
     def wording(self) -> str:
+        if self.stands_for_a_convention:
+            return "If that is no rule of yours, an administrator can change the knowledge base's “Required fields”."
         return in_plain_words(self.code, self.message)
 
     @property
     def is_waiting(self) -> bool:
-        return self.status == FindingStatus.OPEN and not (self.is_noise or self.is_snoozed)
+        return self.status == FindingStatus.OPEN and not (self.is_noise or self.is_snoozed or self.is_in_backlog)
 
     @property
     def pressure(self) -> tuple[float, str]:
         why = one_line(self.wording, 140)
         return self.weight, f"Came back. {why}" if self.has_come_back else why
 
-    @property
-    def cause_key(self) -> Hashable:
-        target = self.places[0].get("target")
-        if target and self.code in ("broken_citation", "read_failure"):  # each reply or read is a finding of its own
-            return self.knowledge_base_id, self.code, target
-        return super().cause_key
+    def same_row(self) -> models.Q:
+        """For one with a cause: itself and those that show as one with it."""
+        return models.Q(**{name: getattr(self, name) for name in ONE_ROW})
 
     def log(self, what: str, *, by: User | None, text: str = "") -> None:
         self.history.create(actor=by, what=what[:100], text=text)

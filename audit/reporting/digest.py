@@ -33,7 +33,9 @@ class PeriodResult(Result):
 
 def line_for(check: str, result: Result, *, show_new: bool) -> Line:
     period = result if isinstance(result, PeriodResult) else PeriodResult(flags=result.flags)
-    found = period.flags + period.acknowledged
+    lit = [flag for flag in period.flags if not flag.is_in_backlog]
+    backlog = len({(flag.code, flag.subject, flag.team_id) for flag in period.flags if flag.is_in_backlog})
+    found = lit + period.acknowledged
     if result.crash:
         parts = [f"the check crashed ({result.crash})"]
     elif result.skipped:
@@ -41,15 +43,17 @@ def line_for(check: str, result: Result, *, show_new: bool) -> Line:
     elif result.caution and not found:
         parts = [result.caution]
     else:
-        parts = [CHECKS[check].summarise(result, Tally(found, show_new=show_new))]
+        parts = [CHECKS[check].summarise(result, Tally(found, show_new=show_new, has_backlog=bool(backlog)))]
     if period.acknowledged:
         parts.append(f"{len(period.acknowledged):,} acknowledged")
     if period.earlier:
         parts.append(f"{len(period.earlier):,} still open from earlier")
+    if backlog:
+        parts.append(f"{backlog:,} in the backlog")
     if period.no_longer_checked:
         parts.append(f"{count(period.no_longer_checked, 'finding')} no longer checked")
     text = f"{CHECKS[check].title}: {'; '.join([*parts, *result.limits])}"
-    light = light_of(result, {flag.code for flag in period.flags + period.earlier})
+    light = light_of(result, {flag.code for flag in lit + period.earlier})
     return {"check": check, "light": light, "text": one_line(text, 400)}
 
 

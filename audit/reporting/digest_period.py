@@ -9,7 +9,7 @@ from django.db.models import Count, Q
 from audit.checks.table import CHECKS
 from audit.findings.kinds import KINDS
 from audit.findings.matching import flags_of
-from audit.models import Finding, Run, is_pressing
+from audit.models import Finding, Run, is_listed
 from audit.reporting.digest import LEFT_OUT, Line, PeriodResult, line_for
 from audit.results import Result
 from knowledge.models import KnowledgeBase
@@ -43,13 +43,15 @@ def results_of(knowledge_base: KnowledgeBase, runs: list[Run]) -> dict[str, Resu
     results = {check: merged(check, runs) for check in CHECKS}
     run_ids = {run.pk for run in runs}
     is_acknowledged = Q(status=Finding.Status.ACKNOWLEDGED, is_noise=False, run__gte=min(run_ids))
-    findings = knowledge_base.findings.filter(is_pressing() | is_acknowledged)
+    findings = knowledge_base.findings.filter(is_listed() | is_acknowledged)
     for finding in findings.defer("details").order_by("-weight", "pk"):
         result, flags = results[finding.check_name], flags_of(finding)
         for flag in flags:
-            flag.is_new = finding.run_id in run_ids
+            flag.is_new = not finding.is_in_backlog and finding.added_in.get(flag.path, finding.run_id) in run_ids
         if finding.status == Finding.Status.ACKNOWLEDGED:
             result.acknowledged += flags
+        elif finding.is_in_backlog:
+            result.flags += flags
         elif not result.has_run or (KINDS[finding.code].is_event and finding.run_id < min(run_ids)):
             result.earlier += flags
         else:

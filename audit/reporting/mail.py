@@ -31,7 +31,8 @@ class FindingsNotice(BaseNotice):
     @classmethod
     def load(cls, delivery: Delivery) -> Self:
         team = subject_of(delivery, Team.objects.all())
-        listed = subjects_of(delivery, Finding.objects.pressing().of_teams([team.pk]))
+        pressing = Finding.objects.pressing().of_teams([team.pk])
+        listed = pressing.with_repeats(subjects_of(delivery, pressing))
         total = len(listed) + delivery.facts["unlisted"]
         if not total:
             raise Withdrawn("None of its findings needs this team any more.")
@@ -52,11 +53,16 @@ class FindingsNotice(BaseNotice):
     def wording(self) -> Wording:
         news, url = count(self.total, "new finding"), f"{settings.BASE_URL}/admin/audit/finding/"
         opening = f"The audit has {news} for {self.team}. The most pressing:"
-        entries = [f"{finding}\n{console_url(finding)}" for finding in self.listed]
+        entries = [_entry(finding) for finding in self.listed]
         return Wording(f"[Audit] {self.team} — {news}", "\n\n".join([opening, *entries, f"All of them: {url}"]), url)
 
     def payload(self) -> dict[str, Any]:
         return {"event_type": "audit_findings", "team": self.team.name, "url": self.wording().url}
+
+
+def _entry(finding: Finding) -> str:
+    advice = [finding.wording] if finding.stands_for_a_convention else []
+    return "\n".join([str(finding), *advice, console_url(finding)])
 
 
 NOTICES = [FindingsNotice]
@@ -69,7 +75,7 @@ def tell_teams(night: date) -> None:
     first, second = pressing.filter(is_told=False), pressing.filter(is_other_team_told=False)
     for team in Team.objects.filter(Q(pk__in=first.values("team")) | Q(pk__in=second.values("other_team"))):
         own, shared = first.filter(team=team), second.filter(other_team=team)
-        findings = own | shared
+        findings = (own | shared).folded()
         listed = list(findings.order_by("-weight", "pk")[:LISTED])
         if announce(FindingsNotice(team, night, listed, findings.count())):
             own.update(is_told=True)

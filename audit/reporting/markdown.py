@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from audit.checks.table import CHECK_TITLES
 from audit.context import Audit
+from audit.findings.causes import convention_headline, fold, lacking_fields
 from audit.findings.kinds import KINDS
 from audit.reporting.digest import Line, PeriodResult, as_text, without_controls
 from audit.results import Flag, Result
@@ -16,6 +17,7 @@ from kebivo.lib.text import one_line
 from knowledge.formats.markdown.front_matter import field_name
 
 MAX_LISTED = 5_000
+MAX_PLACES = 100
 
 
 def write_reports(audit: Audit, results: dict[str, Result], lines: list[Line]) -> list[str]:
@@ -48,10 +50,14 @@ def _body(line: Line, result: Result, folder: str, existing: set[str]) -> str:
     found = result.flags
     if isinstance(result, PeriodResult):
         found = [*result.flags, *result.acknowledged, *result.earlier]
-    for code in dict.fromkeys(flag.code for flag in found):
-        flags = [flag for flag in found if flag.code == code]
-        parts += [f"\n## {KINDS[code].label} (`{code}`)\n", *(_entry(f, folder, existing) for f in flags[:MAX_LISTED])]
-        parts += _rest(len(flags))
+    items = fold(sorted(found, key=lambda flag: flag.is_in_backlog))
+    for code in dict.fromkeys(item[0].code for item in items):
+        own = [item for item in items if item[0].code == code]
+        parts += [
+            f"\n## {KINDS[code].label} (`{code}`)\n",
+            *(_item(each, folder, existing) for each in own[:MAX_LISTED]),
+        ]
+        parts += _rest(len(own))
     if result.rows:
         parts += ["\n## Looked at\n", *map(_row, result.rows[:MAX_LISTED]), *_rest(len(result.rows))]
     return "\n".join(parts) + "\n"
@@ -67,7 +73,30 @@ def _row(row: dict[str, str]) -> str:
     )
 
 
-def _entry(flag: Flag, folder: str, existing: set[str]) -> str:
+def _item(flags: list[Flag], folder: str, existing: set[str]) -> str:
+    first, new = flags[0], sum(flag.is_new for flag in flags)
+    if len(flags) == 1:
+        return f"- {_entry(first, folder, existing)}{_mark(first, 'new' if new else '')}"
+    mark = _mark(first, f"{new:,} new" if new else "")
+    if lacking_fields(first.cause):
+        way_out = "If that is no rule here, an administrator can change the knowledge base's `required_fields`."
+        return f"- {_code(convention_headline(first.cause, len(flags)))}{mark}. {way_out}"
+    if KINDS[first.code].check == "notes":
+        head = f"{_code(first.message)} · in {len(flags):,} places"
+    else:
+        head = f"The same fault, {len(flags):,} times"
+    places = "; ".join(_entry(flag, folder, existing, with_message=False) for flag in flags[:MAX_PLACES])
+    rest = f"; and {len(flags) - MAX_PLACES:,} more" if len(flags) > MAX_PLACES else ""
+    return f"- {head}{mark}: {places}{rest}"
+
+
+def _mark(flag: Flag, news: str) -> str:
+    if flag.is_in_backlog:
+        return " (backlog)"
+    return f" ({news})" if news else ""
+
+
+def _entry(flag: Flag, folder: str, existing: set[str], *, with_message: bool = True) -> str:
     """Agents read these, so a finding about a message gives where it is and never what it said."""
     parts = []
     if flag.path:
@@ -79,10 +108,9 @@ def _entry(flag: Flag, folder: str, existing: set[str]) -> str:
         parts.append(f"agent {_code(flag.agent)}")
     if flag.event_ids:
         parts.append(f"events {_code(', '.join(flag.event_ids))}")
-    if KINDS[flag.code].check == "notes":
+    if with_message and KINDS[flag.code].check == "notes":
         parts.append(_code(flag.message))
-    entry = "- " + " · ".join(parts or [flag.code])
-    return f"{entry} (new)" if flag.is_new else entry
+    return " · ".join(parts or [flag.code])
 
 
 def _code(text: str) -> str:

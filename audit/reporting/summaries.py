@@ -11,7 +11,8 @@ from kebivo.lib.text import count
 class Tally:
     """Counts a result's flags by their codes."""
 
-    def __init__(self, flags: Sequence[Flag], *, show_new: bool) -> None:
+    def __init__(self, flags: Sequence[Flag], *, show_new: bool, has_backlog: bool = False) -> None:
+        self.has_backlog = has_backlog
         self.found = Counter(flag.code for flag in flags)
         self.new = Counter(flag.code for flag in flags if show_new and flag.is_new)
 
@@ -34,7 +35,8 @@ def notes(result: Result, tally: Tally) -> str:
     if stale:
         parts = [_listed(faults, f"{stale} of {total:,}")]
     else:
-        parts = [faults or "nothing wrong", f"{count(total, 'note')} checked"]
+        nothing = "nothing new" if tally.has_backlog else "nothing wrong"
+        parts = [faults or nothing, f"{count(total, 'note')} checked"]
     if result.counts.get("conflicts_unchecked"):
         parts.append("conflicts not checked")
     return "; ".join(parts)
@@ -42,7 +44,8 @@ def notes(result: Result, tally: Tally) -> str:
 
 def rules(result: Result, tally: Tally) -> str:
     codes = [code for code, kind in KINDS.items() if kind.check == "rules" and kind.is_event]
-    warnings, leaks = tally.of(*codes, one="warning") or "no warnings", tally.found["personal_data"]
+    nothing = "no new warnings" if tally.has_backlog else "no warnings"
+    warnings, leaks = tally.of(*codes, one="warning") or nothing, tally.found["personal_data"]
     return _listed(
         f"{warnings} across {count(result.counts['messages'], 'message')}",
         f"{leaks:,} with personal data" if leaks else "",
@@ -59,11 +62,14 @@ def drift(result: Result, tally: Tally) -> str:
         tally.of("read_failure", one="read failure"),
         _unlisted(result),
     )
-    return faults or f"none across {count(result.counts['messages'], 'message')}"
+    nothing = "nothing new" if tally.has_backlog else "none"
+    return faults or f"{nothing} across {count(result.counts['messages'], 'message')}"
 
 
 def behaviour(result: Result, tally: Tally) -> str:
     text = f"{result.counts['passed']:,} of {result.counts['tests']:,} passing"
+    if newly := tally.new["behaviour_failed"]:
+        text += f", {newly:,} newly failing"
     if errors := sum(row["outcome"] == "error" for row in result.rows):
         text += f", {errors:,} could not run"
     return text

@@ -1,11 +1,17 @@
 """An audit's outcome as `audit_kb` prints it."""
 
 import json
+import shlex
 
+from audit.findings.causes import convention_headline, fold, lacking_fields
 from audit.findings.content import PLACE_KEYS
 from audit.findings.kinds import KINDS
 from audit.reporting.digest import LEFT_OUT, as_text, without_controls
+from audit.results import Flag
 from audit.running import Outcome
+from knowledge.formats.markdown.front_matter import field_name
+
+NAMED_PLACES = 3
 
 
 def as_json(name: str, outcome: Outcome) -> str:
@@ -29,10 +35,44 @@ def as_json(name: str, outcome: Outcome) -> str:
 
 
 def as_plain_text(name: str, outcome: Outcome) -> str:
-    lines = [f"{flag.path or flag.agent or name}:{flag.line or 1}: {flag.message}" for flag in outcome.flags]
+    lines = [_line(flags, name, outcome) for flags in fold(outcome.flags)]
     if lines:
         lines.append("")
     return "\n".join(without_controls(line) for line in [*lines, *as_text(outcome.lines)])
+
+
+def _line(flags: list[Flag], name: str, outcome: Outcome) -> str:
+    first = flags[0]
+    if len(flags) == 1:
+        text = first.message
+    elif lacking := lacking_fields(first.cause):
+        text = f"{convention_headline(first.cause, len(flags))}, this one among them. {_way_out(lacking, outcome)}"
+    elif KINDS[first.code].is_event:
+        text = f"{first.message} ({len(flags):,} times{_listed('by', [flag.agent or name for flag in flags])})"
+    else:
+        text = f"{first.message} ({len(flags):,} places{_listed('also', [_place(flag, name) for flag in flags[1:]])})"
+    return f"{_place(first, name)}: {text}{' (backlog)' if first.is_in_backlog else ''}"
+
+
+def _place(flag: Flag, name: str) -> str:
+    return f"{flag.path or flag.agent or name}:{flag.line or 1}"
+
+
+def _listed(opening: str, names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    rest = f" and {len(names) - NAMED_PLACES:,} more" if len(names) > NAMED_PLACES else ""
+    return f", {opening} {', '.join(names[:NAMED_PLACES])}{rest}"
+
+
+def _way_out(lacking: list[str], outcome: Outcome) -> str:
+    kept = [name for name in outcome.required_fields if field_name(name) not in lacking]
+    if outcome.is_set_up:
+        how = (
+            f"set `required_fields: [{', '.join(kept)}]` in the set-up file, or change “Required fields” in the console"
+        )
+    else:
+        how = f"add --required-fields {shlex.quote(','.join(kept) or 'none')}"
+    return f"If that is no rule of yours, {how}."
 
 
 FORMATS = {"text": as_plain_text, "json": as_json}

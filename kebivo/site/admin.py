@@ -53,6 +53,6 @@ class NeedsPanel(Panel):
         return {
             "needs": needs,
             "lists": [(backlog.model._meta, backlog) for backlog in backlogs],
-            "is_cut": sum(backlog.number for backlog in backlogs) > sum(1 + need.alike for need in needs),
+            "is_cut": sum(backlog.number for backlog in backlogs) > len(needs),
             "has_no_team": not (user.is_superuser or user.teams.exists()),
         }

@@ -3,7 +3,11 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminIntegerFieldWidget, UnfoldAdminTextareaWidget
+from unfold.widgets import (
+    UnfoldAdminCheckboxSelectMultipleWidget,
+    UnfoldAdminIntegerFieldWidget,
+    UnfoldAdminTextareaWidget,
+)
 
 from kebivo.console.bases import SetupAdmin
 from kebivo.console.fields import ListField, PairsField
@@ -21,7 +25,9 @@ def _as_line(log: dict[str, str]) -> str:
 class KnowledgeBaseForm(forms.ModelForm):  # type: ignore[type-arg]
     owners = PairsField(label="Folder owners", required=False, help_text="One on each line, like policies/hr: hr")
     ignore = ListField(required=False, help_text="Patterns with commas between them, like templates/**")
-    required_fields = ListField(required=False, help_text="The front matter that every note must have. Empty it to require none.")
+    required_fields = ListField(
+        required=False, help_text="The front matter that every note must have. Empty it to require none."
+    )
     stale_after_days = forms.IntegerField(
         required=False,
         min_value=1,

@@ -49,15 +49,15 @@ class Handbook:
     def codes(self, checks="rules,drift", **options):
         return sorted(flag.code for flag in self.audit(checks, **options).flags)
 
-    def git(self, *args, author="Pat Example"):
+    def git(self, *args, author="Pat Example", at="2026-06-01T12:00:00Z"):
         identity = ["-c", f"user.name={author}", "-c", "user.email=someone@example.com"]
-        dates = dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], "2026-06-01T12:00:00Z")
+        dates = dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], at)
         env = {**os.environ, **dates, "GIT_CONFIG_GLOBAL": os.devnull}
         subprocess.run(["git", *identity, *args], cwd=self.folder, env=env, check=True, capture_output=True)
 
-    def commit(self, author="Pat Example"):
+    def commit(self, author="Pat Example", at="2026-06-01T12:00:00Z"):
         for args in (["init"], ["add", "-A"], ["commit", "-m", "Change"]):
-            self.git(*args, author=author)
+            self.git(*args, author=author, at=at)
         return self
 
 

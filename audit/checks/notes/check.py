@@ -7,6 +7,7 @@ from datetime import date
 from audit.checks.base import Check
 from audit.checks.notes.conflicts import CODE as CONFLICT
 from audit.checks.notes.conflicts import ConflictInputs, find_conflict_flags
+from audit.checks.notes.convention import convention_causes, missing_fields
 from audit.checks.notes.examined import Examined
 from audit.checks.notes.links import link_flags
 from audit.results import Bookmark, Flag, Result
@@ -14,7 +15,7 @@ from kebivo.lib.text import count, one_line
 from knowledge.ages import Age
 from knowledge.documents import Documents
 from knowledge.formats.markdown.body import DEFINED
-from knowledge.formats.markdown.front_matter import field_name, field_value
+from knowledge.formats.markdown.front_matter import field_name
 from knowledge.formats.markdown.note import ParsedNote
 from knowledge.metadata import Facts
 
@@ -75,11 +76,20 @@ class Notes(Check):
 
     def _note_flags(self) -> Iterator[Flag]:
         documents, required = self.documents, [field_name(name) for name in self.required_fields]
+        causes = convention_causes(documents.notes, required)
         for path, note in documents.notes.items():
             for code, message in note_faults(note, documents.facts[path], required, self.today, self.ages.get(path)):
-                yield Flag(code=code, subject=path, path=path, line=1, message=message, reach=documents.links_in[path])
+                flag = Flag(code=code, subject=path, path=path, line=1, message=message, reach=documents.links_in[path])
+                if path in causes and code != "stale_note" and _only_lacks(note, documents.facts[path], self.today):
+                    flag.cause = causes[path]
+                yield flag
         for path, cause in documents.listing.unreadable.items():
             yield Flag(code="unreadable_note", subject=path, path=path, line=1, message=f"This {cause}.")
+
+
+def _only_lacks(note: ParsedNote, facts: Facts, today: date) -> bool:
+    """Whether its front matter has no fault but for missing fields."""
+    return not any(note_faults(note, facts, [], today, None))
 
 
 def note_faults(
@@ -95,7 +105,7 @@ def note_faults(
     if facts.date_fault:
         faults.append(facts.date_fault)
     if note.fields is not None:
-        faults += [f"`{name}` is missing or empty" for name in required if field_value(note.fields, name) is None]
+        faults += [f"`{name}` is missing or empty" for name in missing_fields(note, required)]
     if facts.updated and facts.updated > today:
         faults.append(f"`updated` ({facts.updated}) lies in the future")
     if faults:

@@ -1,17 +1,21 @@
 """What a run can say of a fault that it found on an earlier night, and doesn't find tonight."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 
 from audit.checks.notes.conflicts import CODE as CONFLICT
 from audit.checks.notes.conflicts import is_still_said
+from audit.checks.notes.convention import missing_fields
 from audit.results import Flag, Verdict
 from knowledge.ages import OWN, Age
 from knowledge.documents import Documents
 from knowledge.formats.markdown.body import WIKI
 from knowledge.links.resolver import split_target
 from knowledge.paths import is_under
+
+_MISSING = re.compile(r"`([^`]+)` is missing or empty")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +35,7 @@ class Examined:
             return verdict
         match flag.code:
             case "front_matter_missing" | "front_matter_invalid":
-                return Verdict.PASSED if self.documents.notes[path].has_front_matter else Verdict.NOT_CHECKED
+                return self._front_matter(path, flag.message)
             case "stale_note":
                 return self._age(path)
             case "broken_anchor":
@@ -49,6 +53,12 @@ class Examined:
         if any(is_under(path, folder) for folder in self.documents.listing.unreadable):
             return Verdict.UNDECIDED
         return Verdict.NOT_CHECKED
+
+    def _front_matter(self, path: str, message: str) -> Verdict:
+        """A field that is no longer required has not been added."""
+        note = self.documents.notes[path]
+        still_missing = missing_fields(note, _MISSING.findall(message))
+        return Verdict.PASSED if note.has_front_matter and not still_missing else Verdict.NOT_CHECKED
 
     def _age(self, path: str) -> Verdict:
         facts, age = self.documents.facts[path], self.ages.get(path)

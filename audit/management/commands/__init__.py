@@ -1,1 +1,1 @@
-"""`audit_kb` and `send_digest`. A command parses its arguments and calls one function."""
+"""`audit_kb`, `send_digest` and `accept_backlog`. A command parses its arguments and calls one function."""

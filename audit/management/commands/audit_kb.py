@@ -33,13 +33,19 @@ class Command(AuditCommand):
             help="transcripts to use instead; implies --dry-run",
         )
         parser.add_argument("--now", metavar="TIME", help="replay a past day; implies --dry-run")
+        parser.add_argument(
+            "--required-fields",
+            metavar="FIELDS",
+            help="the front matter that notes must have, like title,owner, or none; implies --dry-run",
+        )
         parser.add_argument("--format", choices=list(FORMATS), default="text")
         parser.add_argument("--dry-run", action="store_true", help="store and write nothing")
         parser.add_argument("--send", action="store_true", help="post the digest at once")
 
     def handle(self, *, what: str | None, only: str | None, **options: Any) -> None:
         checks, moment, chosen = _checks(only), _moment(options["now"]), self.find(what)
-        is_dry = bool(options["dry_run"] or moment or options["activity"] or not chosen[0].pk)
+        is_trial = moment or options["activity"] or options["required_fields"] is not None
+        is_dry = bool(options["dry_run"] or is_trial or not chosen[0].pk)
         if is_dry and options["send"]:
             raise Refusal("--send posts a stored run, so it can't go with a folder or a dry run.")
         if missing := [path for path in options["activity"] or () if not path.exists()]:
@@ -49,6 +55,8 @@ class Command(AuditCommand):
         gc.set_threshold(200_000, 50, 50)
         status = 0
         for knowledge_base in chosen:
+            if options["required_fields"] is not None:
+                knowledge_base.required_fields = _fields(options["required_fields"])
             now = moment.replace(tzinfo=moment.tzinfo or knowledge_base.zone) if moment else timezone.now()
             audit = Audit(knowledge_base=knowledge_base, now=now, is_dry=is_dry, progress=self.show_progress)
             audit.is_replay, audit.activity = bool(moment), logs
@@ -94,6 +102,15 @@ def _checks(only: str | None) -> list[str]:
     ]
     if unknown := [name for name in names if name not in CHECK_TITLES]:
         raise Refusal(f"There is no check {unknown[0]!r}. Choose from {', '.join(CHECK_TITLES)}.")
+    return names
+
+
+def _fields(text: str) -> list[str]:
+    names = [name for each in text.split(",") if (name := each.strip())]
+    if [name.lower() for name in names] == ["none"]:
+        return []
+    if not names or any(name.lower() == "none" for name in names):
+        raise Refusal(f"--required-fields needs `none`, or names with commas between them, not {text!r}.")
     return names
 
 

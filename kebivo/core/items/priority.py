@@ -1,6 +1,6 @@
 """What needs a person, across gaps, rejections and findings."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from kebivo.core.models import User
@@ -8,7 +8,7 @@ from kebivo.core.models.work_items import work_queues
 
 SHOWN = 20
 CONSIDERED = 200
-"""Of each kind. It is well over SHOWN, as many items may share one row."""
+"""Of each kind. It is well over SHOWN, as an index orders them only roughly."""
 COUNTED = 1_000
 """Counting stops past this many of a kind, so that Home opens as quickly however much is waiting."""
 MINE, SOMEONE_ELSES = 40, -40
@@ -19,8 +19,6 @@ class Need(NamedTuple):
     item: Any
     kind: str
     why: str
-    alike: int = 0
-    """How many more items this one stands for."""
 
 
 class Backlog(NamedTuple):
@@ -51,16 +49,6 @@ def ranked(items: Iterable[Any], user: User, most: int) -> list[Need]:
     return _in_order(items, user)[:most]
 
 
-def _folded(needs: list[Need]) -> list[Need]:
-    """Items with one cause, which are with the same person or with nobody, share the row of the most pressing."""
-    rows: dict[Hashable, Need] = {}
-    for need in needs:
-        key = (need.kind, need.item.cause_key, need.item.assignee_id)
-        first = rows.get(key)
-        rows[key] = first._replace(alike=first.alike + 1) if first else need
-    return list(rows.values())
-
-
 def needs_of(user: User) -> list[Need]:
     items = []
     for queue in work_queues():
@@ -69,7 +57,7 @@ def needs_of(user: User) -> list[Need]:
         items += waiting.filter(assignee=None).most_pressing(CONSIDERED)
         items += waiting.filter(assignee=user).most_pressing(SHOWN)
         items += waiting.most_pressing(SHOWN)
-    needs = _folded(_in_order(items, user))[:SHOWN]
+    needs = ranked(items, user, SHOWN)
     # Their own id keeps the list from being empty, so Home takes the same number of queries whatever it shows.
     people = User.objects.in_bulk({user.pk, *(need.item.assignee_id for need in needs)})
     for need in needs:
@@ -80,6 +68,6 @@ def needs_of(user: User) -> list[Need]:
 def backlogs_of(user: User) -> list[Backlog]:
     backlogs = []
     for queue in work_queues():
-        number = queue.visible_to(user).waiting().order_by().values("pk")[: COUNTED + 1].count()
+        number = queue.visible_to(user).waiting().folded().order_by().values("pk")[: COUNTED + 1].count()
         backlogs.append(Backlog(queue.model, min(number, COUNTED), is_more=number > COUNTED))
     return backlogs

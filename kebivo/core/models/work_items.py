@@ -1,6 +1,6 @@
 """What gaps, rejections and findings share: someone works on them."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -32,6 +32,14 @@ class WorkQuerySet(models.QuerySet[M]):
     def most_pressing(self, number: int) -> list[M]:
         """Candidates for the top of Home, read from an index."""
         raise NotImplementedError
+
+    def folded(self) -> Self:
+        """Of items that one fix would mend, only the one that stands for all."""
+        return self
+
+    def with_repeats(self, items: list[M]) -> list[M]:
+        """Lets each of these say how many it stands for."""
+        return items
 
     def untold(self, destination_ids: Collection[int]) -> Self:
         """Those that are news to someone whom these destinations mail.
@@ -74,11 +82,6 @@ class WorkItem(models.Model):
     def pressure(self) -> tuple[float, str]:
         """How pressing it is, on a scale where a leak of personal data is 95, and why in a few words."""
         raise NotImplementedError
-
-    @property
-    def cause_key(self) -> Hashable:
-        """Equal for items that one fix would mend, which share a row on Home."""
-        return str(self.pk)
 
     def wake(self) -> None:
         """End any snooze, and make it news from now on. The caller saves it."""

@@ -160,7 +160,7 @@ def _remind(user: User, now: datetime) -> None:
 
 
 def _queue_mail(user: User, queues: Queues, *, label: str, occasion: str) -> None:
-    if total := sum(queue.count() for queue in queues):
+    if total := sum(queue.folded().count() for queue in queues):
         needs = ranked((item for queue in queues for item in queue.most_pressing(LISTED)), user, LISTED)
         announce(PersonalNotice(user, [need.item for need in needs], total, label, occasion))
 
@@ -180,7 +180,7 @@ class PersonalNotice(BaseNotice):
     def load(cls, delivery: Delivery) -> Self:
         user = delivery.destination.person
         assert user is not None  # deleting a person deletes their destination and its deliveries
-        listed = [item for queue in _waiting_for(user) for item in subjects_of(delivery, queue)]
+        listed = [item for queue in _waiting_for(user) for item in queue.with_repeats(subjects_of(delivery, queue))]
         total = len(listed) + delivery.facts["unlisted"]
         if not total:
             raise Withdrawn("None of its items needs this person any more.")
