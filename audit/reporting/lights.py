@@ -26,6 +26,8 @@ class Light(TypedDict):
     open: int
     own: int
     """Those of the open ones that the reader may see."""
+    backlog: int
+    """Open too, but not counted in `open`."""
     checked_at: datetime | None
     is_overdue: bool
 
@@ -39,6 +41,7 @@ def current_lights(knowledge_base: KnowledgeBase, *, now: datetime, reader: User
     pressing = Finding.objects.pressing().filter(knowledge_base=knowledge_base)
     open_codes = _open_codes(pressing)
     seen_codes = _open_codes(pressing.visible_to(reader)) if reader and not reader.is_superuser else open_codes
+    backlog_codes = _open_codes(Finding.objects.in_backlog().filter(knowledge_base=knowledge_base))
     lights = []
     for check in CHECKS:
         runs = [run for run in that_day if check in run.results] or _last_run_of(knowledge_base, check)
@@ -58,6 +61,7 @@ def current_lights(knowledge_base: KnowledgeBase, *, now: datetime, reader: User
                 text=text,
                 open=number,
                 own=seen_codes[check].total(),
+                backlog=backlog_codes[check].total(),
                 checked_at=checked_at,
                 is_overdue=is_overdue,
             )
@@ -65,9 +69,9 @@ def current_lights(knowledge_base: KnowledgeBase, *, now: datetime, reader: User
     return lights
 
 
-def _open_codes(pressing: QuerySet[Finding]) -> dict[str, Counter[str]]:
+def _open_codes(findings: QuerySet[Finding]) -> dict[str, Counter[str]]:
     by_check: dict[str, Counter[str]] = defaultdict(Counter)
-    for code, number in pressing.order_by().values_list("code").annotate(Count("pk")):
+    for code, number in findings.order_by().values_list("code").annotate(Count("pk")):
         by_check[KINDS[code].check][code] = number
     return by_check
 

@@ -1,7 +1,9 @@
 """Reads a knowledge base's git history, where it has one."""
 
 import os
+import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Collection
 from datetime import datetime
@@ -16,10 +18,12 @@ _GIT = ["git", "-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-c", "lo
 _CHANGES = ["--name-status", "-M", "--relative", "-z"]
 
 
-def git(root: str, *arguments: str) -> str | None:
+def git(root: str, *arguments: str, index: str = "") -> str | None:
     """The command's output, or None where there is no git or no repository."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {"GIT_OPTIONAL_LOCKS": "0", "PATH": os.environ.get("PATH") or os.defpath}
+    if index:
+        environment["GIT_INDEX_FILE"] = index
     try:
         done = subprocess.run(
             [*_GIT, *arguments], cwd=root, env=environment, capture_output=True, timeout=TIMEOUT_SECONDS, check=True
@@ -45,8 +49,22 @@ def commits(root: str, *limits: str) -> list[Commit] | None:
     return [Commit(name, email, _file_changes(fields)) for name, email, *fields in entries]
 
 
+def _edits_since(root: str, revision: str) -> str | None:
+    """`git diff` rewrites the index even without optional locks, so it gets a copy."""
+    if (found := git(root, "rev-parse", "--git-path", "index")) is None:
+        return None
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            index, copy = os.path.join(root, found.removesuffix("\n")), os.path.join(folder, "index")
+            if os.path.exists(index):
+                shutil.copy2(index, copy)  # git tells by the index's own time which entries it can trust
+            return git(root, "diff", revision, *_CHANGES, "--no-ext-diff", "--", index=copy)
+    except OSError:
+        return None
+
+
 def uncommitted(root: str) -> list[FileChange]:
-    changed = git(root, "diff", "HEAD", *_CHANGES, "--no-ext-diff") or ""
+    changed = _edits_since(root, "HEAD") or ""
     untracked = git(root, "ls-files", "--others", "--exclude-standard", "-z") or ""
     return _file_changes(changed.split("\0")) + [FileChange("A", path) for path in untracked.split("\0") if path]
 
@@ -76,7 +94,7 @@ def last_changes(root: str, paths: Collection[str], memo: Any) -> Dates:
     if answer[:1] != ["false"]:
         return Dates({})
     trace = Trace(paths)
-    edits = git(root, "diff", answer[1], *_CHANGES, "--no-ext-diff")
+    edits = _edits_since(root, answer[1])
     trace.go_back([dated_commit(int(time.time()), (edits or "").split("\0"))])
     committed = None if edits is None else _committed_times(root, trace.paths.keys(), answer[1], memo)
     if committed is None:

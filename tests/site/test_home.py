@@ -31,5 +31,5 @@ def test_replies_that_cite_one_missing_note_take_one_row(signed_in, owner, handb
     handbook.write({"here.md": FRESH}).log(*replies, message("See [[also-gone]].")).audit("drift")
     report()
 
-    assert sorted((need.kind, need.alike) for need in needs_of(owner)) == [("finding", 0), ("finding", 29), ("gap", 0)]
-    assert "And 29 more with the same cause." in signed_in(owner).get("/admin/").text
+    assert sorted(need.kind for need in needs_of(owner)) == ["finding", "finding", "gap"]
+    assert "Broken citation: gone, 30 times" in signed_in(owner).get("/admin/").text

@@ -103,10 +103,10 @@ def test_a_later_run_reads_only_the_new_commits(repository, monkeypatch):
     repository.audit()
     head, logs, real = HistoryMemo.objects.get().memo["head"], [], git.git
 
-    def watched(root, *arguments):
+    def watched(root, *arguments, **options):
         if arguments[0] == "log":
             logs.append(arguments[-3])
-        return real(root, *arguments)
+        return real(root, *arguments, **options)
 
     monkeypatch.setattr(git, "git", watched)
     assert (list(stale(repository)), logs) == (["old.md"], [])
@@ -122,3 +122,20 @@ def test_a_damaged_history_is_said_and_closes_nothing(repository):
     (repository.folder / ".git/objects" / first[:2] / first[2:]).unlink()
     assert "git's history could not be read" in repository.audit().lines[0]["text"]
     assert repository.row.findings.get().status == "open"
+
+
+def test_reading_the_history_leaves_gits_index_alone(repository):
+    os.utime(repository.folder / "old.md", (0, 0))
+    before = (repository.folder / ".git/index").read_bytes()
+
+    assert list(stale(repository, checks="notes,writes")) == ["old.md"]
+    assert (repository.folder / ".git/index").read_bytes() == before
+
+
+def test_ninety_days_in_the_set_up_file_count_as_chosen(site):
+    entry = {"name": "handbook", "path": str(site.write("handbook/a.md", "").parent)}
+    limit = "print(KnowledgeBase.objects.get().stale_limits.undated)"
+    site.apply(knowledge_bases=[entry])
+    assert site.python(limit) == "365"
+    site.apply(knowledge_bases=[{**entry, "stale_after_days": 90}])
+    assert site.python(limit) == "90"
