@@ -17,7 +17,6 @@ from kebivo.lib.text import one_line
 from knowledge.formats.markdown.front_matter import field_name
 
 MAX_LISTED = 5_000
-MAX_PLACES = 100
 
 
 def write_reports(audit: Audit, results: dict[str, Result], lines: list[Line]) -> list[str]:
@@ -80,14 +79,15 @@ def _item(flags: list[Flag], folder: str, existing: set[str]) -> str:
     mark = _mark(first, f"{new:,} new" if new else "")
     if lacking_fields(first.cause):
         way_out = "If that is no rule here, an administrator can change the knowledge base's `required_fields`."
-        return f"- {_code(convention_headline(first.cause, len(flags)))}{mark}. {way_out}"
-    if KINDS[first.code].check == "notes":
-        head = f"{_code(first.message)} · in {len(flags):,} places"
+        head = f"{_code(convention_headline(first.cause, len(flags)))}{mark}. {way_out}"
+    elif KINDS[first.code].check == "notes":
+        head = f"{_code(first.message)} · in {len(flags):,} places{mark}"
     else:
-        head = f"The same fault, {len(flags):,} times"
-    places = "; ".join(_entry(flag, folder, existing, with_message=False) for flag in flags[:MAX_PLACES])
-    rest = f"; and {len(flags) - MAX_PLACES:,} more" if len(flags) > MAX_PLACES else ""
-    return f"- {head}{mark}: {places}{rest}"
+        head = f"The same fault, {len(flags):,} times{mark}"
+    places = [_entry(flag, folder, existing, with_message=False) for flag in flags[:MAX_LISTED]]
+    if len(flags) > MAX_LISTED:
+        places.append(f"and {len(flags) - MAX_LISTED:,} more")
+    return "\n  - ".join([f"- {head}", *places])
 
 
 def _mark(flag: Flag, news: str) -> str:

@@ -12,6 +12,7 @@ from django.utils import timezone
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
+from audit import backlog
 from audit.context import Audit
 from audit.models import Finding
 from audit.on_request import request_audit, run_requested_audits
@@ -22,7 +23,7 @@ from kebivo.core.items.undo import undo
 from kebivo.core.models import Agent, Undo
 from kebivo.lib.errors import Refusal
 from knowledge.editing import save_knowledge_base
-from knowledge.models import KnowledgeBase
+from knowledge.models import KnowledgeBase, Note
 from tests.support.audits import FRESH, NOW, message
 from tests.support.machines import MEMBERS, Company, people, pick, picks, run_machine, teams
 
@@ -37,7 +38,7 @@ HEADS = {
 FAULT_OF_HEAD = {"stale": "stale_note", "no date": "front_matter_invalid", "absent": "front_matter_missing"}
 AGENTS = {"sales": "hr", "helpdesk": "it"}
 CHECKS = ("notes", "rules", "drift")
-RED = {"front_matter_invalid", "front_matter_missing", "personal_data", "metric_conflict"}
+RED = {"front_matter_invalid", "front_matter_missing", "personal_data", "metric_conflict", "broken_citation"}
 
 folders = st.sampled_from(["pay", "kit", "share"])
 contents = st.tuples(st.sampled_from(list(HEADS)), st.sampled_from(list(LINKS)))
@@ -52,6 +53,14 @@ def faults_of(finding):
             missing = f"{Path(place['path']).parent}/overview.md"
         faults.append((finding.code, place["path"], missing))
     return faults
+
+
+def stale(path):
+    return "stale_note", path, ""
+
+
+def subjects_of(finding):
+    return faults_of(finding) if finding.check_name == "notes" else [finding.pk]
 
 
 def row_of(pk):
@@ -75,6 +84,7 @@ class Audits(Company):
         self.now, self.checked_at = NOW, {}
         self.notes, self.owners, self.ignored, self.is_share_mounted = {}, {}, set(), True
         self.open_faults, self.muted, self.handed, self.snapshots = set(), set(), {}, {}
+        self.accepted, self.confirmed, self.closed_by = {}, {path: [] for path in NOTES}, {}
         # The first is older than a first audit looks, so it must never become a finding.
         self.events = [message("Write to old.leak@gmail.com.", time="2026-01-05T12:00:00Z")]
         self.are_logs_mounted, self.ungraded, self.expected_events = True, Counter(), Counter()
@@ -137,6 +147,12 @@ class Audits(Company):
         self.say("Revenue for April was $20,000, per index.md.", "helpdesk")
         self.ungraded["metric_conflict"] += 1
 
+    @rule(agent=st.sampled_from(list(AGENTS)))
+    def cite_a_missing_note(self, agent):
+        for _ in range(2):
+            self.say(f"Reply {'x' * len(self.events)}: see [[lost]].", agent)
+            self.ungraded["broken_citation"] += 1
+
     @rule()
     def empty_or_fill_the_logs(self):
         self.are_logs_mounted = not self.are_logs_mounted
@@ -147,10 +163,14 @@ class Audits(Company):
         folder = path.partition("/")[0]
         return folder not in self.ignored and (folder != "share" or self.is_share_mounted)
 
+    def is_confirmed(self, path):
+        head, link = self.notes[path]
+        return HEADS[head] + LINKS[link] in self.confirmed[path]
+
     def true_faults(self):
         faults = set()
         for path, (head, link) in self.notes.items():
-            if head in FAULT_OF_HEAD:
+            if head in FAULT_OF_HEAD and not (head == "stale" and self.is_confirmed(path)):
                 faults.add((FAULT_OF_HEAD[head], path, ""))
             if link != "none":
                 faults.add(("broken_link", path, "gone" if link == "wiki" else f"{Path(path).parent}/overview.md"))
@@ -158,7 +178,7 @@ class Audits(Company):
 
     def is_undecided(self, fault):
         code, path, _ = fault
-        return code == "stale_note" and self.notes[path][0] in ("no date", "absent")
+        return code == "stale_note" and self.notes[path][0] in ("no date", "absent") and not self.is_confirmed(path)
 
     def is_seen_fixed(self, fault):
         code, path, _ = fault
@@ -173,10 +193,13 @@ class Audits(Company):
         self.checked_at |= dict.fromkeys(checks, self.now)
         if "notes" in checks:
             standing = self.true_faults() | set(filter(self.is_undecided, self.open_faults))
+            for fault in filter(self.is_seen_fixed, self.open_faults):
+                self.accepted.pop(fault, None)
             self.open_faults = {fault for fault in standing if self.is_examined(fault[1])}
+            self.closed_by = {path: n for path, n in self.closed_by.items() if stale(path) not in self.open_faults}
             # A link that is gone leaves its finding, and the finding's mark with it.
             self.muted = {fault for fault in self.muted if fault in self.open_faults or fault[0] != "broken_link"}
-        for check, code in (("rules", "personal_data"), ("drift", "metric_conflict")):
+        for check, code in (("rules", "personal_data"), ("drift", "metric_conflict"), ("drift", "broken_citation")):
             if check in checks and self.are_logs_mounted:
                 self.expected_events[code] += self.ungraded.pop(code, 0)
         for finding in Finding.objects.filter(pk__in=before).exclude(status="open"):
@@ -217,8 +240,9 @@ class Audits(Company):
 
     # What people do
 
-    def decide(self, who, number, button, **fields):
-        finding = pick(Finding.objects.visible_to(self.person(who)).filter(status="open").order_by("pk"), number)
+    def decide(self, who, number, button, among=None, **fields):
+        visible = Finding.objects.visible_to(self.person(who))
+        finding = pick(visible.filter(status="open", **among or {}).order_by("pk"), number)
         if finding is None:
             return None
         snapshot, undos = (finding.pk, row_of(finding.pk), self.handed.get(finding.pk)), len(self.undos)
@@ -247,6 +271,59 @@ class Audits(Company):
         if finding := self.decide(who, number, "hand", team=self.teams[team].pk):
             self.handed[finding.pk] = team
 
+    def note_confirmed(self, note):
+        self.confirmed[note.path].append(note.content.text)
+        if stale(note.path) in self.open_faults:
+            self.open_faults.remove(stale(note.path))
+            self.closed_by[note.path] = len(self.confirmed[note.path])
+
+    def confirmation_dropped(self, path, text):
+        texts = self.confirmed[path]
+        number = len(texts) - texts[::-1].index(text)
+        texts[number - 1] = None
+        if self.closed_by.get(path) == number:
+            del self.closed_by[path]
+            self.open_faults.add(stale(path))
+
+    @rule(who=people, path=st.sampled_from(NOTES))
+    def still_correct(self, who, path):
+        if (note := Note.objects.filter(path=path).first()) and self.press(who, note, "confirm"):
+            self.note_confirmed(note)
+
+    @rule(who=people, number=picks)
+    def still_correct_on_a_finding(self, who, number):
+        if finding := self.decide(who, number, "confirm", among={"code": "stale_note"}):
+            self.note_confirmed(Note.objects.get(path=finding.places[0]["path"]))
+
+    @rule(who=people, number=picks)
+    def take_back_still_correct(self, who, number):
+        paths = [path for path, texts in self.confirmed.items() if any(text is not None for text in texts)]
+        note = pick(Note.objects.filter(path__in=paths).order_by("path"), number)
+        if note and self.press(who, note, "unconfirm"):
+            self.confirmation_dropped(note.path, note.content.text)
+
+    @rule(who=st.sampled_from(["admin", "admin", "hr-lead"]))
+    def accept_backlog(self, who):
+        lit = [subject for finding in Finding.objects.pressing() for subject in subjects_of(finding)]
+        try:
+            backlog.accept_backlog(self.base, by=self.person(who))
+        except Refusal:
+            assert who != "admin"
+            return
+        assert who == "admin"
+        assert not Finding.objects.pressing().exists()
+        if lit:
+            self.accepted |= dict.fromkeys(lit, backlog.acceptances(self.base)[0].at)
+
+    @precondition(lambda self: self.accepted)
+    @rule(number=picks)
+    def undo_acceptance(self, number):
+        if acceptance := pick(backlog.acceptances(self.base), number):
+            lit = Finding.objects.pressing().count()
+            backlog.undo_acceptance(self.base, acceptance.at, by=self.person("admin"))
+            assert Finding.objects.pressing().count() == lit + acceptance.number
+            self.accepted = {subject: at for subject, at in self.accepted.items() if at != acceptance.at}
+
     @precondition(lambda self: self.undos)
     @rule(number=picks)
     def press_undo(self, number):
@@ -258,6 +335,9 @@ class Audits(Company):
         assert row_of(pk) == (present if reasons else earlier)
         if not reasons:
             self.handed[pk] = handed
+            if (earlier["status"], present["status"]) == ("open", "confirmed"):
+                path = Finding.objects.get(pk=pk).places[0]["path"]
+                self.confirmation_dropped(path, self.confirmed[path][self.closed_by[path] - 1])
             if present["is_noise"] and not earlier["is_noise"] and Finding.objects.get(pk=pk).check_name == "notes":
                 self.muted -= set(faults_of(Finding.objects.get(pk=pk)))
 
@@ -295,9 +375,20 @@ class Audits(Company):
         events = Finding.objects.exclude(check_name="notes").values_list("code", flat=True)
         assert Counter(events) == +self.expected_events
 
+    @invariant()
+    def the_backlog_holds_only_what_was_accepted(self):
+        for finding in Finding.objects.filter(status="open", is_in_backlog=True):
+            assert self.accepted.keys() >= set(subjects_of(finding))
+
+    @invariant()
+    def rows_add_up_to_what_each_person_sees(self):
+        for name in ("admin", "hr-lead", "it-lead"):
+            seen = Finding.objects.visible_to(self.person(name))
+            assert sum(row.repeats for row in seen.with_repeats(list(seen.folded()))) == seen.count()
+
     def check_light(self, line, *, may_be_grey=False):
         rows = Finding.objects.filter(check_name=line["check"], status="open", is_noise=False, snoozed_until=None)
-        codes = set(rows.values_list("code", flat=True))
+        codes = set(rows.filter(is_in_backlog=False).values_list("code", flat=True))
         if codes:
             allowed = {"red"} if codes & RED else {"amber"}
         elif line["check"] == "notes":

@@ -79,7 +79,8 @@ def test_a_convention_is_one_item_on_pages_in_mail_and_in_the_report(handbook, o
     assert rows(client) == [str(need.item) for need in needs_of(owner)] == [HEADLINE]
     assert "ask an administrator" in client.get(console_path(Finding.objects.first())).text
     assert all(words in mail for words in ("1 new finding", HEADLINE, "Required fields"))
-    assert (handbook.folder / "_audit/reports/2026-06-02/notes.md").read_text().count("\n- ") == 1
+    report = (handbook.folder / "_audit/reports/2026-06-02/notes.md").read_text()
+    assert (report.count("\n- "), report.count("\n  - ")) == (1, 12)
 
 
 def test_dropping_the_requirement_fixes_nothing(handbook):
