@@ -1,4 +1,4 @@
-"""“Still correct”: an owner has read a note and found nothing to change. Its clock starts again, for that text alone."""
+"""“Still correct”: an owner has read a note and found nothing to change. Its clock restarts, for that text alone."""
 
 from django.db import transaction
 from django.db.models import QuerySet

@@ -1,4 +1,4 @@
-"""What noise or the backlog covers. One finding stands for a note's front matter or a test, whatever is wrong with it."""
+"""What noise or the backlog covers. One finding stands for a note's front matter or a test, whatever its faults."""
 
 import re
 from typing import Any

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Collection
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from knowledge.sources.base import Commit, Dates, FileChange, History
@@ -55,10 +56,10 @@ def _edits_since(root: str, revision: str) -> str | None:
         return None
     try:
         with tempfile.TemporaryDirectory() as folder:
-            index, copy = os.path.join(root, found.removesuffix("\n")), os.path.join(folder, "index")
-            if os.path.exists(index):
+            index, copy = Path(root, found.removesuffix("\n")), Path(folder, "index")
+            if index.exists():
                 shutil.copy2(index, copy)  # git tells by the index's own time which entries it can trust
-            return git(root, "diff", revision, *_CHANGES, "--no-ext-diff", "--", index=copy)
+            return git(root, "diff", revision, *_CHANGES, "--no-ext-diff", "--", index=str(copy))
     except OSError:
         return None
 
