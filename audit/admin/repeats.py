@@ -41,8 +41,11 @@ class LikeFilter(admin.SimpleListFilter):
 
 
 class FoldedList(ChangeList):
+    queryset: Any
+    result_list: Any
+
     def get_results(self, request: HttpRequest) -> None:
-        whole: Any = self.queryset
+        whole = self.queryset
         if request.GET.get(LIKE):
             super().get_results(request)
             return

@@ -1,6 +1,7 @@
 """A finding about a reply is never found again, so no later audit would give it its cause."""
 
 import hashlib
+from typing import Any
 
 from django.db import migrations
 
@@ -9,7 +10,7 @@ SAME_FOR_ONE_AGENT = ("server_path", "model_name", "custom_rule")
 REMOVED = "(text removed)"
 
 
-def fill_causes(apps, schema_editor):
+def fill_causes(apps: Any, schema_editor: Any) -> None:
     findings = apps.get_model("audit", "Finding").objects
     repeatable = findings.filter(status="open", code__in=SAME_FOR_ANY_AGENT + SAME_FOR_ONE_AGENT)
     rows = list(repeatable.exclude(message=REMOVED).only("code", "message", "places"))
