@@ -1,16 +1,14 @@
 """Finds the statements that disagree. Only those that share nearly all of their subject's words are compared."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from itertools import combinations, product
 
 from kebivo.nlp.keywords import root_of, subject_of, tokens_of
 from kebivo.nlp.near_misses import are_opposed
-from knowledge.conflicts.scopes import AREAS, COMMONPLACE, DOCUMENT_WORDS, scope_of
-from knowledge.conflicts.statements import ALLOWED, BANNED, OPTIONAL, REQUIRED, RULE, Statement, topic_of
+from knowledge.conflicts.statements import AFFIRMED, ALLOWED, BANNED, DENIED, OPTIONAL, REQUIRED, RULE, Statement
+from knowledge.conflicts.subjects import TIME_WORDS, Claim, are_about_different_things
 
 LARGEST_BUCKET = 60
 """More subjects than this that differ in one word are a series, such as a price list, and not rewordings."""
@@ -19,30 +17,8 @@ MOST_VALUES = 3
 """A subject with more values than this across the notes is a field of a template, such as each product's price."""
 ACROSS_UNITS = 0.1
 SYNONYMS_AT, REWORDED_AT = 0.75, 0.9
-_OPPOSED = ({BANNED, ALLOWED}, {BANNED, REQUIRED}, {OPTIONAL, REQUIRED})
-_TIME_WORDS = subject_of("day night week month year hour")
+_OPPOSED = ({BANNED, ALLOWED}, {BANNED, REQUIRED}, {OPTIONAL, REQUIRED}, {BANNED, AFFIRMED}, {DENIED, AFFIRMED})
 _MINIMUM, _YEAR = subject_of("minimum"), subject_of("year")
-
-
-class Claim:
-    """A statement in its place."""
-
-    def __init__(self, path: str, title: str, statement: Statement) -> None:
-        self.path, self.statement = path, statement
-        self.titles = list(dict.fromkeys([title or posixpath.basename(path).rpartition(".")[0], *statement.headings]))
-        self.subject = frozenset(statement.subject)
-        if not self.subject - _TIME_WORDS:  # "The limit is 30 days" is about what its heading names
-            self.subject |= topic_of(self.titles[-1]) - DOCUMENT_WORDS
-
-    @cached_property
-    def topic(self) -> frozenset[str]:
-        return frozenset().union(*map(topic_of, self.titles))
-
-    @cached_property
-    def scope(self) -> frozenset[str]:
-        path = self.path.rpartition(".")[0].replace("/", " ")
-        folders = scope_of(path) - subject_of("sales marketing engineering partner")  # often just who wrote it
-        return folders.union(*map(scope_of, [self.statement.text, *self.titles]))
 
 
 def _disagree(a: Statement, b: Statement) -> bool:
@@ -50,32 +26,6 @@ def _disagree(a: Statement, b: Statement) -> bool:
         return {a.low, b.low} in _OPPOSED
     slack = 1 + (ACROSS_UNITS if a.unit != b.unit else 1e-9)
     return a.low > b.high * slack or b.low > a.high * slack
-
-
-def _are_about_different_things(a: Claim, b: Claim) -> bool:
-    if a.scope != b.scope:
-        return True
-    subject = a.subject | b.subject
-    are_siblings = posixpath.dirname(a.path) == posixpath.dirname(b.path) or len(subject - _TIME_WORDS) < 2
-    may_be_each_ones_own = are_siblings and not (a.topic | b.topic) & subject
-    for one, other in ((a.titles[0], b.titles[0]), (a.titles[-1], b.titles[-1])):
-        first, second = topic_of(one), topic_of(other)
-        shared = (first & second) - DOCUMENT_WORDS
-        if first != second and not shared and _is_area(one) and _is_area(other):
-            if may_be_each_ones_own and subject <= COMMONPLACE:  # such as each one's budget
-                return True
-            continue
-        each_has_its_own_word = all(each - subject - DOCUMENT_WORDS for each in (first - b.topic, second - a.topic))
-        # Such as "Maternity leave" and "Paternity leave", or "Laptops" and "Phones".
-        if each_has_its_own_word and (shared or may_be_each_ones_own):
-            return True
-    return False
-
-
-def _is_area(title: str) -> bool:
-    """Such as "Expenses" or "Travel". The word "it" is too small to be in a topic."""
-    words = topic_of(title) - DOCUMENT_WORDS
-    return words <= AREAS if words else "IT" in title.split()
 
 
 def _unshared(one: Claim, other: Claim) -> frozenset[str]:
@@ -90,7 +40,7 @@ Groups = dict[Subject, list[Claim]]
 def _by_subject(claims: Iterable[Claim]) -> Groups:
     groups = defaultdict(list)
     for claim in claims:
-        if claim.subject - _TIME_WORDS:
+        if claim.has_subject:
             groups[claim.statement.kind, claim.subject].append(claim)
     return {subject: kept for subject, members in groups.items() if (kept := _without_series(members))}
 
@@ -183,11 +133,30 @@ def _reworded(groups: Groups, cosines: Cosines) -> list[Pair]:
     return pairs + [pair for pair, cosine in zip(unsure, cosines(texts), strict=True) if cosine >= REWORDED_AT]
 
 
+def _unexplained(pairs: list[Pair], claims: list[Claim]) -> list[Pair]:
+    """A note that gives both values, say in two tabs, tells two cases apart. It doesn't disagree with either."""
+
+    def key(claim: Claim) -> tuple[str, Subject]:
+        return claim.path, (claim.statement.kind, claim.subject)
+
+    said: dict[object, dict[object, Statement]] = {key(claim): {} for pair in pairs for claim in pair}
+    for claim in claims:
+        if (values := said.get(key(claim))) is not None:
+            values[claim.statement.low, claim.statement.high] = claim.statement
+
+    def also_agrees(one: Claim, other: Claim) -> bool:
+        return any(not _disagree(each, other.statement) for each in said[key(one)].values())
+
+    return [(a, b) for a, b in pairs if not also_agrees(a, b) and not also_agrees(b, a)]
+
+
 def find_conflicts(claims: Iterable[Claim], cosines: Cosines) -> list[Pair]:
     """One pair for each disagreement."""
+    claims = list(claims)
     groups = _by_subject(claims)
     found = [pair for pair in _nested(groups) if _clash(*pair) and _is_same_subject(*pair)] + _reworded(groups, cosines)
-    ordered = [(a, b) if a.path < b.path else (b, a) for a, b in found if not _are_about_different_things(a, b)]
+    found = _unexplained([pair for pair in found if not are_about_different_things(*pair)], claims)
+    ordered = [(a, b) if a.path < b.path else (b, a) for a, b in found]
     first: dict[object, Pair] = {}
     for a, b in sorted(ordered, key=lambda pair: [(claim.path, claim.statement.line) for claim in pair]):
         first.setdefault((a.subject & b.subject, a.scope, frozenset((a.statement.low, b.statement.low))), (a, b))
@@ -203,9 +172,9 @@ def _goes_without_saying(words: frozenset[str], other: Claim) -> bool:
     is_upper_bound = re.search(r"\b(?:max|limit|up to|at most|cap)", other.statement.text, re.I)
     if words & _MINIMUM and is_upper_bound:
         return False
-    return not (words & _YEAR and other.subject & _TIME_WORDS)
+    return not (words & _YEAR and other.subject & TIME_WORDS)
 
 
 def _may_be_synonyms(word: str, other: str) -> bool:
-    is_decisive = {word, other} & (_TIME_WORDS | {"not"}) or not (word + other).isalpha()
+    is_decisive = {word, other} & (TIME_WORDS | {"not"}) or not (word + other).isalpha()
     return not (is_decisive or are_opposed(frozenset({word}), frozenset({other})))

@@ -28,6 +28,13 @@ _NAMED = re.compile(r"\b([\w+]+)[ -](?:plan|tier|edition|package|office|region|s
 # 2026, 2026-03, q1, fy26, v2.1, x200
 _NUMBERED = re.compile(r"\b(?:(?:19|20)\d\d(?:-\d\d(?:-\d\d)?)?|[qh][1-4]|fy ?\d{2,4}|v\d[\d.]*|[a-z]+\d+[a-z]*)\b")
 _VERSION = re.compile(r"\b(?:version|release|level|tier|phase|sprint|week|model|grade) \d[\d.]*")
+_DATED = re.compile(r"(?<![a-z\d])(?:(?:19[89]|20[0-4])\d(?:[-/]?[01]\d(?:[-/]?[0-3]\d)?)?|q[1-4]|fy-?\d{2,4})(?!\d)")
+_RELEASE = re.compile(r"\d+(?:\.(?:\d+|x\b))+")
+_VERSION_FOLDER = re.compile(r"(?:^|[ -])(?:v|version-?|release-?)\d+$")
+_POSTS = frozenset({"blog", "posts", "news", "changelog"})
+_NUMBERED_WORD = re.compile(r"[^\W_]*\d[^\W_]*")
+# KB0012 or HR-004, and not the X200 of a product's name
+_NOTE_ID = re.compile(r"\b[a-z]{1,5}-?(?:0\d+|(?!19|20)\d{4}|\d{5,})\b", re.I)
 _CASED = re.compile(r"\b(?:US|U\.S|Windows)\b")
 DOCUMENT_WORDS = subject_of(
     "policy guide guideline faq handbook manual note overview rule answer stock question general basics summary index "
@@ -73,6 +80,31 @@ def scope_of(text: str) -> frozenset[str]:
     # Only their capitals tell these from "us" and "windows".
     scope |= {"microsoft" if name == "Windows" else "usa" for name in _CASED.findall(text)}
     return frozenset(scope)
+
+
+@lru_cache(maxsize=50_000)
+def scope_of_path(path: str) -> frozenset[str]:
+    """Of a path's numbers, only dates and releases narrow. The rest are ids, or put files in order."""
+    lowered = path.rpartition(".")[0].lower().replace("_", "-")
+    *folders, _ = lowered.split("/")
+    words = without_numbers(path.rpartition(".")[0]).replace("/", " ")
+    scope = set(scope_of(words) - subject_of("sales marketing engineering partner"))  # often just who wrote it
+    scope.update(_DATED.findall(lowered), _VERSION.findall(lowered.replace("-", " ")))
+    scope.update(folder for folder in folders if _VERSION_FOLDER.search(folder))
+    # "2.3-leave.md" is a chapter, and "2.3/" or "client-2.3.md" a release.
+    for name in lowered.split("/"):
+        scope.update(found[0] for found in _RELEASE.finditer(name) if found.start() or found[0] == name)
+    if any(folder.strip("-") in _POSTS for folder in folders):  # each says what was so on its day
+        scope.add(path)
+    return frozenset(scope)
+
+
+def without_numbers(name: str) -> str:
+    return _NUMBERED_WORD.sub("", name)
+
+
+def without_id(title: str) -> str:
+    return _NOTE_ID.sub("", title)
 
 
 def _is_name(word: str, lowered: str) -> bool:

@@ -8,16 +8,18 @@ from typing import NamedTuple
 from kebivo.nlp.keywords import subject_of
 from kebivo.nlp.quantities import MONEY, Quantity, quantities_in
 from kebivo.nlp.spans import plain_quotes
-from knowledge.formats.markdown.blocks import Block, blocks_of
+from knowledge.conflicts.sentences import Sentence, claiming_sentences
+from knowledge.conflicts.values import is_value, without_numbering
 
-VERSION = 3
+VERSION = 4
 """Raise it when statements are read differently, and the stored ones are made again."""
 LONGEST = 240
 LONGEST_PLAIN_RULE = 80
 MOST_IN_A_NOTE = 10_000
 _MOST_IN_A_SENTENCE = 3
 RULE = "rule"
-BANNED, OPTIONAL, ALLOWED, REQUIRED = range(4)
+BANNED, OPTIONAL, ALLOWED, REQUIRED, DENIED, AFFIRMED = range(6)
+"""The last two describe, as "The door is not locked" does, and lay down no rule."""
 
 _FILLING = subject_of(
     "employee customer everyone everybody people user company give receive entitled offer provide standard default "
@@ -38,13 +40,15 @@ _STANCES = [
 _STANCE_WORDS = re.compile("|".join(pattern for _, pattern in _STANCES))
 _COMPILED = [(stance, re.compile(pattern)) for stance, pattern in _STANCES]
 _NEGATION = re.compile(r"\b(?:not|never|cannot|no|non)\b|n't\b")
-# A question, the lead-in to a list, an example, or how things might be or once were.
-_NO_CLAIM = re.compile(
-    r"\?$|:$|\b(?:for example|for instance|e\.g\.|such as|suppose|imagine|say|might|could|would|used to|previously)\b"
+_FORBIDDING = re.compile(
+    r"^(?:please )?(?:do not|don't|no)\b|\b(?:never|cannot|can't|(?:must|shall|should|may|can)(?: not|n't))\b"
+    r"|\b(?:allow|permit|prohibit|forbid|banned)"
 )
-_HISTORY = re.compile(r"\b(?:change ?log|history|examples?|release notes|previous|old|archived?|minutes)\b", re.I)
-# The space between a stop and a capital or amount, but not after "e.g." or "i.e."
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[\"“(]?[A-Z0-9$€£])")
+_CLAUSE_BREAK = re.compile(r"[,;:] | (?:but|if|unless) ")
+_TROUBLE = re.compile(r"\b(?:troubleshoot\w*|symptoms?|causes?|problems?|errors?|known issues)\b", re.I)
+_FIELD = re.compile(r"[^:]{1,60}:(?: \S+){1,6}")
+_LONGEST_FRAGMENT = 5
+_POINTING_BACK = re.compile(r"(?:it|its|this|that|these|those|they|each|both|then|otherwise)\b")
 _SPELLINGS = [
     (re.compile(pattern), word)
     for pattern, word in {
@@ -54,6 +58,7 @@ _SPELLINGS = [
         r"\bnightly\b": "night",
         r"\b(?:annual(?:ly)?|yearly|annum)\b": "year",
         r"\b(?:was|were|had)\b": "formerly",
+        r"(?<=\d)s\b(?<!\d{4}s)": " seconds",  # but not the 1990s
         r"\bwithout\b": "lacking",
         r"\b(?:at least|no (?:less|fewer) than)\b": "minimum",
         r"\b(?:at most|no more than)\b": "maximum",
@@ -74,25 +79,10 @@ class Statement(NamedTuple):
     """The lowest value, or the stance of a RULE."""
     high: float
     unit: float
-
-
-def _sentences(block: Block) -> Iterator[tuple[int, str]]:
-    if block.cells:
-        (named, name), *rest = block.cells
-        yield from (
-            (block.line, f"{name} {named.lower()}, {column.lower()}: {value}") for column, value in rest if value
-        )
-        return
-    line, counted = block.line, 0
-    for sentence in _SENTENCE_END.split(block.text):
-        start = block.text.index(sentence, counted)
-        line += block.text.count("\n", counted, start)
-        yield line, " ".join(sentence.split())
-        line, counted = line + sentence.count("\n"), start + len(sentence)
-
-
-def sentences_of(text: str) -> Iterator[str]:
-    return (sentence for block in blocks_of(text) for _, sentence in _sentences(block))
+    is_partial: bool = False
+    """It leaves part of its subject to its place, as "Duration: 30 minutes" or "It takes a day" does."""
+    is_first: bool = True
+    """Under its last heading."""
 
 
 def _words(lowered: str) -> frozenset[str]:
@@ -109,7 +99,7 @@ def _respelt(lowered: str) -> str:
 def _subject_of_value(lowered: str, value: Quantity, quantities: list[Quantity]) -> frozenset[str]:
     rest = lowered
     for other in reversed(quantities):  # any other value is part of the subject
-        token = "\0" if other is value else f" {other.kind}{other.low:.0f}x{other.high:.0f} "
+        token = "\0" if other is value else f" {other.kind}{other.low:.2f}x{other.high:.2f} "
         rest = rest[: other.start] + token + rest[other.end :]
     subject = _words(rest) - _FILLING
     if value.kind in MONEY:
@@ -120,42 +110,59 @@ def _subject_of_value(lowered: str, value: Quantity, quantities: list[Quantity])
 
 
 def _stance(lowered: str, *, has_values: bool) -> int | None:
-    """None unless the sentence is a rule. A short plain one, such as "Dogs come to the office.", allows its subject."""
-    if len(_NEGATION.findall(lowered)) > 1:
+    """None unless the sentence is a rule, or a short plain one such as "Dogs come to the office."."""
+    negations = len(_NEGATION.findall(lowered))
+    ruling_clauses = sum(bool(_STANCE_WORDS.search(clause)) for clause in _CLAUSE_BREAK.split(lowered))
+    if negations > 1 or (negations and ruling_clauses > 1):  # it can't be told what is negated
         return None
     for stance, pattern in _COMPILED:
         if pattern.search(lowered):
-            return stance
+            return DENIED if stance == BANNED and not _FORBIDDING.search(lowered) else stance
     is_plain = lowered.endswith(".") and len(lowered) <= LONGEST_PLAIN_RULE and not has_values
-    return ALLOWED if is_plain else None
+    return AFFIRMED if is_plain else None
 
 
-def _statements(line: int, sentence: str, headings: list[str]) -> Iterator[Statement]:
-    if len(sentence) > LONGEST or _NO_CLAIM.search(lowered := plain_quotes(sentence).lower()):
-        return
-    lowered = _respelt(lowered)
+def _may_be_a_symptom(sentence: Sentence, stance: int, lowered: str) -> bool:
+    """A list of faults or of things to check says what may be so, and not what is."""
+    describes = stance in (DENIED, AFFIRMED)
+    if describes and sentence.is_listed:
+        return True
+    is_failure = describes or "cannot" in lowered or "can't" in lowered
+    return is_failure and any(map(_TROUBLE.search, sentence.headings))
+
+
+def _is_partial(sentence: Sentence, lowered: str) -> bool:
+    is_fragment = not lowered.endswith((".", "!")) and len(lowered.split()) <= _LONGEST_FRAGMENT
+    return sentence.is_cell or is_fragment or bool(_FIELD.fullmatch(lowered) or _POINTING_BACK.match(lowered))
+
+
+def _statements(sentence: Sentence) -> Iterator[Statement]:
+    written = without_numbering(plain_quotes(sentence.text))
+    lowered = _respelt(written.lower())
+    place = (sentence.line, sentence.text, sentence.headings)
+    form = (_is_partial(sentence, lowered), sentence.is_first)
     quantities = quantities_in(lowered)
     if len(quantities) <= _MOST_IN_A_SENTENCE:
+        row_name_end = lowered.find(": ") if sentence.is_cell else 0
         for each in quantities:
-            subject = _subject_of_value(lowered, each, quantities)
-            yield Statement(line, sentence, headings, sorted(subject), each.kind, each.low, each.high, each.unit)
-    if (stance := _stance(lowered, has_values=bool(quantities))) is not None:
+            if each.start >= row_name_end and is_value(each, lowered=lowered, written=written):
+                subject = _subject_of_value(lowered, each, quantities)
+                yield Statement(*place, sorted(subject), each.kind, each.low, each.high, each.unit, *form)
+    stance = _stance(lowered, has_values=bool(quantities))
+    if stance is not None and not _may_be_a_symptom(sentence, stance, lowered):
         subject = _words(_STANCE_WORDS.sub(" ", lowered)) - _RULE_FILLING
         fewest_words = 1 if _OUTRIGHT.search(lowered) else 2  # "Smoking is prohibited" needs no more
         if len(subject) >= fewest_words:
-            yield Statement(line, sentence, headings, sorted(subject), RULE, stance, 0, 0)
+            yield Statement(*place, sorted(subject), RULE, stance, 0, 0, *form)
 
 
 def statements_of(text: str) -> list[Statement]:
     """A note that has too many gives one more than the most, which shows that it was cut."""
     found: list[Statement] = []
-    for block in blocks_of(text):
-        if any(map(_HISTORY.search, block.headings)):
-            continue
-        for line, sentence in _sentences(block):
-            found += _statements(line, sentence, list(block.headings))
-            if len(found) > MOST_IN_A_NOTE:
-                return found[: MOST_IN_A_NOTE + 1]
+    for sentence in claiming_sentences(text, longest=LONGEST):
+        found += _statements(sentence)
+        if len(found) > MOST_IN_A_NOTE:
+            return found[: MOST_IN_A_NOTE + 1]
     return found
 
 

@@ -51,7 +51,7 @@ def find_conflict_flags(documents: Documents, inputs: ConflictInputs) -> Conflic
 def is_still_said(documents: Documents, path: str, quote: str) -> bool:
     """Whether a live note has this sentence, under whatever heading."""
     from kebivo.nlp.detectors.personal_data import masked
-    from knowledge.conflicts.statements import sentences_of
+    from knowledge.conflicts.sentences import sentences_of
 
     if not documents.facts[path].is_live:
         return False
