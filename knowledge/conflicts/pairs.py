@@ -7,7 +7,17 @@ from itertools import combinations, product
 
 from kebivo.nlp.keywords import root_of, subject_of, tokens_of
 from kebivo.nlp.near_misses import are_opposed
-from knowledge.conflicts.statements import AFFIRMED, ALLOWED, BANNED, DENIED, OPTIONAL, REQUIRED, RULE, Statement
+from knowledge.conflicts.statements import (
+    AFFIRMED,
+    ALLOWED,
+    BANNED,
+    DENIED,
+    OPTIONAL,
+    REQUIRED,
+    RULE,
+    Statement,
+    without_values,
+)
 from knowledge.conflicts.subjects import TIME_WORDS, Claim, are_about_different_things
 
 LARGEST_BUCKET = 60
@@ -42,7 +52,29 @@ def _by_subject(claims: Iterable[Claim]) -> Groups:
     for claim in claims:
         if claim.has_subject:
             groups[claim.statement.kind, claim.subject].append(claim)
-    return {subject: kept for subject, members in groups.items() if (kept := _without_series(members))}
+    fields = _fields_of_templates(groups)
+    return {
+        subject: kept
+        for subject, members in groups.items()
+        if subject not in fields and (kept := _without_series(members))
+    }
+
+
+def _fields_of_templates(groups: Groups) -> set[Subject]:
+    """Sentences with several values that many notes fill in, each in its own way: "We meet on Monday at 9:00"."""
+    families = defaultdict(list)
+    for kind, subject in groups:
+        if (bare := without_values(subject)) != subject:
+            families[kind, bare].append((kind, subject))
+    fields = set()
+    for family in families.values():
+        by_note = defaultdict(set)
+        for subject in family:
+            for claim in groups[subject]:
+                by_note[claim.path].add((subject, claim.statement.low))
+        if len(set(map(frozenset, by_note.values()))) > MOST_VALUES:
+            fields.update(family)
+    return fields
 
 
 def _without_series(members: list[Claim]) -> list[Claim]:

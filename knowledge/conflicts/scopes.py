@@ -29,9 +29,9 @@ _NAMED = re.compile(r"\b([\w+]+)[ -](?:plan|tier|edition|package|office|region|s
 _NUMBERED = re.compile(r"\b(?:(?:19|20)\d\d(?:-\d\d(?:-\d\d)?)?|[qh][1-4]|fy ?\d{2,4}|v\d[\d.]*|[a-z]+\d+[a-z]*)\b")
 _VERSION = re.compile(r"\b(?:version|release|level|tier|phase|sprint|week|model|grade) \d[\d.]*")
 _DATED = re.compile(r"(?<![a-z\d])(?:(?:19[89]|20[0-4])\d(?:[-/]?[01]\d(?:[-/]?[0-3]\d)?)?|q[1-4]|fy-?\d{2,4})(?!\d)")
-_RELEASE = re.compile(r"\d+(?:\.(?:\d+|x\b))+")
+_RELEASE = re.compile(r"\d+(?:\.(?:\d+|x\b))+|\d+-\d+-\d+")
 _VERSION_FOLDER = re.compile(r"(?:^|[ -])(?:v|version-?|release-?)\d+$")
-_POSTS = frozenset({"blog", "posts", "news", "changelog"})
+_POSTS = frozenset({"blog", "post", "posts", "news", "changelog"})
 _NUMBERED_WORD = re.compile(r"[^\W_]*\d[^\W_]*")
 # KB0012 or HR-004, and not the X200 of a product's name
 _NOTE_ID = re.compile(r"\b[a-z]{1,5}-?(?:0\d+|(?!19|20)\d{4}|\d{5,})\b", re.I)

@@ -25,9 +25,10 @@ _HISTORY = re.compile(
 )
 _REVISION = re.compile(r"(?:version|revision|rev|release|date)\b", re.I)
 _CHANGE = re.compile(r"author|change|comment|descri|approv|review|edit|summary|\bby\b", re.I)
+_SUPPOSING = r"\b(?:for example|for instance|e\.g|such as|suppose|imagine|say|might|could|would)\b"
+_LOOKING_BACK = r"\b(?:used to|previously|ago|so far|last (?:week|month|quarter|year))\b"
 # A question, the lead-in to a list, an example, or how things might be or once were.
-_SUPPOSING = r"\b(?:for example|for instance|e\.g\.|such as|suppose|imagine|say|might|could|would|used to|previously)\b"
-_NO_CLAIM = re.compile(rf"\?$|:$|{_SUPPOSING}")
+_NO_CLAIM = re.compile(rf"\?$|:$|{_SUPPOSING}|{_LOOKING_BACK}")
 # Its items are examples, conditions, or what not to do.
 _LEAD_TO_NO_CLAIM = re.compile(
     rf"{_SUPPOSING}|\bexamples?\b|(?:\b(?:if|when|unless|whether|not|never|avoid)|n't)(?: you| they| to| do)?:?$"

@@ -17,6 +17,7 @@ LONGEST = 240
 LONGEST_PLAIN_RULE = 80
 MOST_IN_A_NOTE = 10_000
 _MOST_IN_A_SENTENCE = 3
+_OTHER_VALUE = "value_"
 RULE = "rule"
 BANNED, OPTIONAL, ALLOWED, REQUIRED, DENIED, AFFIRMED = range(6)
 """The last two describe, as "The door is not locked" does, and lay down no rule."""
@@ -99,7 +100,7 @@ def _respelt(lowered: str) -> str:
 def _subject_of_value(lowered: str, value: Quantity, quantities: list[Quantity]) -> frozenset[str]:
     rest = lowered
     for other in reversed(quantities):  # any other value is part of the subject
-        token = "\0" if other is value else f" {other.kind}{other.low:.2f}x{other.high:.2f} "
+        token = "\0" if other is value else f" {_OTHER_VALUE}{other.kind}{other.low:.2f}x{other.high:.2f} "
         rest = rest[: other.start] + token + rest[other.end :]
     subject = _words(rest) - _FILLING
     if value.kind in MONEY:
@@ -107,6 +108,10 @@ def _subject_of_value(lowered: str, value: Quantity, quantities: list[Quantity])
     if _NEGATION.search(lowered):
         subject |= {"not"}
     return subject
+
+
+def without_values(subject: frozenset[str]) -> frozenset[str]:
+    return frozenset(word for word in subject if not word.startswith(_OTHER_VALUE))
 
 
 def _stance(lowered: str, *, has_values: bool) -> int | None:

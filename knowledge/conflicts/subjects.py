@@ -2,6 +2,7 @@
 
 import posixpath
 from functools import cached_property
+from itertools import pairwise
 
 from kebivo.nlp.keywords import subject_of
 from knowledge.conflicts.scopes import (
@@ -60,7 +61,21 @@ class Claim:
 
 
 def are_about_different_things(a: Claim, b: Claim) -> bool:
-    return a.scope != b.scope or _places_complete_them_differently(a, b) or _titles_differ(a, b)
+    if a.scope != b.scope or _is_one_kind_of(a, b) or _is_one_kind_of(b, a):
+        return True
+    return _places_complete_them_differently(a, b) or _titles_differ(a, b)
+
+
+def _is_one_kind_of(claim: Claim, other: Claim) -> bool:
+    """Under "Sick leave", leave is sick leave, and not what a note called "Leave" means by it."""
+    things = claim.subject | (topic_of(other.titles[-1]) if claim.is_partial else frozenset())
+    known = other.topic | other.subject | DOCUMENT_WORDS | AREAS | TIME_WORDS
+    return any(
+        topic_of(word) - known and topic_of(next_word) & things & other.topic
+        for title in {claim.titles[0], claim.titles[-1]}
+        for word, next_word in pairwise(title.split())
+        if word.isalpha() and not word.endswith("ing")  # "Booking leave" is about any leave
+    )
 
 
 def _places_complete_them_differently(a: Claim, b: Claim) -> bool:

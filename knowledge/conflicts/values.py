@@ -12,14 +12,16 @@ _NUMBERED = word_set(
     "option item question rule round priority severity day week month year room floor line row column issue ticket "
     "error code status id"
 )
-# "Step 4:", "2.1 Setup" and "3) Send"
-_NUMBERING = re.compile(r"(?i:step) \d[\d.]*\b[\s:.)–—-]*|\d{1,2}(?:\.\d+)*[.)]? (?=[A-Z][a-z])")
+# "Step 4:", "2.1 Setup", and an agenda's "9:30 - Welcome"
+_NUMBERING = re.compile(r"(?i:step) \d[\d.]*\b[\s:.)–—-]*|\d{1,2}(?:[.:]\d+)*(?:[.)]| [–—-])? (?=[A-Z][a-z])")
 _MONTH = "|".join(MONTH_NUMBERS)
 _MONTH_BEFORE = re.compile(rf"\b(?:{_MONTH})\.? (?:the )?$")
 _MONTH_AFTER = re.compile(rf" (?:of )?(?:{_MONTH})\b")
 _LINKING = re.compile(r"(?:\b(?:is|are|be|of|up to|minimum|maximum|than|defaults to|(?:limited|capped) (?:to|at))|:) $")
 _CLAUSE_END = re.compile(r" ?(?:$|[.,;)](?!\s?\d)|(?:per|an?|each)\b)")
-_COUNTED = re.compile(r"-[a-z]|\+? (?:or (?:more|fewer) )?(?:[a-z-]+ ){0,2}?(?:[a-z-]{2,}s|people|staff|children)\b")
+_COUNTED = re.compile(
+    r"-[a-z]|\+? (?:or (?:more|fewer) )?(?:[a-z-]+ ){0,2}?(?:[a-z-]{2,}s(?<!ss)|people|staff|children)\b"
+)
 _DAY_OF_A_PERIOD = re.compile(r"$|[.,;)]| (?:of|(?:working |business )?day|each|every)\b")
 _NAME = re.compile(r"(?<=[\w,] )[a-z]*[A-Z]\w*")
 
