@@ -26,16 +26,19 @@ _HISTORY = re.compile(
 _REVISION = re.compile(r"(?:version|revision|rev|release|date)\b", re.I)
 _CHANGE = re.compile(r"author|change|comment|descri|approv|review|edit|summary|\bby\b", re.I)
 _SUPPOSING = r"\b(?:for example|for instance|e\.g|such as|suppose|imagine|say|might|could|would)\b"
-_LOOKING_BACK = r"\b(?:used to|previously|ago|so far|last (?:week|month|quarter|year))\b"
+_USED_TO = r"(?<!\bbe )(?<!\bis )(?<!\bare )used to"
+_LOOKING_BACK = rf"\b(?:{_USED_TO}|previously|ago|so far|last (?:week|month|quarter|year))\b"
 # A question, the lead-in to a list, an example, or how things might be or once were.
 _NO_CLAIM = re.compile(rf"\?$|:$|{_SUPPOSING}|{_LOOKING_BACK}")
 # Its items are examples, conditions, or what not to do.
 _LEAD_TO_NO_CLAIM = re.compile(
     rf"{_SUPPOSING}|\bexamples?\b|(?:\b(?:if|when|unless|whether|not|never|avoid)|n't)(?: you| they| to| do)?:?$"
 )
+_LEAD_TO_RULES = re.compile(r"\b(?:rules?|polic(?:y|ies)|terms|remember|note|in mind)\b", re.I)
+_ADDRESS = re.compile(r"https?://\S+")
 _CODE = re.compile(r"[{}]|\w ?=+>? ?\S|^(?:import|export) ")
 _QUOTATION = re.compile(r'"[^"]*"\.?')
-_ONE_PERSON = re.compile(r"\b(?:I(?=[ '])|[Mm]y\b)")
+_ONE_PERSON = re.compile(r"\b(?:I(?=[ '])|my\b)|^My\b")
 
 
 class Sentence(NamedTuple):
@@ -44,8 +47,8 @@ class Sentence(NamedTuple):
     headings: list[str]
     """With the term that it defines, or the few words that lead in to its list."""
     is_cell: bool
-    is_listed: bool
-    """Whether it is in a list that has a lead-in."""
+    may_be_a_checklist: bool
+    """Whether it is in a list whose lead-in announces something other than rules."""
     is_first: bool
     """Under its last heading."""
 
@@ -73,9 +76,14 @@ def sentences_of(text: str) -> Iterator[str]:
     return (sentence for block in blocks_of(text) for _, sentence in _split(block))
 
 
-def _is_revision_table(block: Block) -> bool:
+def _without_revisions(block: Block) -> Block:
+    """A table of versions or dates loses the cells that say who changed what. It may have others, such as a price."""
     columns = [column for column, _ in block.cells]
-    return any(map(_REVISION.match, columns[:2])) and any(map(_CHANGE.search, columns))
+    if not (any(map(_REVISION.match, columns[:2])) and any(map(_CHANGE.search, columns))):
+        return block
+    name, *rest = block.cells
+    kept = [(column, value) for column, value in rest if not (_REVISION.match(column) or _CHANGE.search(column))]
+    return block._replace(cells=(name, *kept))
 
 
 def _last_sentence(text: str) -> str:
@@ -85,7 +93,8 @@ def _last_sentence(text: str) -> str:
 def _is_claim(sentence: str) -> bool:
     plain = plain_quotes(sentence)
     is_someone_speaking = _QUOTATION.fullmatch(plain) or _ONE_PERSON.search(plain)
-    return not (is_someone_speaking or _CODE.search(plain) or _NO_CLAIM.search(plain.lower()))
+    is_code = _CODE.search(_ADDRESS.sub("", plain))
+    return not (is_someone_speaking or is_code or _NO_CLAIM.search(plain.lower()))
 
 
 def claiming_sentences(text: str, *, longest: int) -> Iterator[Sentence]:
@@ -97,12 +106,14 @@ def claiming_sentences(text: str, *, longest: int) -> Iterator[Sentence]:
             names.append((definition[1] or previous)[:200])
         else:
             previous = block.text
-        if any(map(_HISTORY.search, block.headings)) or _is_revision_table(block):
+        if any(map(_HISTORY.search, block.headings)):
             continue
         if any(_LEAD_TO_NO_CLAIM.search(plain_quotes(lead).lower()) for lead in leads):
             continue
         headings = [*block.headings, *filter(None, names)]
-        for line, sentence in _split(block):
+        may_be_a_checklist = bool(leads) and not _LEAD_TO_RULES.search(leads[-1])
+        for line, sentence in _split(_without_revisions(block)):
             if len(sentence) <= longest and _is_claim(sentence):
-                yield Sentence(line, sentence, headings, bool(block.cells), bool(leads), headings != last_headings)
+                is_first = headings != last_headings
+                yield Sentence(line, sentence, headings, bool(block.cells), may_be_a_checklist, is_first)
             last_headings = headings

@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kebivo.nlp.keywords import subject_of
-from kebivo.nlp.quantities import MONEY, Quantity, quantities_in
+from kebivo.nlp.quantities import MONEY, Quantity
 from kebivo.nlp.spans import plain_quotes
 from knowledge.conflicts.sentences import Sentence, claiming_sentences
-from knowledge.conflicts.values import is_value, without_numbering
+from knowledge.conflicts.values import is_value, quantities_and_dates_in, without_numbering
 
 VERSION = 4
 """Raise it when statements are read differently, and the stored ones are made again."""
@@ -19,6 +19,7 @@ MOST_IN_A_NOTE = 10_000
 _MOST_IN_A_SENTENCE = 3
 _OTHER_VALUE = "value_"
 RULE = "rule"
+_ANSWER = "yes or no"
 BANNED, OPTIONAL, ALLOWED, REQUIRED, DENIED, AFFIRMED = range(6)
 """The last two describe, as "The door is not locked" does, and lay down no rule."""
 
@@ -67,6 +68,7 @@ _SPELLINGS = [
 ]
 # \0 stands where the value was, so "every" counts only as in "every 30 days".
 _CUES = re.compile(r"\b(?:from|until|under|only|one|if|when|out|every(?= \0))\b")
+_YES_OR_NO = re.compile(r"(.+): (yes|no)\.?")
 _OUTRIGHT = re.compile("allowed|permitted|prohibited")
 
 
@@ -130,7 +132,7 @@ def _stance(lowered: str, *, has_values: bool) -> int | None:
 def _may_be_a_symptom(sentence: Sentence, stance: int, lowered: str) -> bool:
     """A list of faults or of things to check says what may be so, and not what is."""
     describes = stance in (DENIED, AFFIRMED)
-    if describes and sentence.is_listed:
+    if describes and sentence.may_be_a_checklist:
         return True
     is_failure = describes or "cannot" in lowered or "can't" in lowered
     return is_failure and any(map(_TROUBLE.search, sentence.headings))
@@ -146,7 +148,11 @@ def _statements(sentence: Sentence) -> Iterator[Statement]:
     lowered = _respelt(written.lower())
     place = (sentence.line, sentence.text, sentence.headings)
     form = (_is_partial(sentence, lowered), sentence.is_first)
-    quantities = quantities_in(lowered)
+    if (answered := _YES_OR_NO.fullmatch(lowered)) and not _NEGATION.search(answered[1]):
+        answer = AFFIRMED if answered[2] == "yes" else DENIED
+        yield Statement(*place, sorted(_words(answered[1])), _ANSWER, answer, answer, 1, *form)
+        return
+    quantities = quantities_and_dates_in(lowered)
     if len(quantities) <= _MOST_IN_A_SENTENCE:
         row_name_end = lowered.find(": ") if sentence.is_cell else 0
         for each in quantities:

@@ -15,6 +15,7 @@ from knowledge.conflicts.scopes import (
     without_numbers,
 )
 from knowledge.conflicts.statements import Statement, topic_of
+from knowledge.conflicts.values import without_fixed_dates
 
 TIME_WORDS = subject_of("day night week month year hour")
 _FOLDER_PAGES = ("index", "_index", "readme")
@@ -57,7 +58,8 @@ class Claim:
 
     @cached_property
     def scope(self) -> frozenset[str]:
-        return scope_of_path(self.path).union(*map(scope_of, [self.statement.text, *self.titles]))
+        texts = [without_fixed_dates(self.statement.text), *self.titles]
+        return scope_of_path(self.path).union(*map(scope_of, texts))
 
 
 def are_about_different_things(a: Claim, b: Claim) -> bool:

@@ -42,6 +42,9 @@ def filled_in(text):
         "This page was signed off on <N>th March.",
         "| Version | Author | Comment |\n|---|---|---|\n| 1.<N> | Ana Reyes | Wording |",
         "| Date | Change |\n|---|---|\n| Spring | Notice raised to <N> weeks |",
+        "The office is closed on 2<N> December.",
+        "The audit ended on <N> June.",
+        "<N> Known limits",
         "| Years served | Gift |\n|---|---|\n| <N> years | A watch |",
     ],
 )
@@ -58,6 +61,16 @@ def test_a_number_that_names_something_is_no_value(text):
         "The guest limit is <N>.",
         "Guests per booking: <N>",
         "Wages are paid on the <N>th of each month.",
+        "The group size is <N> for tours.",
+        "2<N> Days of holiday are given each year.",
+        "The badge printer listens on port 900<N>.",
+        "The season ends on March 2<N>.",
+        "Mileage claims are due by the <N>th of April.",
+        "Enrolment deadline: <N> Nov",
+        "The learning budget can be used to buy books up to $<N>0.",
+        "Sign in at https://example.com/?team=a within <N> days of joining.",
+        "File claims in My Portal within <N> days.",
+        "| Version | Support period | Description |\n|-|-|-|\n| Stable | <N> months | Fixes only |",
         "The upload timeout is <N>0s.",
         "| Years served | Extra leave |\n|---|---|\n| 10 years | <N> days |",
         "Keep these in mind when you travel for work:\n\n- Taxi fares are refunded up to $<N>0.",
@@ -68,6 +81,26 @@ def test_a_number_that_names_something_is_no_value(text):
 )
 def test_a_number_that_measures_or_counts_is_a_value(text):
     assert len(filled_in(text)) == 1
+
+
+def test_a_deadline_is_one_value_however_it_is_written():
+    assert between("Mileage claims are due by 5 April.", "Mileage claims are due by 5 June.")
+    assert not between("Mileage claims are due by 5 April.", "Mileage claims are due by April 5th.")
+    assert not between("Mileage claims are due by 5 April 2025.", "Mileage claims are due by 9 April 2026.")
+    assert not between("Claims for March are due by 5 April.", "Claims for June are due by 5 July.")
+
+
+@pytest.mark.parametrize("text", ["Dogs allowed at desks: {}", "| Room | Step-free access |\n|-|-|\n| Attic | {} |"])
+def test_yes_and_no_conflict_only_about_one_thing(text):
+    yes, no = text.format("Yes"), text.format("No")
+
+    assert len(between(yes, no)) == 1
+    assert between(yes, yes) == []
+    assert between(f"# Mill Lane\n\n{yes}", f"# Harbour House\n\n{no}") == []
+
+
+def test_a_list_of_rules_is_not_one_of_symptoms():
+    assert between("Gift cards are refundable.", "Our rules are short and simple:\n\n- Gift cards are not refundable.")
 
 
 def test_a_step_keeps_its_value_whatever_its_number():
@@ -85,6 +118,7 @@ def test_a_step_keeps_its_value_whatever_its_number():
         "Call the carrier if:\n\n- The parcel is <N> days late.",
         "“Parcels arrive within <N> days.”",
         "I walk the dog for <N>0 minutes at noon.",
+        "Parcels used to arrive within <N> days.",
         "<N> suppliers joined the scheme last year.",
     ],
 )
