@@ -24,8 +24,8 @@ _DATE = re.compile(
 )
 # A thing has one start or deadline, but may be closed or held on many days.
 _ONLY_DATE = re.compile(
-    r"\b(?:due|by|before|until|no later than|(?:deadline|cut-?off)(?: is|:)|(?:start|end|open|close|expire|renew|reset)s?"
-    r"|begin(?:s|ning)?)(?: on)?(?: the)? $"
+    r"\b(?:due|by|before|until|no later than|(?:deadline|cut-?off)(?: is|:)"
+    r"|(?:start|end|open|close|expire|renew|reset)s?|begin(?:s|ning)?)(?: on)?(?: the)? $"
 )
 _LINKING = re.compile(r"(?:\b(?:is|are|be|of|up to|minimum|maximum|than|defaults to|(?:limited|capped) (?:to|at))|:) $")
 _CLAUSE_END = re.compile(r" ?(?:$|[.,;)](?!\s?\d)|(?:per|an?|each|for|in|unless|if|when)\b)")
