@@ -6,8 +6,8 @@ import orjson
 from django.db import transaction
 
 from kebivo.core.bulk import update_rows
-from knowledge.conflicts.pairs import Claim
 from knowledge.conflicts.statements import VERSION, Statement, statements_of
+from knowledge.conflicts.subjects import Claim
 from knowledge.index import Index
 from knowledge.models import NoteText
 

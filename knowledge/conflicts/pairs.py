@@ -69,9 +69,9 @@ def _fields_of_templates(groups: Groups) -> set[Subject]:
     fields = set()
     for family in families.values():
         by_note = defaultdict(set)
-        for subject in family:
-            for claim in groups[subject]:
-                by_note[claim.path].add((subject, claim.statement.low))
+        for member in family:
+            for claim in groups[member]:
+                by_note[claim.path].add((member, claim.statement.low))
         if len(set(map(frozenset, by_note.values()))) > MOST_VALUES:
             fields.update(family)
     return fields

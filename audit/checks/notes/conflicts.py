@@ -12,7 +12,8 @@ from knowledge.documents import Documents
 # The search and the model take a while to import, and a run with no model needs neither.
 if TYPE_CHECKING:
     from kebivo.nlp.embeddings import Model
-    from knowledge.conflicts.pairs import Claim, Pair
+    from knowledge.conflicts.pairs import Pair
+    from knowledge.conflicts.subjects import Claim
 
 CODE = "conflicting_notes"
 MOST_LISTED = 2_000
