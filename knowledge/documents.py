@@ -4,8 +4,10 @@ from collections import Counter
 from typing import Protocol
 
 from knowledge.formats.markdown.note import ParsedNote
-from knowledge.links.resolver import Broken, Resolver
+from knowledge.links.following import Followed
+from knowledge.links.resolver import Resolver
 from knowledge.metadata import Facts
+from knowledge.sites.table import Sites
 from knowledge.sources.base import Listing, Source
 
 
@@ -25,8 +27,10 @@ class Documents(Protocol):
     def resolver(self) -> Resolver: ...
 
     @property
-    def links(self) -> dict[str, tuple[set[str], list[Broken]]]:
-        """The notes that each links to, and its links that don't work."""
+    def sites(self) -> Sites: ...
+
+    @property
+    def links(self) -> dict[str, Followed]: ...
 
     @property
     def links_in(self) -> Counter[str]: ...

@@ -16,10 +16,13 @@ from knowledge.dating import Dating
 from knowledge.formats.conversion import Reading, read_notes, read_text
 from knowledge.formats.converters import converter_for
 from knowledge.formats.markdown.note import VERSION, ParsedNote
-from knowledge.links.resolver import Broken, Resolver
+from knowledge.links.following import Followed, follow_links
+from knowledge.links.resolver import Resolver
 from knowledge.metadata import Facts, facts_of
 from knowledge.models import KnowledgeBase, Note, NoteText, path_list
 from knowledge.owners import Owners
+from knowledge.sites.table import Sites
+from knowledge.sites.tree import Tree
 from knowledge.sources.base import Listing, Source
 
 BATCH = 4_000
@@ -98,12 +101,17 @@ class Index:
         return Resolver(self.listing.files, self.listing.folders, self.notes, self.source.exists)
 
     @cached_property
-    def links(self) -> dict[str, tuple[set[str], list[Broken]]]:
-        return {path: self.resolver.follow_all(path) for path in self.notes}
+    def sites(self) -> Sites:
+        tree, base = Tree(self.source, self.notes, self.resolver), self.knowledge_base
+        return Sites(tree, self.listing.files, generator=base.site, url=base.site_url)
+
+    @cached_property
+    def links(self) -> dict[str, Followed]:
+        return follow_links(self.sites)
 
     @cached_property
     def links_in(self) -> Counter[str]:
-        return Counter(target for targets, _ in self.links.values() for target in targets)
+        return Counter(target for links in self.links.values() for target in links.targets)
 
     @cached_property
     def owners(self) -> Owners:
@@ -124,8 +132,8 @@ class Index:
     def save(self) -> None:
         """In short transactions, so that intake never waits long. Each row is true by itself."""
         fresh, touched = [], []
-        for path, (targets, _) in self.links.items():
-            stamp, team_id, listed = self.listing.watched[path], self.team_id(path), path_list(*sorted(targets))
+        for path, links in self.links.items():
+            stamp, team_id, listed = self.listing.watched[path], self.team_id(path), path_list(*sorted(links.targets))
             if reading := self._read.get(path):
                 title, status, owner, updated, *_ = self.facts[path]
                 facts = (title, status, owner, team_id, updated and updated.isoformat())

@@ -10,6 +10,7 @@ from django.utils import timezone as clock
 
 from kebivo.core.models import Destination, Project, Team, User
 from kebivo.core.models.people import TeamOwned
+from knowledge.sites.names import TITLES as SITES
 from knowledge.validators import validate_absolute, validate_inner_folder, validate_time_zone
 
 if TYPE_CHECKING:
@@ -34,6 +35,23 @@ class KnowledgeBase(models.Model):
     )
     owners = models.JSONField("folder owners", default=dict, blank=True)
     """From a folder to a team's id."""
+    site = models.CharField(
+        "published with",
+        max_length=20,
+        choices=SITES,
+        blank=True,
+        db_default="",
+        default="",
+        help_text="Decides how links are read. Left empty, it is found from the site's config.",
+    )
+    site_url = models.URLField(
+        "published at",
+        max_length=500,
+        blank=True,
+        db_default="",
+        default="",
+        help_text="Links that start with this address are checked too.",
+    )
     ignore = models.JSONField(default=list, blank=True)
     required_fields = models.JSONField(default=usual_required_fields, blank=True)
     stale_after_days = models.PositiveIntegerField(default=USUAL_STALE_DAYS, validators=[MinValueValidator(1)])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from audit.findings.kinds import KINDS
 from audit.results import Flag, Result
 from kebivo.lib.text import count
+from knowledge.sites.unchecked import Unchecked
 
 
 class Tally:
@@ -37,6 +38,10 @@ def notes(result: Result, tally: Tally) -> str:
     else:
         nothing = "nothing new" if tally.has_backlog else "nothing wrong"
         parts = [faults or nothing, f"{count(total, 'note')} checked"]
+    if unchecked := result.counts.get("links_unchecked"):
+        reasons = {reason: number for reason in Unchecked if (number := result.counts.get(reason.count_key))}
+        why = [f"{number:,} {reason}" if len(reasons) > 1 else reason for reason, number in reasons.items()]
+        parts.append(f"{count(unchecked, 'link')} unchecked ({_listed(*why)})")
     if result.counts.get("conflicts_unchecked"):
         parts.append("conflicts not checked")
     return "; ".join(parts)

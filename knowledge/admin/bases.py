@@ -98,6 +98,7 @@ class KnowledgeBaseAdmin(SetupAdmin):
     fieldsets = [
         (None, {"fields": ["name", "path", "projects", "team", "owners"]}),
         ("Notes", {"fields": ["required_fields", "stale_after_days", "ignore"]}),
+        ("Website", {"fields": ["site", "site_url"]}),
         ("Agents", {"fields": ["activity", "mounted_at", "metrics", "read_tools", "write_tools"]}),
         ("Every night", {"fields": ["timezone", "audit_at", "digest_at", "digest_to", "reports", "tests"]}),
     ]

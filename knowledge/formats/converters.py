@@ -12,12 +12,17 @@ class Converter(NamedTuple):
     """Raises NotText. Every format becomes Markdown, so one parser finds the links, anchors and passages of all."""
 
 
-CONVERTERS = [Converter((".md", ".markdown", ".mdx"), decode)]
+MARKDOWN = Converter((".md", ".markdown", ".mdx"), decode)
+CONVERTERS = [MARKDOWN]
 NOTE_ENDINGS = tuple(ending for converter in CONVERTERS for ending in converter.endings)
 
 
 def is_note_name(path: str) -> bool:
     return path.lower().endswith(NOTE_ENDINGS)
+
+
+def is_markdown_name(path: str) -> bool:
+    return path.lower().endswith(MARKDOWN.endings)
 
 
 def converter_for(path: str) -> Converter | None:

@@ -9,8 +9,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from knowledge.formats.converters import NOTE_ENDINGS
-from knowledge.formats.markdown.anchors import has_anchor
-from knowledge.formats.markdown.body import DEFINED, WIKI, is_outside
 from knowledge.formats.markdown.note import ParsedNote
 from knowledge.metadata import other_names
 
@@ -25,6 +23,8 @@ class Broken(NamedTuple):
     is_wiki: bool
     found: str
     """The note that lacks the anchor; empty when the file is missing."""
+    meant: str = ""
+    """The target as the site reads it: without its template tags, or the site's own address."""
 
 
 def path_key(path: str) -> str:
@@ -37,11 +37,6 @@ def split_target(target: str, *, is_wiki: bool) -> tuple[str, str]:
         path, _, block = path.partition("^")
         fragment = f"^{block}"
     return (path if is_wiki else path.partition("?")[0]).strip(), fragment.strip()
-
-
-def _with_fragment_of(wikilink: str, target: str) -> str:
-    _, fragment = split_target(wikilink, is_wiki=True)
-    return f"{target}#{fragment}" if fragment and "#" not in target else target
 
 
 class Resolver:
@@ -67,37 +62,6 @@ class Resolver:
         for path, note in notes.items():
             for name in other_names(note):
                 self.by_other_name[path_key(name).strip("/ ")].append(path)
-
-    def follow_all(self, path: str) -> tuple[set[str], list[Broken]]:
-        """The notes that this one links to, and its links that don't work."""
-        targets: set[str] = set()
-        broken: list[Broken] = []
-        is_wiki_missing = False
-        for line, target, form in self.notes[path].links:
-            if form == DEFINED:  # it stands in for the wikilink before it, if that led nowhere
-                if not is_wiki_missing:
-                    continue
-                wikilink = broken.pop()
-                if is_outside(target):
-                    continue
-                target = _with_fragment_of(wikilink.target, target)
-            name, fragment = split_target(target, is_wiki=form == WIKI)
-            found = self.find(path, name) if name else [path]
-            if not found and form == WIKI and (whole := self.find(path, target)):  # a note called "C# tips"
-                found, fragment = whole, ""
-            targets.update(found)
-            is_wiki_missing = not found and form == WIKI
-            if not found:
-                broken.append(Broken(line, target, form == WIKI, ""))
-            elif fragment and not any(self._has_anchor(each, fragment) for each in found):
-                broken.append(Broken(line, target, form == WIKI, found[0]))
-        return {each for each in targets if each in self.notes and each != path}, list(dict.fromkeys(broken))
-
-    def _has_anchor(self, path: str, fragment: str) -> bool:
-        note = self.notes.get(path)
-        if note is None or note.unreadable:
-            return True
-        return has_anchor(note.anchors, fragment) or ("%" in fragment and has_anchor(note.anchors, unquote(fragment)))
 
     def find(self, source: str, name: str) -> Sequence[str]:
         """The files that fit a link's path, as written in the note `source`."""

@@ -113,6 +113,14 @@ class Source(ABC):
     def modified_at(self, path: str) -> float | None:
         """In epoch seconds. None for a file that is gone."""
 
+    def enclosing(self) -> "tuple[Source, str]":
+        """The whole repository that it is a folder of, and its path there. A site's config often lies further up."""
+        return self, ""
+
+    def list_folder(self, path: str) -> dict[str, bool]:
+        """The names in one folder, each with whether it is a folder itself. Empty if it can't be listed."""
+        return {}
+
     @abstractmethod
     def write_report(self, path: str, content: str) -> None:
         """The only writing that Kebivo does. Raises Refusal with the cause."""

@@ -46,7 +46,7 @@ class Folder(Source):
                 may_watch = is_watched and not entry.name.startswith(".")
                 if entry.is_dir(follow_symlinks=False):
                     listing.folders.append(path)
-                    if entry.name != ".git":
+                    if entry.name not in (".git", "node_modules"):
                         waiting.append((entry.path, f"{path}/", may_watch and not is_ignored(f"{path}/")))
                     continue
                 with suppress(OSError):  # deleted meanwhile, or a loop of links
@@ -101,6 +101,18 @@ class Folder(Source):
             return os.lstat(self._on_disk(path)).st_mtime
         except OSError:
             return None
+
+    def enclosing(self) -> tuple[Source, str]:
+        root = Path(self.root)
+        top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), root)
+        return (self, "") if top == root else (Folder(str(top)), root.relative_to(top).as_posix())
+
+    def list_folder(self, path: str) -> dict[str, bool]:
+        try:
+            with os.scandir(self._on_disk(path)) as entries:
+                return {entry.name: entry.is_dir() for entry in entries if self._stays_inside(entry)}
+        except (OSError, RuntimeError):  # the second is a loop of links
+            return {}
 
     def write_report(self, path: str, content: str) -> None:
         """It is written beside its place and moved there, so that no agent reads half of it."""

@@ -9,12 +9,11 @@ from audit.checks.notes.conflicts import CODE as CONFLICT
 from audit.checks.notes.conflicts import ConflictInputs, find_conflict_flags
 from audit.checks.notes.convention import convention_causes, missing_fields
 from audit.checks.notes.examined import Examined
-from audit.checks.notes.links import link_flags
+from audit.checks.notes.links import link_counts, link_flags
 from audit.results import Bookmark, Flag, Result
 from kebivo.lib.text import count, one_line
 from knowledge.ages import Age
 from knowledge.documents import Documents
-from knowledge.formats.markdown.body import DEFINED
 from knowledge.formats.markdown.front_matter import field_name
 from knowledge.formats.markdown.note import ParsedNote
 from knowledge.metadata import Facts
@@ -33,9 +32,9 @@ class Notes(Check):
 
     def result(self) -> Result:
         notes = self.documents.notes
-        links = sum(form != DEFINED for note in notes.values() for _, _, form in note.links)
         flags = [*self._note_flags(), *link_flags(self.documents)]
-        result = Result(flags=flags, counts={"notes": len(notes), "links": links})
+        result = Result(flags=flags, counts={"notes": len(notes), **link_counts(self.documents)})
+        result.remarks += [problem for site in self.documents.sites.all for problem in site.problems]
         if not notes:
             result.caution = "there are no notes in the folder"
         if self.dates_problem:

@@ -11,8 +11,7 @@ from audit.checks.notes.convention import missing_fields
 from audit.results import Flag, Verdict
 from knowledge.ages import OWN, Age
 from knowledge.documents import Documents
-from knowledge.formats.markdown.body import WIKI
-from knowledge.links.resolver import split_target
+from knowledge.formats.markdown.body import WEB
 from knowledge.paths import is_under
 
 _MISSING = re.compile(r"`([^`]+)` is missing or empty")
@@ -38,8 +37,8 @@ class Examined:
                 return self._front_matter(path, flag.message)
             case "stale_note":
                 return self._age(path)
-            case "broken_anchor":
-                return self._anchor(path, flag.target or "")
+            case "broken_link" | "broken_anchor":
+                return self._link(flag)
         return self._conflict(flag) if flag.code == CONFLICT else Verdict.PASSED
 
     def _is_open_folder(self, path: str) -> bool:
@@ -69,14 +68,24 @@ class Examined:
         is_invalid = facts.updated or facts.date_fault or self.documents.notes[path].faults
         return Verdict.UNDECIDED if is_invalid or "updated" in self.required_fields else Verdict.NOT_CHECKED
 
-    def _anchor(self, path: str, target: str) -> Verdict:
-        """A link that is still there has passed only if the note that it leads to was read."""
-        forms = [form for _, written, form in self.documents.notes[path].links if written == target]
-        if not forms:
+    def _link(self, flag: Flag) -> Verdict:
+        """A link that is still there has passed only if it was judged, and the note that it leads to was read."""
+        links = self.documents.links[flag.path or ""]
+        if any(target == flag.target for target, _ in links.unchecked):
+            return Verdict.NOT_CHECKED
+        forms = [form for _, target, form in self.documents.notes[flag.path or ""].links if target == flag.target]
+        if (
+            forms
+            and forms[0] == WEB
+            and not self.documents.sites.of_note(flag.path or "").own_address(flag.target or "")
+        ):
+            return Verdict.NOT_CHECKED
+        if not forms or flag.code == "broken_link":
             return Verdict.PASSED
-        name, _ = split_target(target, is_wiki=forms[0] == WIKI)
-        found = self.documents.resolver.find(path, name) if name else [path]
-        return self._was_read(found[0]) if found else Verdict.NOT_CHECKED
+        if any(link.target == flag.target and not link.found for link in links.broken):
+            return Verdict.NOT_CHECKED
+        linked_note = flag.subject.rpartition("#")[0]
+        return self._was_read(linked_note) if linked_note in self.documents.listing.files else Verdict.PASSED
 
     def _conflict(self, flag: Flag) -> Verdict:
         """Two sentences that both still stand have not been mended, whatever keeps them from being compared."""

@@ -1,12 +1,14 @@
 """A flag for each link that doesn't work, with its likely fix."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
 
 from audit.results import Flag
 from kebivo.lib.text import one_line
 from knowledge.documents import Documents
-from knowledge.formats.markdown.anchors import anchor_key
+from knowledge.formats.converters import is_markdown_name
+from knowledge.formats.markdown.anchors import anchor_key, explicit_id
 from knowledge.formats.markdown.body import Body
 from knowledge.formats.markdown.front_matter import read_front_matter
 from knowledge.links.resolver import Broken, split_target
@@ -15,9 +17,18 @@ from knowledge.links.suggestions import Headings, Suggester, missing_path
 
 def link_flags(documents: Documents) -> Iterator[Flag]:
     flagger = _Flagger(documents)
-    for path, (_, broken_links) in documents.links.items():
-        for link in broken_links:
+    for path, links in documents.links.items():
+        for link in links.broken:
             yield flagger.missing_anchor(path, link) if link.found else flagger.missing_file(path, link)
+
+
+def link_counts(documents: Documents) -> dict[str, int]:
+    """How many links there are, how many went unchecked, and how many of those for each reason."""
+    reasons = Counter(reason for links in documents.links.values() for _, reason in links.unchecked)
+    counts = {"links": sum(links.count for links in documents.links.values())}
+    if reasons:
+        counts["links_unchecked"] = reasons.total()
+    return counts | {reason.count_key: number for reason, number in reasons.most_common()}
 
 
 class _Flagger:
@@ -37,17 +48,38 @@ class _Flagger:
         return Headings(Body(text[read_front_matter(text).end :], first_line=1).headings)
 
     def missing_anchor(self, path: str, link: Broken) -> Flag:
-        name, fragment = split_target(link.target, is_wiki=link.is_wiki)
-        heading = self.headings_of(link.found).nearest(fragment)
+        _, fragment = split_target(link.meant, is_wiki=link.is_wiki)
         fault = f"{link.found} has no {'block' if fragment.startswith('^') else 'heading'} '{fragment[:200]}'."
-        suggestion = f"{name}#{heading}" if heading else None
+        suggestion = None
+        if heading := self.headings_of(link.found).nearest(fragment):
+            anchor = (
+                heading
+                if link.is_wiki
+                else explicit_id(heading) or self.documents.sites.of_note(link.found).slug(heading)
+            )
+            before, _, after = link.target.rpartition(fragment)
+            suggestion = f"{before.removesuffix('#')}#{anchor}{after}"
         return _flag("broken_anchor", f"{link.found}#{anchor_key(fragment)}", path, link, fault, suggestion)
 
     def missing_file(self, path: str, link: Broken) -> Flag:
-        name, _ = split_target(link.target, is_wiki=link.is_wiki)
+        name, _ = split_target(link.meant, is_wiki=link.is_wiki)
         subject = missing_path(path, name, is_wiki=link.is_wiki)
-        suggestion = None if self.file_for(name) == path else self.file_for(name)
+        file = self.file_for(name)
+        suggestion = self._link_to(file, path, link, name) if file and file != path else None
         return _flag("broken_link", subject, path, link, f"'{name[:200]}' doesn't exist.", suggestion)
+
+    def _link_to(self, file: str, path: str, link: Broken, name: str) -> str:
+        """What to write in place of the broken target."""
+        if link.is_wiki:
+            return file
+        tree, site = self.documents.sites.tree, self.documents.sites.of_note(path)
+        if "{" in link.target and is_markdown_name(name):  # a link tag takes a path from the top of the site
+            better = f"/{site.in_root(tree.from_top(file))}"
+        else:
+            better = site.link_to(tree.from_top(path), tree.from_top(file), like=name)
+        if name not in link.target:  # the template puts the site's base first
+            name, better = site.without_base(name), site.without_base(better)
+        return link.target.replace(name, better, 1) if name in link.target else better
 
 
 def _flag(code: str, subject: str, path: str, link: Broken, fault: str, suggestion: str | None) -> Flag:

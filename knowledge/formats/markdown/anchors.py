@@ -16,6 +16,12 @@ def anchor_key(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", text.lower() if text.isascii() else unicodedata.normalize("NFKD", text.casefold()))
 
 
+def explicit_id(heading: str) -> str:
+    """The name in a heading's `{#name}`, if it has one."""
+    found = _EXPLICIT_ID.search(heading)
+    return "".join(found[0].partition("#")[2].replace("}", " ").split()[:1]) if found else ""
+
+
 def heading_keys(headings: list[str]) -> list[str]:
     keys = []
     seen: dict[str, int] = {}

@@ -5,12 +5,17 @@ from html import unescape
 from typing import Any
 
 from knowledge.formats.markdown.anchors import anchor_key, heading_keys
-from knowledge.formats.markdown.dialects import PARSER, as_commonmark, code_spans, span_end
+from knowledge.formats.markdown.dialects import PARSER, as_commonmark, as_written, code_spans, span_end
 
 Link = tuple[int, str, str]
 """Its line, its target as written, and its form."""
-PATH, WIKI, DEFINED = "", "wiki", "defined"
-"""DEFINED marks Foam's `[name]: path`, which follows the wikilink that it is the last resort of."""
+PATH, WIKI, HTML = "", "wiki", "html"
+DEFINED = "defined"
+"""Foam's `[name]: path`, which follows the wikilink that it is the last resort of."""
+TEMPLATED = "templated"
+"""Its target has a template expression in it."""
+WEB = "web"
+"""A whole address, which is followed only if it lies under the site's own."""
 
 _OUTSIDE = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 # [label]: target, also in a quote or list, and with the target on the next line.
@@ -19,13 +24,17 @@ _DEFINITION = re.compile(
 )
 # Obsidian's ^name at a line's end, after a space or a wikilink.
 _BLOCK_ID = re.compile(rb"\^(?:(?<=[\s]\^)|(?<=\]\]\^)|(?<=\A\^))([\w-]+)[ \t]*$", re.M)
-# {#name} or {: .class #name }
-_EXPLICIT_ID = re.compile(rb"\{:?(?:[^{}#\n]{0,80}[ \t])?#([^\s{}]{1,200})[^{}\n]{0,200}\}")
+# {#name}, {: .class #name } or { id="name" }
+_EXPLICIT_ID = re.compile(rb"""\{:?(?:[^{}#\n]{0,80}[ \t])?(?:#|id=["']?)([^\s{}"']{1,200})[^{}\n]{0,200}\}""")
+# Docusaurus also takes a heading's id from a comment: {/* #name */} or <!-- #name -->
+_COMMENT_ID = re.compile(r"^#.*?(?:\{/\*|<!--) ?#([^\s*]{1,200}) ?(?:\*/\}|-->)", re.M)
 _HTML_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|pre|code)\b.*?(?:</\1>|\Z)", re.S | re.I)
 _HTML_TAG = re.compile(r"""<([a-zA-Z][\w-]*)(\s(?:"[^"<]*"|'[^'<]*'|[^<>"'])*+)>""")
 _HTML_ATTRIBUTE = re.compile(r"""\s([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""")
 _HTML_HEADING = re.compile(r"<h[1-6]\b[^<>]*>(.{0,500}?)</h[1-6]>", re.S | re.I)
 _CITATION = re.compile(rb"\(([^()\s]+)\)")
+_JSX = re.compile(r"\{(?![{%])")
+_PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp)$", re.I)
 _REFERENCES = ("Reference", "Collapsed", "Shortcut")
 
 
@@ -44,12 +53,14 @@ def _label_key(label: str) -> str:
 
 
 class Body:
-    def __init__(self, body: str, *, first_line: int) -> None:
+    def __init__(self, body: str, *, first_line: int, is_label_first: bool = False) -> None:
+        """A GitHub wiki writes `[[label|page]]`, the other way round from everything else."""
+        self.is_label_first = is_label_first
         self.text = as_commonmark(body)
         self.data = self.text.encode()
         self.links: list[Link] = []
         self.headings: list[str] = []
-        self.ids: list[str] = []
+        self.ids: list[str] = _COMMENT_ID.findall(body) if "*/}" in body or "-->" in body else []
         self._at, self._line = 0, first_line
         self._code: list[tuple[int, int]] | None = None
         self._definitions: dict[str, tuple[int, str]] | None = None
@@ -108,15 +119,28 @@ class Body:
             if cited := _CITATION.match(self.data, end):  # [[1]](source.md) is a link whose label is [1]
                 self._add_path(self._line_of(start), cited[1].decode())
             elif name := wiki_target(target):
-                self.links.append((self._line_of(start), name, WIKI))
-                label = self.data[start:end].decode().strip("![]")
-                if definition := self._definition(name) or self._definition(label):
-                    line, path = definition
-                    self.links.append((line, path, DEFINED))
+                self._add_wikilink(name, start, end)
 
-    def _add_path(self, line: int, target: str) -> None:
-        if target and not _OUTSIDE.match(target) and "{{" not in target and "{%" not in target:
-            self.links.append((line, target, PATH))
+    def _add_wikilink(self, name: str, start: int, end: int) -> None:
+        inside = self.data[start:end].decode().strip("![]")
+        if self.is_label_first and "|" in inside and not _PICTURE.search(name):
+            name = inside.partition("|")[2].strip()
+            if is_outside(name) and "/" in name:
+                self._add_path(self._line_of(start), name)
+                return
+        self.links.append((self._line_of(start), name, WIKI))
+        if definition := self._definition(name) or self._definition(inside):
+            line, path = definition
+            self.links.append((line, path, DEFINED))
+
+    def _add_path(self, line: int, target: str, form: str = PATH) -> None:
+        if _OUTSIDE.match(target):
+            if target.startswith(("https://", "http://")) and "{" not in target:
+                self.links.append((line, target, WEB))
+        elif "{{" in target or "{%" in target:
+            self.links.append((line, as_written(target), TEMPLATED))
+        elif target:
+            self.links.append((line, target, form))
 
     def _is_code(self, position: int) -> bool:
         if self._code is None:
@@ -146,8 +170,8 @@ class Body:
                 line, counted = line + html.count("\n", counted, attribute.start(1)), attribute.start(1)
                 if name in ("id", "name"):
                     self.ids.append(value)
-                elif (tag[1].lower(), name) in (("a", "href"), ("img", "src")) and not value.startswith("{"):
-                    self._add_path(line, value.strip())
+                elif (tag[1].lower(), name) in (("a", "href"), ("img", "src")) and not _JSX.match(value):
+                    self._add_path(line, value.strip(), HTML)
         self.headings += [unescape(re.sub(r"<[^<>]*>", "", inner)) for inner in _HTML_HEADING.findall(html)]
 
     def _read_ids(self) -> None:

@@ -25,6 +25,16 @@ _CLOSERS = {b"%%": b"%%", b"{{": b"}}", b"{%": b"%}", b"{/*": b"*/}", b"\\(": b"
 _OPENER = re.compile(rb"%%|\{%-?\s*comment\s*-?%\}|\{\{|\{%|\{/\*|\\\(|^[ \t]*\\\[(?=\s)", re.M)
 _END_COMMENT = re.compile(rb"\{%-?\s*endcomment\s*-?%\}")
 _LONGEST_EXPRESSION = 2_000
+# Tags that wrap code: Hugo's {{< highlight >}} and its kin, and Liquid's {% highlight %}.
+_CODE_TAG = re.compile(rb"\{(?:\{[<%]|%-?)\s*(highlight|codeblock|mermaid|math|katex|code(?:[-_]\w+)?)(?![\w-])")
+# What stands between the start of a link's target and a template expression in it.
+_TARGET_START = re.compile(rb"""(?:\]\(\s*|\]:[ \t]*|\b(?:href|src)=["']?)[^\s()"']*\Z""")
+_TARGET_MIDDLE = re.compile(rb"""[^\s()"']*""")
+_PACKED = re.compile(r"\{\{((?:[0-9a-f]{2})+)\}\}")
+# In a formula, f[n](t) is no link. Editors also escape plain brackets so, and what those hold is text.
+_FORMULA = re.compile(rb"\]\([^./#()]*\)|\[\[")
+# Azure DevOps and other wikis give a picture's size after its path: ![](plan.png =500x250)
+_IMAGE_SIZE = re.compile(r"(?<=\S) =(?:\d+%?x\d*%?|x\d+)\)")
 
 
 def as_commonmark(body: str) -> str:
@@ -33,7 +43,12 @@ def as_commonmark(body: str) -> str:
         body = _unindent_containers(body)
     if "%" in body or "{" in body or "\\" in body:
         body = _hide_comments_and_templates(body)
-    return body
+    return _IMAGE_SIZE.sub(")", body) if " =" in body else body
+
+
+def as_written(target: str) -> str:
+    """A link's target with its template expressions, which were packed so that CommonMark would take it for one."""
+    return _PACKED.sub(lambda packed: bytes.fromhex(packed[1]).decode(errors="replace"), target)
 
 
 def _unindent_containers(body: str) -> str:
@@ -76,23 +91,46 @@ def _hide_comments_and_templates(body: str) -> str:
     if not _OPENER.search(data):
         return body
     code, parts, done, at = code_spans(body), [], 0, 0
+    was_target = False
     while opener := _OPENER.search(data, at):
-        if code_end := span_end(code, opener.start()):
-            at = code_end
-        elif end := _end_of(data, opener):
-            stand_in = TEMPLATE if opener[0] in (b"{{", b"{%") else b""
-            parts += [data[done : opener.start()], stand_in, b"\n" * data.count(b"\n", opener.start(), end)]
-            done = at = end
-        else:
-            at = opener.end()
+        start, at = opener.span()
+        is_expression = opener[0] in (b"{{", b"{%")
+        is_target = is_expression and _is_in_target(data, done, start, after_one=was_target)
+        if span_end(code, start) and not (is_target and _is_html(data, code, start)):
+            continue
+        if end := _end_of(data, opener):
+            stand_in = TEMPLATE if is_expression else b""
+            if is_target:
+                stand_in = b"{{%s}}" % data[start:end].hex().encode()
+            parts += [data[done:start], stand_in, b"\n" * data.count(b"\n", start, end)]
+            done, at, was_target = end, end, is_target
     return b"".join([*parts, data[done:]]).decode()
+
+
+def _is_in_target(data: bytes, last_end: int, start: int, *, after_one: bool) -> bool:
+    earliest = max(last_end, start - 200)
+    if after_one and earliest == last_end and _TARGET_MIDDLE.fullmatch(data, last_end, start):
+        return True
+    return bool(_TARGET_START.search(data, earliest, start))
+
+
+def _is_html(data: bytes, spans: list[tuple[int, int]], position: int) -> bool:
+    start, _ = spans[bisect_right(spans, position, key=lambda span: span[0]) - 1]
+    return data.startswith(b"<", start) and not data.startswith(b"<!--", start)
 
 
 def _end_of(data: bytes, opener: re.Match[bytes]) -> int:
     """Where what it opens is closed, or 0."""
+    farthest = opener.end() + 50 * _LONGEST_EXPRESSION
     if b"comment" in opener[0]:
-        closing = _END_COMMENT.search(data, opener.end(), opener.end() + 50 * _LONGEST_EXPRESSION)
+        closing = _END_COMMENT.search(data, opener.end(), farthest)
         return closing.end() if closing else 0
     closer = _CLOSERS[opener[0].strip()]
     found = data.find(closer, opener.end(), None if closer == b"%%" else opener.end() + _LONGEST_EXPRESSION)
-    return found + len(closer) if found >= 0 else 0
+    if found < 0 or (closer == b"\\)" and not _FORMULA.search(data, opener.end(), found)):
+        return 0
+    if (tag := _CODE_TAG.match(data, opener.start(), found)) and not data.endswith((b"/>", b"/%"), 0, found):
+        closing_tag = re.compile(rb"\{(?:\{[<%%]\s*/\s*|%%-?\s*end)%s\s*[>%%-]*\}\}?" % tag[1])
+        if closing := closing_tag.search(data, found, farthest):
+            return closing.end()
+    return found + len(closer)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from knowledge.formats.markdown.body import WIKI, Body, Link, wiki_target
 from knowledge.formats.markdown.front_matter import read_front_matter
 
-VERSION = 1
+VERSION = 2
 """Raise it when parsing changes, and stored notes are read again."""
 MAX_BRACKETS_ON_A_LINE = 5_000
 MAX_NESTING = 200

@@ -12,6 +12,7 @@ from kebivo.lib.errors import Refusal
 from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, find, linked, named
 from knowledge.models import KnowledgeBase
+from knowledge.sites.names import TITLES as SITES
 
 
 def _from_the_file(path: str, info: ValidationInfo) -> str:
@@ -24,6 +25,14 @@ def _time_of_day(text: Any) -> time:
     return time(int(found[1]), int(found[2]))
 
 
+def _generator(name: str) -> str:
+    key = "-".join(name.lower().replace("_", " ").split())
+    if key and key not in SITES:
+        raise ValueError(f"Choose one of {', '.join(SITES)}.")
+    return key
+
+
+Generator = Annotated[str, AfterValidator(_generator)]
 FilePath = Annotated[str, Field(min_length=1), AfterValidator(_from_the_file)]
 TimeOfDay = Annotated[time, BeforeValidator(_time_of_day)]
 PLAIN_KEYS = ("path", "ignore", "required_fields", "stale_after_days", "tests", "reports", "timezone", "audit_at")
@@ -50,6 +59,8 @@ class KnowledgeBaseSpec(Spec):
     ignore: Several[str] = []
     required_fields: Several[str] = []
     stale_after_days: int = Field(90, ge=1, le=100_000)
+    site: Generator = ""
+    site_url: str = ""
     tests: str = ""
     reports: str = ""
     timezone: str = ""
@@ -63,7 +74,7 @@ class KnowledgeBaseSpec(Spec):
 
     def apply(self, changes: Changes) -> None:
         values = named(self, *PLAIN_KEYS) | linked(self, team=Team)
-        values |= named(self, "mounted_at", "read_tools", "write_tools", "metrics")
+        values |= named(self, "mounted_at", "read_tools", "write_tools", "metrics", "site", "site_url")
         if "activity" in self.model_fields_set:
             values["activity"] = [log.model_dump(exclude_none=True) for log in self.activity]
         if "owners" in self.model_fields_set:

@@ -1,0 +1,133 @@
+"""Follows every link of a knowledge base, each as the site that serves its note would."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+from urllib.parse import unquote
+
+from knowledge.formats.markdown.anchors import has_anchor
+from knowledge.formats.markdown.body import DEFINED, PATH, TEMPLATED, WEB, WIKI, is_outside
+from knowledge.links.doubts import Miss, Style, doubts_about, style_of
+from knowledge.links.resolver import Broken, split_target
+from knowledge.sites.anchors import built_anchors
+from knowledge.sites.base import Site
+from knowledge.sites.table import Sites
+from knowledge.sites.tags import read_template
+from knowledge.sites.unchecked import Found, Unchecked
+
+
+@dataclass
+class Followed:
+    """One note's links."""
+
+    count: int = 0
+    """Links to other websites aren't among them."""
+    targets: set[str] = field(default_factory=set)
+    """The notes that it links to."""
+    broken: list[Broken] = field(default_factory=list)
+    unchecked: list[tuple[str, Unchecked]] = field(default_factory=list)
+    """Each target as written, and why."""
+
+
+def follow_links(sites: Sites) -> dict[str, Followed]:
+    follower = _Follower(sites)
+    followed = {path: follower.follow_note(path) for path in sites.tree.notes}
+    for miss, doubt in zip(follower.misses, doubts_about(follower.misses, follower.worked), strict=True):
+        if doubt:
+            followed[miss.note].unchecked.append((miss.link.target, doubt))
+        else:
+            followed[miss.note].broken.append(miss.link)
+    for each in followed.values():
+        each.broken = sorted(set(each.broken))
+    return followed
+
+
+class _Follower:
+    def __init__(self, sites: Sites) -> None:
+        self.sites, self.tree = sites, sites.tree
+        self.misses: list[Miss] = []
+        """Links that lead to no file. Whether they are broken depends on how the others like them fared."""
+        self.worked: Counter[tuple[Site, Style]] = Counter()
+        self.built_anchors = cache(lambda page: built_anchors(sites.of(page), page))
+        self.was_wikilink_missed = False
+
+    def follow_note(self, path: str) -> Followed:
+        page, followed = self.tree.from_top(path), Followed()
+        site = self.sites.of(page)
+        for line, target, form in site.links_of(page, self.tree.notes[path]):
+            meant, tag = target, ""
+            if form == WEB:
+                if not (site.urls and (meant := site.own_address(target) or "")):
+                    continue
+            elif form == DEFINED:
+                if not (meant := self._in_place_of_wikilink(target, followed)):
+                    continue
+                target = meant
+            elif form == TEMPLATED:
+                tag, meant = read_template(target, base=next(iter(site.bases), "")) or ("", "")
+                if is_outside(meant):
+                    continue
+            followed.count += 1
+            if meant:
+                self._follow(site, path, Broken(line, target, form == WIKI, "", meant), form, tag, followed)
+            else:
+                followed.unchecked.append((target, Unchecked.TEMPLATE))
+        followed.targets.discard(path)
+        return followed
+
+    def _in_place_of_wikilink(self, target: str, followed: Followed) -> str:
+        """A definition stands in for the wikilink before it, if that led nowhere. Empty if it isn't needed."""
+        if not self.was_wikilink_missed:
+            return ""
+        _, fragment = split_target(self.misses.pop().link.target, is_wiki=True)
+        if is_outside(target) or "{{" in target:
+            return ""
+        followed.count -= 1
+        return f"{target}#{fragment}" if fragment and "#" not in target else target
+
+    def _follow(self, site: Site, path: str, link: Broken, form: str, tag: str, followed: Followed) -> None:
+        page = self.tree.from_top(path)
+        name, fragment = split_target(link.meant, is_wiki=link.is_wiki)
+        found = site.find_by_tag(page, tag, name) if tag and name else None
+        style = style_of(name, form, tag if found is None else "")
+        if found is None:
+            found = _find(site, page, name, form)
+        if not found and link.is_wiki and fragment and (whole := site.find_wikilink(page, link.meant)):
+            found, fragment = whole, ""  # a note called "C# tips"
+        self.was_wikilink_missed = link.is_wiki and not found
+        is_read_from_elsewhere = not name.startswith("/") and not link.is_wiki
+        if isinstance(found, Unchecked):
+            followed.unchecked.append((link.target, found))
+        elif not found:
+            self.misses.append(Miss(site, path, link, name, style, is_read_from_elsewhere and site.is_fragment(page)))
+        else:
+            self.worked[site, style] += 1
+            notes = [note for each in found if (note := self.tree.in_knowledge_base(each)) in self.tree.notes and note]
+            followed.targets.update(notes)
+            if fragment and len(notes) == len(found):
+                self._check_anchor(notes, fragment, link, followed, is_own=not name)
+
+    def _check_anchor(self, notes: list[str], fragment: str, link: Broken, followed: Followed, *, is_own: bool) -> None:
+        spellings = {fragment, unquote(fragment)} if "%" in fragment else (fragment,)
+        for note in map(self.tree.notes.__getitem__, notes):
+            if note.unreadable or any(has_anchor(note.anchors, each) for each in spellings):
+                return
+        pages = [self.tree.from_top(note) for note in notes]
+        built = [self.built_anchors(page) for page in pages]
+        if any(has_anchor(anchors.keys, each) for anchors in built for each in spellings):
+            return
+        # Themes number their own ids, as in #__tabbed_1_2, and scripts read a fragment like #/page or #a=b.
+        if not all(anchors.are_all for anchors in built) or fragment.startswith(("__", "/", "!")) or "=" in fragment:
+            followed.unchecked.append((link.target, Unchecked.GENERATED))
+        elif is_own and self.sites.of(pages[0]).is_fragment(pages[0]):
+            followed.unchecked.append((link.target, Unchecked.FRAGMENT))
+        else:
+            followed.broken.append(link._replace(found=notes[0]))
+
+
+def _find(site: Site, page: str, name: str, form: str) -> Found:
+    if not name:
+        return [page]
+    if form == WIKI:
+        return site.find_wikilink(page, name)
+    return site.find(page, name, PATH if form == DEFINED else form)

@@ -1,0 +1,15 @@
+"""The generators as the `site` setting and the console name them."""
+
+NO_SITE = "none"
+TITLES = {
+    "mkdocs": "MkDocs",
+    "docusaurus": "Docusaurus",
+    "hugo": "Hugo",
+    "jekyll": "Jekyll",
+    "eleventy": "Eleventy",
+    "vitepress": "VitePress",
+    "gitbook": "GitBook",
+    "github-wiki": "A GitHub wiki",
+    "azure-wiki": "An Azure DevOps wiki",
+    NO_SITE: "No site: plain notes",
+}

@@ -1,0 +1,32 @@
+"""Reads a link's target that a template makes, such as `{{< ref "a.md" >}}` or `{{ '/a/' | relative_url }}`."""
+
+import re
+from typing import NamedTuple
+
+_SITE_ADDRESS = re.compile(r"\{\{-?\s*\.?site\.(?:baseurl|url|github\.url)\s*-?\}\}", re.I)
+_FILTERED = re.compile(
+    r"""\{\{-?\s*["']([^"']*)["']\s*(?:\|\s*(?:(?:relative_|absolute_)?url|prepend:\s*site\.(?:base)?url)\s*)+-?\}\}"""
+)
+# A tag with one argument, which may be quoted or named.
+_TAG = re.compile(
+    r"""\{(?:\{[<%]|%-?)\s*([\w-]+)\s+(?:path=)?(?:["'`]([^"'`]*)["'`]|([^\s"'`%>]+))\s*(?:[>%]\}|-?%)\}"""
+)
+
+
+class Tagged(NamedTuple):
+    tag: str
+    """Empty where the template only puts the site's address first."""
+    target: str
+
+
+def read_template(target: str, *, base: str) -> Tagged | None:
+    """None if it depends on anything but its own words and the site's address."""
+    rest = _SITE_ADDRESS.sub("", target)
+    tag = ""
+    if found := _TAG.match(rest):
+        tag, rest = found[1], (found[2] or found[3] or "") + rest[found.end() :]
+    elif found := _FILTERED.match(rest):
+        rest = f"{base}/{found[1].lstrip('/')}{rest[found.end() :]}"
+    elif rest != target:
+        rest = f"{base}/{rest.lstrip('/')}"
+    return None if "{" in rest else Tagged(tag, rest)

@@ -1,0 +1,21 @@
+from enum import StrEnum
+
+
+class Unchecked(StrEnum):
+    """Why a link can't be judged. The words follow a number in the notes line."""
+
+    TEMPLATE = "made by templates"
+    HOOK = "rewritten by the site's own code"
+    GENERATED = "to what the site's build makes"
+    OUTSIDE = "to pages outside this folder"
+    FRAGMENT = "in text that other pages include"
+    CONFIG = "in a site that could not be read whole"
+
+    @property
+    def count_key(self) -> str:
+        """Its name among a run's counts."""
+        return f"links_unchecked_{self.name.lower()}"
+
+
+Found = list[str] | Unchecked
+"""The files that a link may mean. With none, it is broken."""
