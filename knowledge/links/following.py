@@ -64,7 +64,7 @@ class _Follower:
                     continue
                 target = meant
             elif form == TEMPLATED:
-                tag, meant = read_template(target, base=next(iter(site.bases), "")) or ("", "")
+                tag, meant = read_template(target, base=next(iter(site.bases), ""), settings=site.settings) or ("", "")
                 if is_outside(meant):
                     continue
             followed.count += 1
@@ -92,6 +92,9 @@ class _Follower:
         style = style_of(name, form, tag if found is None else "")
         if found is None:
             found = _find(site, page, name, form)
+            if not found and tag:  # a site's own tag usually takes a path from the top, with or without its slash
+                name = f"/{name.lstrip('/')}"
+                found, link = _find(site, page, name, form), link._replace(meant=f"/{link.meant.lstrip('/')}")
         if not found and link.is_wiki and fragment and (whole := site.find_wikilink(page, link.meant)):
             found, fragment = whole, ""  # a note called "C# tips"
         self.was_wikilink_missed = link.is_wiki and not found

@@ -14,6 +14,7 @@ from knowledge.formats.markdown.anchors import anchor_key
 from knowledge.links.resolver import path_key
 
 NEAR_ENOUGH = 80
+MOST_NAMESAKES = 2
 NEIGHBOURS = 25
 
 
@@ -53,7 +54,8 @@ class Suggester:
             bare_name(old): new for old, new in now_at.items() if new in self.by_name.get(bare_name(new), ())
         }
 
-    def file_for(self, missing: str) -> str | None:
+    def file_for(self, missing: str, folder: str = "") -> str | None:
+        """`folder` is that of the note with the link."""
         name = bare_name(missing)[:300]
         if name in self.renamed:
             return self.renamed[name]
@@ -63,7 +65,14 @@ class Suggester:
             if nearest is None:
                 return None
             name = nearest[0]
-        return max(sorted(self.by_name[name]), key=lambda path: fuzz.ratio(path_key(path), path_key(missing[:300])))
+        files = sorted(self.by_name[name])
+        if len(files) > 1:  # such as one for each language or version, where only the note's own will do
+            shared = {path: len(posixpath.commonpath([path, folder])) for path in files}
+            most = max(shared.values())
+            files = [path for path in files if shared[path] == most]
+        if len(files) > MOST_NAMESAKES:
+            return None
+        return max(files, key=lambda path: fuzz.ratio(path_key(path), path_key(missing[:300])))
 
 
 class Headings:
@@ -78,6 +87,8 @@ class Headings:
     def nearest(self, fragment: str) -> str | None:
         wanted = anchor_key(unquote(fragment).rpartition("#")[2][:300])
         keys = {place: self.keys[place] for place in self.candidates(wanted)}
+        # A short heading is part of many a long fragment.
+        keys = {place: key for place, key in keys.items() if len(key) > len(wanted) / 2}
         nearest = process.extractOne(wanted, keys, scorer=fuzz.WRatio, score_cutoff=NEAR_ENOUGH)
         return self.headings[nearest[2]] if nearest else None
 

@@ -29,7 +29,7 @@ _INCLUDES = [
     )
 ]
 _TAG = re.compile(r"\{\{[<%].{0,1000}?[>%]\}\}|\{%.{0,1000}?%\}|<[A-Z][^<>]{0,1000}>|<!--.{0,200}?-->", re.S)
-_ARGUMENT = re.compile(r""""([^"\n]+)"|'([^'\n]+)'|([\w.-]+)""")
+_ARGUMENT = re.compile(r""""([^"\n]+)"|'([^'\n]+)'|([\w.:-]+)""")
 # A shortcode, macro or component alone on its line, which may stand for any amount of text.
 _BLOCK = re.compile(r"^(?:\{\{[<%]? *|\{%-? *|<(?=[A-Z][^<>]*/>))([\w.-]+)([^\n]*)[}>][ \t]*$", re.M)
 _MAKES_NO_TEXT = re.compile(

@@ -39,6 +39,8 @@ class Site:
         self.redirects: list[str] = []
         self.has_link_hook = False
         self.problems: list[str] = []
+        self.settings: dict[str, Any] = {}
+        """What templates know as `site`."""
         self.url = ""
         self.configure()
         self.urls = [each.rstrip("/") for each in (url, self.url) if each]
@@ -62,6 +64,10 @@ class Site:
     def find_by_tag(self, page: str, tag: str, name: str) -> Found | None:
         """For a link tag of the generator's own. None for any other."""
         return None
+
+    def tag_path(self, file: str) -> str:
+        """How such a tag names a file."""
+        return f"/{self.in_root(file)}"
 
     def more_anchors(self, text: str, headings: list[str]) -> Iterable[str]:
         """Beside the ids of headings."""

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from knowledge.sites.addresses import as_glob
+from knowledge.sites.addresses import address_key, as_glob
 from knowledge.sites.base import Site
 from knowledge.sites.configs import Script
 from knowledge.sites.tree import join, under
@@ -12,6 +12,7 @@ from knowledge.sites.unchecked import Found, Unchecked
 
 _CONFIG = re.compile(r"(?:\.eleventy|eleventy\.config)\.[cm]?[jt]s")
 _INPUT = re.compile(r"""(?:--input[= ]|setInputDirectory\(\s*["'])([\w./-]+)""")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d-")
 _VARIABLE = re.compile(r"\{\{\s*([\w.]+)\s*(\|\s*slug(?:ify)?\s*)?\}\}")
 
 
@@ -27,6 +28,7 @@ class Eleventy(Site):
         self.roots, self.url = [top], script.value("pathPrefix")
         self.include_folders = self.layout_folders = [join(top, folders.value("includes", "_includes"))]
         self.static = [join(self.folder, "public")]
+        self.generated = [address_key(feed) for feed in script.values("outputPath")]
         copies = script.objects_after("addPassthroughCopy")
         self.copies = [(join(self.folder, source), join(to)) for each in copies for source, to in each.pairs()]
 
@@ -48,6 +50,7 @@ class Eleventy(Site):
         is_index = name == "index" or folders[-1:] == [name]
         usual = f"/{join(*folders, '' if is_index else name)}/".replace("//", "/")
         known = {"page.filePathStem": f"/{stem}", "page.fileSlug": posixpath.basename(usual.rstrip("/"))}
+        known = {variable: _DATE.sub("", value) for variable, value in known.items()}
 
         def fill(variable: re.Match[str]) -> str:
             value = known.get(variable[1]) or self.tree.field(page, variable[1]) or "*"
@@ -57,7 +60,11 @@ class Eleventy(Site):
         if "*" in (glob := as_glob(address)):
             self.generated += [] if glob.startswith("*") else [glob]
             return [usual, f"/by name/{known['page.fileSlug']}"]
-        return [f"/{address.lstrip('/')}"] if address not in ("", "false") else [usual]
+        return [f"/{address.lstrip('/')}"] if address not in ("", "false") else [usual, _DATE.sub("", usual)]
+
+    def files_for(self, page: str, name: str, form: str) -> Iterable[str]:
+        """Its InputPathToUrl plugin also takes a file's path from the top."""
+        return [*super().files_for(page, name, form), join(self.roots[0], name)]
 
     def served(self) -> Iterator[tuple[str, str]]:
         yield from super().served()

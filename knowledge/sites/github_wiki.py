@@ -67,5 +67,6 @@ class GitHubWiki(Site):
         is_page = file.lower().endswith(self.page_endings)
         return quote(self.addresses_of(file)[0][1:] if is_page else self.in_root(file))
 
-    def is_fragment(self, page: str) -> bool:
-        return posixpath.basename(page).startswith(("_Sidebar.", "_Footer."))
+    def more_anchors(self, text: str, headings: list[str]) -> Iterable[str]:
+        """Older wikis link to an id with this before it."""
+        return [f"wiki-{name}" for name in (*headings, *re.findall(r"""\b(?:name|id)=["']([^"'\n]+)""", text))]

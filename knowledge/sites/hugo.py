@@ -187,7 +187,8 @@ class Hugo(Site):
 
     def more_anchors(self, text: str, headings: list[str]) -> Iterable[str]:
         parser = _lowered(_lowered(_lowered(self.settings.get("markup")).get("goldmark")).get("parser"))
-        return _DEFINITION_TERM.findall(text) if is_on(parser.get("autodefinitiontermid")) else ()
+        # Repeats are numbered among the headings.
+        return [*headings, *_DEFINITION_TERM.findall(text)] if is_on(parser.get("autodefinitiontermid")) else ()
 
     def is_fragment(self, page: str) -> bool:
         fields = self.tree.fields(page)

@@ -108,6 +108,9 @@ class Jekyll(Site):
             return [path for path in posts if posixpath.splitext(path)[0].endswith(f"/{posixpath.basename(name)}")]
         return None
 
+    def tag_path(self, file: str) -> str:
+        return self.in_root(file)
+
     def more_anchors(self, text: str, headings: list[str]) -> list[str]:
         """Plain kramdown drops whatever stands before a heading's first letter."""
         return [re.sub(r"^[^a-zA-Z]+", "", heading) or "section" for heading in headings]

@@ -44,10 +44,9 @@ class Sites:
         self.tree = tree
         self.plain = Plain(tree, tree.prefix, url)
         places = [] if generator == NO_SITE else [each for each in self._places(files) if generator in ("", each[0])]
-        self.all = [_open(name, tree, folder, url) for name, folder in places[:MAX_SITES]]
-        if generator in GENERATORS and not any(
-            tree.folder(root) is not None for site in self.all for root in site.roots
-        ):
+        opened = (_open(name, tree, folder, url) for name, folder in places[:MAX_SITES])
+        self.all = [site for site in opened if any(tree.folder(root) is not None for root in site.roots)]
+        if generator in GENERATORS and not self.all:
             self.all = [_open(generator, tree, tree.prefix, url)]
             self.all[0].serve_only(tree.prefix)
         self._of_folder = cache(self._site_of_folder)

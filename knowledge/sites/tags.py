@@ -1,9 +1,14 @@
 """Reads a link's target that a template makes, such as `{{< ref "a.md" >}}` or `{{ '/a/' | relative_url }}`."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from knowledge.sites.configs import string
 
 _SITE_ADDRESS = re.compile(r"\{\{-?\s*\.?site\.(?:baseurl|url|github\.url)\s*-?\}\}", re.I)
+_SETTING = re.compile(r"\{\{-?\s*site\.(\w+)\s*-?\}\}")
+_OUTSIDE = re.compile(r"""\{\{-?\s*["'](https?://[^"']*)""")
 _FILTERED = re.compile(
     r"""\{\{-?\s*["']([^"']*)["']\s*(?:\|\s*(?:(?:relative_|absolute_)?url|prepend:\s*site\.(?:base)?url)\s*)+-?\}\}"""
 )
@@ -19,14 +24,17 @@ class Tagged(NamedTuple):
     target: str
 
 
-def read_template(target: str, *, base: str) -> Tagged | None:
-    """None if it depends on anything but its own words and the site's address."""
-    rest = _SITE_ADDRESS.sub("", target)
+def read_template(target: str, *, base: str, settings: Mapping[str, Any]) -> Tagged | None:
+    """None if it depends on anything but its own words, the site's address and the config's plain settings."""
+    if outside := _OUTSIDE.match(target):
+        return Tagged("", outside[1])
+    without_address = _SITE_ADDRESS.sub("", target)
+    rest = _SETTING.sub(lambda setting: string(settings.get(setting[1])) or setting[0], without_address)
     tag = ""
     if found := _TAG.match(rest):
         tag, rest = found[1], (found[2] or found[3] or "") + rest[found.end() :]
     elif found := _FILTERED.match(rest):
         rest = f"{base}/{found[1].lstrip('/')}{rest[found.end() :]}"
-    elif rest != target:
+    elif without_address != target:
         rest = f"{base}/{rest.lstrip('/')}"
     return None if "{" in rest else Tagged(tag, rest)

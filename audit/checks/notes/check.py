@@ -34,7 +34,9 @@ class Notes(Check):
         notes = self.documents.notes
         flags = [*self._note_flags(), *link_flags(self.documents)]
         result = Result(flags=flags, counts={"notes": len(notes), **link_counts(self.documents)})
-        result.remarks += [problem for site in self.documents.sites.all for problem in site.problems]
+        if problems := [problem for site in self.documents.sites.all for problem in site.problems]:
+            result.remarks += problems
+            result.limits.append("the site's config can't be read")
         if not notes:
             result.caution = "there are no notes in the folder"
         if self.dates_problem:

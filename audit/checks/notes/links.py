@@ -1,5 +1,6 @@
 """A flag for each link that doesn't work, with its likely fix."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -36,7 +37,7 @@ class _Flagger:
 
     def __init__(self, documents: Documents) -> None:
         self.documents = documents
-        self.file_for = cache(lambda name: self._suggester.file_for(name))
+        self.file_for = cache(lambda name, folder: self._suggester.file_for(name, folder))
         self.headings_of = cache(self._headings_of)
 
     @cached_property
@@ -64,7 +65,7 @@ class _Flagger:
     def missing_file(self, path: str, link: Broken) -> Flag:
         name, _ = split_target(link.meant, is_wiki=link.is_wiki)
         subject = missing_path(path, name, is_wiki=link.is_wiki)
-        file = self.file_for(name)
+        file = self.file_for(name, posixpath.dirname(path))
         suggestion = self._link_to(file, path, link, name) if file and file != path else None
         return _flag("broken_link", subject, path, link, f"'{name[:200]}' doesn't exist.", suggestion)
 
@@ -74,11 +75,11 @@ class _Flagger:
             return file
         tree, site = self.documents.sites.tree, self.documents.sites.of_note(path)
         if "{" in link.target and is_markdown_name(name):  # a link tag takes a path from the top of the site
-            better = f"/{site.in_root(tree.from_top(file))}"
+            better = site.tag_path(tree.from_top(file))
         else:
             better = site.link_to(tree.from_top(path), tree.from_top(file), like=name)
-        if name not in link.target:  # the template puts the site's base first
-            name, better = site.without_base(name), site.without_base(better)
+        if name not in link.target:  # the template puts the site's base, or a slash, first
+            name, better = site.without_base(name).lstrip("/"), site.without_base(better).lstrip("/")
         return link.target.replace(name, better, 1) if name in link.target else better
 
 
