@@ -4,13 +4,13 @@ import posixpath
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
 from rapidfuzz import fuzz, process
 
 from knowledge.formats.converters import is_note_name
-from knowledge.formats.markdown.anchors import anchor_key
+from knowledge.formats.markdown.anchors import anchor_key, explicit_id, without_explicit_id
 from knowledge.links.resolver import path_key
 
 NEAR_ENOUGH = 80
@@ -75,12 +75,18 @@ class Suggester:
         return max(files, key=lambda path: fuzz.ratio(path_key(path), path_key(missing[:300])))
 
 
+def _forms_of(heading: str, slug: Callable[[str], str]) -> tuple[str, str]:
+    words = without_explicit_id(heading)
+    return words, explicit_id(heading) or slug(words)
+
+
 class Headings:
     """A note's headings. Of very many, only those that begin or end most like the fragment are compared with it."""
 
-    def __init__(self, headings: list[str]) -> None:
-        self.headings = headings
-        self.keys = [anchor_key(heading) for heading in headings]
+    def __init__(self, headings: list[str], slug: Callable[[str], str]) -> None:
+        """A link may be near a heading's words, or near the id that the site makes of them."""
+        spellings = {anchor_key(form): each for each in reversed(headings) for form in _forms_of(each, slug)}
+        self.keys, self.headings = list(reversed(spellings)), list(reversed(spellings.values()))
         self.by_start = sorted((key, place) for place, key in enumerate(self.keys))
         self.by_end = sorted((key[::-1], place) for place, key in enumerate(self.keys))
 

@@ -28,6 +28,7 @@ _INCLUDES = [
         r"""\{[{%][<%-]?\s*(?:include|render|read_?file|import)[\w-]*\s+(?:\w+=)?["']?([^\s"'%>}]+)""",
     )
 ]
+_IMPORTED_PAGE = re.compile(r"""^import (\w+)[^\n]{0,200} from ["'][^"'\n]+\.mdx?["']""", re.M)
 _TAG = re.compile(r"\{\{[<%].{0,1000}?[>%]\}\}|\{%.{0,1000}?%\}|<[A-Z][^<>]{0,1000}>|<!--.{0,200}?-->", re.S)
 _ARGUMENT = re.compile(r""""([^"\n]+)"|'([^'\n]+)'|([\w.:-]+)""")
 # A shortcode, macro or component alone on its line, which may stand for any amount of text.
@@ -85,7 +86,10 @@ def _included(site: Site, path: str, prose: str) -> Iterator[str | None]:
             _find(site, name, posixpath.dirname(path), *site.roots, site.folder) for name in pattern.findall(prose)
         )
     if path.endswith((".md", ".mdx", ".markdown")):
+        imported = set(_IMPORTED_PAGE.findall(prose))
         for name, arguments in set(_BLOCK.findall(prose)):
+            if name in imported:
+                continue
             wraps_text = re.search(rf"(?:/ ?|end){re.escape(name)}\b", prose)
             if template := _find(site, name):
                 yield None if "range " in site.tree.text(template) and not wraps_text else template

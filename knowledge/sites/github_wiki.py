@@ -50,11 +50,13 @@ class GitHubWiki(Site):
         return [*super().files_for(page, name, form), join(self.folder, name)]
 
     def find(self, page: str, name: str, form: str) -> Found:
-        inside = re.sub(r"^(?:\.\.?/)*wiki(?:/|$)|^\./", "", self.without_base(name))
+        if self.without_base(name) != name:
+            return super().find(page, name, form) or self.find_wikilink(page, self.without_base(name))
+        inside = re.sub(r"^(?:\.\.?/)*wiki(?:/|$)|^\./", "", name)
         if found := super().find(page, inside or "/", form) or self.find_wikilink(page, inside):
             return found
         # Such as ../issues or /owner/project/blob/main/README.md
-        if inside.startswith(("../", "/")) and self.without_base(name) == name:
+        if inside.startswith(("../", "/")):
             return self.find_wikilink(page, name.partition("/wiki/")[2] or name) or Unchecked.OUTSIDE
         return []
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from knowledge.sites.addresses import as_glob
 from knowledge.sites.base import Site
@@ -33,7 +34,7 @@ class Jekyll(Site):
         self.url = f"{string(config.get('url')).rstrip('/')}/{string(config.get('baseurl')).strip('/')}"
         self.include_folders = [join(self.top, string(config.get("includes_dir")) or "_includes")]
         self.layout_folders = [join(self.top, "_layouts"), *self.include_folders]
-        self.collections = {"posts": {}} | named(config.get("collections"))
+        self.collections: dict[str, dict[str, Any]] = {"posts": {}} | named(config.get("collections"))
         style = string(config.get("permalink")) or "date"
         self.style = _STYLES.get(style, style)
         archives = mapping(mapping(config.get("jekyll-archives")).get("permalinks")).values()

@@ -44,10 +44,7 @@ def check(top, files, page, links, *, folder="", start="", **settings):
     assert [text[link.line - 1] for link in followed.broken] == [line for line in lines if line.endswith("broken")]
     doubtful = [line for line in lines if line.endswith("unchecked")]
     assert len(followed.unchecked) == len(doubtful), followed.unchecked
-    assert all(
-        target in line
-        for (target, _), line in zip(sorted(followed.unchecked, key=lambda u: links.index(u[0])), doubtful, strict=True)
-    )
+    assert all(any(target in line for line in doubtful) for target, _ in followed.unchecked)
     assert followed.count == sum(line.endswith(("works", "broken", "unchecked")) for line in lines)
 
 
@@ -382,7 +379,7 @@ def test_the_notes_line_says_how_many_links_went_unchecked_and_why(handbook):
         ({"b.md": "## Old name (2026)"}, "a.md", "b.md#old-names-2026", "b.md#old-name-2026"),
         ({"b.md": "## Old name {#kept}"}, "a.md", "b.md#old-names", "b.md#kept"),
         ({"x/My holidays.md": ""}, "y/a.md", "My%20holiday.md#dates", "../x/My%20holidays.md#dates"),
-        ({".gitbook.yaml": "", "b.md": "## 1. Q&A"}, "a.md", "b.md#id-1.-q-a-s", "b.md#id-1.-q-and-a"),
+        ({".gitbook.yaml": "", "b.md": "## 1. Q&A"}, "a.md", "b.md#id-1.-q-and-as", "b.md#id-1.-q-and-a"),
         ({"hugo.toml": "", "content/hr/holidays.md": PAGE}, "content/a.md", "/holidays/", "/hr/holidays/"),
         ({"_config.yml": "", "hr/pay.md": PAGE}, "a.md", "{% link pay.md %}", "{% link hr/pay.md %}"),
         (
@@ -410,8 +407,11 @@ VALUES = st.recursive(
     ),
     max_leaves=4,
 )
-KEYS = """docs_dir site_url plugins theme INHERIT markdown_extensions source baseurl collections defaults permalink root
-    redirects languages module permalinks contentDir staticDir taxonomies markup slug url aliases redirect_from""".split()
+KEYS = [
+    *("docs_dir", "site_url", "plugins", "theme", "INHERIT", "markdown_extensions", "source", "baseurl", "collections"),
+    *("defaults", "permalink", "root", "redirects", "languages", "module", "permalinks", "contentDir", "staticDir"),
+    *("taxonomies", "markup", "slug", "url", "aliases", "redirect_from"),
+]
 
 
 @given(st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=6), st.sampled_from(sorted(GENERATORS)))

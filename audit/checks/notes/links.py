@@ -46,18 +46,16 @@ class _Flagger:
 
     def _headings_of(self, path: str) -> Headings:
         text = self.documents.text_of(path) or ""
-        return Headings(Body(text[read_front_matter(text).end :], first_line=1).headings)
+        headings = Body(text[read_front_matter(text).end :], first_line=1).headings
+        return Headings(headings, self.documents.sites.of_note(path).slug)
 
     def missing_anchor(self, path: str, link: Broken) -> Flag:
         _, fragment = split_target(link.meant, is_wiki=link.is_wiki)
         fault = f"{link.found} has no {'block' if fragment.startswith('^') else 'heading'} '{fragment[:200]}'."
         suggestion = None
         if heading := self.headings_of(link.found).nearest(fragment):
-            anchor = (
-                heading
-                if link.is_wiki
-                else explicit_id(heading) or self.documents.sites.of_note(link.found).slug(heading)
-            )
+            site = self.documents.sites.of_note(link.found)
+            anchor = heading if link.is_wiki else explicit_id(heading) or site.slug(heading)
             before, _, after = link.target.rpartition(fragment)
             suggestion = f"{before.removesuffix('#')}#{anchor}{after}"
         return _flag("broken_anchor", f"{link.found}#{anchor_key(fragment)}", path, link, fault, suggestion)

@@ -22,12 +22,15 @@ def explicit_id(heading: str) -> str:
     return "".join(found[0].partition("#")[2].replace("}", " ").split()[:1]) if found else ""
 
 
+def without_explicit_id(heading: str) -> str:
+    return _EXPLICIT_ID.sub("", heading) if "{" in heading else heading
+
+
 def heading_keys(headings: list[str]) -> list[str]:
     keys = []
     seen: dict[str, int] = {}
     for heading in headings:
-        text = _EXPLICIT_ID.sub("", heading) if "{" in heading else heading
-        key = anchor_key(text.lstrip("^"))
+        key = anchor_key(without_explicit_id(heading).lstrip("^"))
         forms = [key]
         if not key.isascii():  # Python-Markdown drops what isn't ASCII
             forms.append(key.encode("ascii", "ignore").decode())

@@ -126,7 +126,7 @@ def test_a_reply_with_more_values_than_are_compared_says_so(handbook):
 
 
 def test_a_heading_is_suggested_from_a_bounded_number_of_candidates():
-    headings = Headings([f"Section number {n} of the list" for n in range(3_000)] + ["Carry over"])
+    headings = Headings([f"Section number {n} of the list" for n in range(3_000)] + ["Carry over"], str.lower)
 
     assert len(list(headings.candidates("sectionnumber"))) <= 4 * NEIGHBOURS
     assert [headings.nearest(each) for each in ("carrying-over", "karry-over")] == ["Carry over"] * 2
