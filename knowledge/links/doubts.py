@@ -11,7 +11,6 @@ from knowledge.formats.converters import is_markdown_name
 from knowledge.formats.markdown.body import TEMPLATED, WEB, WIKI
 from knowledge.links.resolver import Broken
 from knowledge.links.suggestions import bare_name
-from knowledge.sites.addresses import address_key
 from knowledge.sites.base import Site
 from knowledge.sites.plain import Plain
 from knowledge.sites.unchecked import Unchecked
@@ -19,7 +18,7 @@ from knowledge.sites.unchecked import Unchecked
 TOO_MANY = 20
 """Different targets of one style that may fail before the reading is doubted, if more of them fail than work."""
 A_SECTION = 3
-"""Different targets under a top folder that the site lacks, which show that something else serves that folder."""
+"""Different targets under a folder that the site lacks, which show that something else serves that folder."""
 TAG_PROOF = 3
 """How many times as often as it fails a site's own tag must work, to be taken for a plain link."""
 
@@ -78,11 +77,10 @@ def doubts_about(misses: list[Miss], worked: Counter[tuple[Site, Style]]) -> Ite
 
 
 def _section(miss: Miss) -> str | None:
-    """The top folder of an address, where the site has nothing under it."""
+    """The folder of an address that the site has nothing under."""
     if not miss.name.startswith("/") or miss.style == WIKILINK or is_markdown_name(miss.name):
         return None
-    section = address_key(miss.site.without_base(miss.name)).partition("/")[0]
-    return None if section in miss.site.book.sections else section
+    return miss.site.book.missing_folder(miss.site.without_base(miss.name))
 
 
 def _sections_served_elsewhere(misses: list[Miss]) -> set[tuple[Site, str]]:
@@ -96,6 +94,7 @@ def _sections_served_elsewhere(misses: list[Miss]) -> set[tuple[Site, str]]:
     for (site, section), targets in sections.items():
         routes = site.routes if isinstance(site, Plain) else set()
         is_unknown = len(targets - names) >= A_SECTION and len(targets - names) > len(targets) / 2
-        if section not in routes and (routes or is_unknown):
+        is_beside_routes = bool(routes) and "/" not in section
+        if section not in routes and (is_beside_routes or is_unknown):
             found.add((site, section))
     return found

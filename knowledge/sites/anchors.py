@@ -32,7 +32,7 @@ _IMPORTED_PAGE = re.compile(r"""^import (\w+)[^\n]{0,200} from ["'][^"'\n]+\.mdx
 _TAG = re.compile(r"\{\{[<%].{0,1000}?[>%]\}\}|\{%.{0,1000}?%\}|<[A-Z][^<>]{0,1000}>|<!--.{0,200}?-->", re.S)
 _ARGUMENT = re.compile(r""""([^"\n]+)"|'([^'\n]+)'|([\w.:-]+)""")
 # A shortcode, macro or component alone on its line, which may stand for any amount of text.
-_BLOCK = re.compile(r"^(?:\{\{[<%]? *|\{%-? *|<(?=[A-Z][^<>]*/>))([\w.-]+)([^\n]*)[}>][ \t]*$", re.M)
+_BLOCK = re.compile(r"^(?:\{\{[<%]? *|\{%-? *| {0,3}<(?=[A-Z][^<>]*/>))([\w.-]+)([^\n]*)[}>][ \t]*$", re.M)
 _MAKES_NO_TEXT = re.compile(
     r"end|include|render|import|(?:if|else|elsif|elif|unless|for|assign|set|when|case|toc)$", re.I
 )
@@ -90,7 +90,7 @@ def _included(site: Site, path: str, prose: str) -> Iterator[str | None]:
         for name, arguments in set(_BLOCK.findall(prose)):
             if name in imported:
                 continue
-            wraps_text = re.search(rf"(?:/ ?|end){re.escape(name)}\b", prose)
+            wraps_text = re.search(rf"(?:[<%] ?/ ?|\bend){re.escape(name)}\b", prose)
             if template := _find(site, name):
                 yield None if "range " in site.tree.text(template) and not wraps_text else template
             elif not (wraps_text or _MAKES_NO_TEXT.match(name) or _SHOWS_MEDIA.search(name + arguments)):

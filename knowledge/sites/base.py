@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import quote, unquote, urlsplit
@@ -184,8 +184,11 @@ class Site:
         """Why a link that leads to nothing here may still work on the site."""
         if self.problems or self.tree.is_cut:
             return Unchecked.CONFIG
-        if any(map(self._is_left_out_of_git, files[:1])):
+        pages = [f"{join(root, address_key(address))}.md" for root in self.roots for address in addresses[:1]]
+        if any(map(self.tree.is_ignored, (*files[:1], *pages))):  # the build makes it, or fetches it
             return Unchecked.GENERATED
+        if not is_markdown_name(name) and any(map(self.book.has_versions_of, addresses)):
+            return Unchecked.HOOK
         if self.has_link_hook and not re.search(r"[/.]", name):
             return Unchecked.HOOK
         if any(matches(address_key(address), self.generated) for address in addresses):
@@ -195,19 +198,6 @@ class Site:
             if is_beside_site or any(address.startswith("..") for address in addresses):
                 return Unchecked.OUTSIDE
         return None
-
-    @cached_property
-    def _is_left_out_of_git(self) -> Callable[[str], bool]:
-        """What git is told to ignore is made by the build, or fetched by it."""
-        from pathspec import GitIgnoreSpec
-
-        specs = {}
-        for folder in {"", self.folder, *self.roots}:
-            try:
-                specs[folder] = GitIgnoreSpec.from_lines(self.tree.text(folder, ".gitignore").splitlines())
-            except ValueError:  # git passes over a bad pattern too
-                continue
-        return lambda path: any(spec.match_file(under(path, folder) or "") for folder, spec in specs.items())
 
     def link_to(self, page: str, file: str, like: str) -> str:
         """A target for the file, in the manner of the broken one: a file or an address, from here or from the top."""
@@ -223,6 +213,9 @@ class Site:
                 return quote(base + own[0])
             steps = posixpath.relpath(own[0], posixpath.dirname(here[0]))
             return quote(f"{steps}/" if own[0].endswith("/") else steps)
+        if join(posixpath.dirname(page), unquote(like)) == file and (here := self.addresses_of(page)):
+            # It was right from the file, and the browser reads it from the page's address.
+            return quote(posixpath.relpath(f"/{self.in_root(file)}", posixpath.dirname(here[0])))
         folders = [folder for folder in (*self.static, *self.roots) if under(file, folder)]
         if like.startswith("/") and folders:
             return quote(f"/{under(file, folders[0])}")

@@ -27,7 +27,8 @@ class Docusaurus(Site):
         self.static = [join(self.folder, each) for each in script.values("staticDirectories") or ["static"]]
         self.redirects = script.values("from")
         self.has_trailing_slash = bool(re.search(r"trailingSlash:\s*true", script.text))
-        self.routes = {join(self.folder, "src/pages"): [""]}
+        pages = [join(self.folder, "src/pages"), *self._translations("docusaurus-plugin-content-pages")]
+        self.routes = {folder: [""] for folder in pages}
         """The addresses under which each folder is served."""
         self.originals: dict[str, str] = {}
         """For a translation's folder, the one with the pages that it lacks."""
@@ -38,11 +39,15 @@ class Docusaurus(Site):
             self._add_docs(Script(""), version_paths=[])
         for blog in [*script.objects_after(r"""\bblog\s*:|content-blog["']\)?\s*,""")] or [Script("")]:
             root, route = join(self.folder, blog.value("path", "blog")), blog.value("routeBasePath", "blog")
-            self.routes[root] = [route]
-            self.blogs.append(root)
+            for folder in (root, *self._translations("docusaurus-plugin-content-blog")):
+                self.routes[folder] = [route]
+                self.blogs.append(folder)
             self.generated += [join(route, each) for each in ("", "tags/*", "page/*", "archive", "authors/*", "*.xml")]
         self.roots = list(self.routes)
         self.generated += ["search", *(f"{locale}/*" for locale in self.tree.names_in(join(self.folder, "i18n")))]
+
+    def _translations(self, *inner: str) -> list[str]:
+        return [join(self.folder, "i18n", locale, *inner) for locale in self.tree.names_in(join(self.folder, "i18n"))]
 
     def _add_docs(self, options: Script, version_paths: list[str]) -> None:
         root, route = join(self.folder, options.value("path", "docs")), options.value("routeBasePath", "docs")
@@ -53,9 +58,7 @@ class Docusaurus(Site):
             labels = ["", version.removeprefix("version-").replace("current", "next"), *version_paths]
             self.routes[folder] = [join(route, label) for label in (labels if len(folders) > 1 else [""])]
             self.originals[folder] = folder
-            for locale in self.tree.names_in(join(self.folder, "i18n")):
-                plugin = f"docusaurus-plugin-content-docs-{name}".rstrip("-")
-                translated = join(self.folder, "i18n", locale, plugin, version)
+            for translated in self._translations(f"docusaurus-plugin-content-docs-{name}".rstrip("-"), version):
                 self.routes[translated], self.originals[translated] = self.routes[folder], folder
         self.generated += [join(route, each) for each in ("category/*", "*/category/*", "tags/*")]
 

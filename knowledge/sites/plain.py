@@ -26,7 +26,8 @@ class Plain(Site):
             for key in ("redirect_from", "url"):
                 for address in strings((note.fields or {}).get(key)):
                     book.add(address, self.tree.from_top(path))
-        book.sections |= {path.partition("/")[0].removesuffix(".md") for path in self.tree.resolver.files}
+        for path in self.tree.resolver.files:
+            book.add_folders(path.removesuffix(".md"))
         return book
 
     def find(self, page: str, name: str, form: str) -> Found:
@@ -38,7 +39,7 @@ class Plain(Site):
 
     def _find_under_route(self, page: str, address: str) -> list[str]:
         folders = address.strip("/").split("/")
-        if folders[0].lower() not in self.book.sections:
+        if folders[0].lower() not in self.book.folders:
             for length in range(1, min(len(folders), MOST_ROUTE_FOLDERS + 1)):
                 if found := self.find_loosely(page, "/" + "/".join(folders[length:])):
                     self.routes.add(folders[0].lower())

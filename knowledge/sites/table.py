@@ -73,10 +73,18 @@ class Sites:
         for name, marker in _MARKERS.items():
             folders = sorted({path[: found.start()] for path in paths if (found := marker.search(path))}, key=len)
             folders = [folder for folder in folders if self._is_site(name, folder)]
+            if name == "azure-wiki":
+                folders = list(dict.fromkeys(map(self._top_of_pages, folders)))
             if name.endswith("wiki"):  # their folders have markers of their own
                 folders = [one for one in folders if not any(under(one, other) for other in folders)]
             places += [(name, folder) for folder in folders]
         return places
+
+    def _top_of_pages(self, folder: str) -> str:
+        """A folder with a page of its name beside it holds that page's subpages, so the wiki starts higher up."""
+        while folder and self.tree.file(f"{folder}.md"):
+            folder = posixpath.dirname(folder)
+        return folder
 
     def _files_around(self) -> Iterator[str]:
         """Those in each folder above, and in the places beside them where configs are kept."""

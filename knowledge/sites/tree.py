@@ -1,7 +1,7 @@
 """The repository around a knowledge base, read only as far as a site needs it. Letter case doesn't matter."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -40,6 +40,7 @@ class Tree:
         self.fields = cache(self._fields)
         self._keys_in = cache(lambda folder: {path_key(name): name for name in self.names_in(folder)})
         self._find = cache(self._find_uncached)
+        self._ignored_in = cache(self._gitignore)
         self.is_cut = False
         """A folder had more files than are listed."""
 
@@ -91,6 +92,19 @@ class Tree:
             with suppress(Unreadable, NotText):
                 return decode(self.source.read(path, limit=MAX_BYTES))
         return ""
+
+    def is_ignored(self, path: str) -> bool:
+        """Whether a `.gitignore` in any folder above it covers a file, which need not exist."""
+        parts = path.split("/")[: 2 * MAX_DEPTH]
+        return any(self._ignored_in("/".join(parts[:n]))("/".join(parts[n:])) for n in range(len(parts)))
+
+    def _gitignore(self, folder: str) -> Callable[[str], bool]:
+        from pathspec import GitIgnoreSpec
+
+        try:
+            return GitIgnoreSpec.from_lines(self.text(folder, ".gitignore").splitlines()).match_file
+        except ValueError:  # git passes over a bad pattern too
+            return lambda path: False
 
     def _fields(self, path: str) -> dict[str, Any]:
         """A page's front matter."""

@@ -130,12 +130,14 @@ def test_docusaurus_versions_and_translations(tmp_path):
         "docs/new.md": "# New",
         "docs/pay.md": "# Pay",
         "versioned_docs/version-1.0/old.md": "# Old",
+        "i18n/fr/docusaurus-plugin-content-blog/hello.md": "---\nslug: bonjour\n---\n",
     }
     links = """
         [a](./pay.md) works
         [a](/docs/next/new) works
         [a](/docs/1.0/old) works
         [a](/docs/1.0/new) broken
+        [a](/blog/bonjour) works
     """
     check(tmp_path, files, "i18n/fr/docusaurus-plugin-content-docs/current/new.md", links)
 
@@ -225,6 +227,8 @@ def test_eleventy_and_a_tag_of_its_own_that_proves_to_be_a_link(tmp_path):
         [a]({% download "form.pdf" %}) unchecked
         ![a](/img/logo.png) works
         [a](../../pay/) works
+        [a]({{ '../../pay/' | url }}) works
+        [a]({{ 'pay/' | url }}) broken
         [a](/news/hello/) broken
         [a](/tags/hr/) unchecked
     """
@@ -237,6 +241,7 @@ def test_vitepress(tmp_path):
         "en/guide/pay.md": "# Pay\n\n<!--@include: ../parts/tax.md-->\n",
         "en/parts/tax.md": "## 2026 tax",
         "en/people/[name].md": "# Somebody",
+        "en/staff.md": "<script setup>\nimport Staff from './Staff.vue'\n</script>\n\n<Only>\n  <Staff />\n</Only>\n",
         "public/logo.png": "",
     }
     links = """
@@ -246,6 +251,7 @@ def test_vitepress(tmp_path):
         [a](./gone) broken
         ![a](/logo.png) works
         [a](/people/cook) unchecked
+        [a](/staff#cooks) unchecked
     """
     check(tmp_path, files, "en/guide/leave.md", links)
 
@@ -300,6 +306,11 @@ def test_an_azure_devops_wiki(tmp_path):
     check(tmp_path, files, "Start.md", links)
 
 
+def test_an_azure_devops_wiki_whose_top_pages_were_never_put_in_order(tmp_path):
+    files = {"Rooms/.order": "", "Rooms.md": "", "Rooms/Booking.md": ""}
+    check(tmp_path, files, "Rooms/Start.md", "[a](/Rooms/Booking) works\n[a](/Booking) broken")
+
+
 def test_without_a_config_what_can_be_found_is_checked_and_the_rest_is_counted(tmp_path):
     files = {"money/pay.md": "---\nredirect_from: /wages/\n---\n## Tax"}
     links = """
@@ -322,6 +333,25 @@ def test_a_folder_that_something_else_serves_is_unchecked_and_a_renamed_one_is_b
         ]
     )
     check(tmp_path, files, "content/a.md", links, start=PAGE)
+
+
+def test_pages_that_the_build_fetches_or_the_host_redirects_are_unchecked(tmp_path):
+    files = {"hugo.toml": "", "content/tools/.gitignore": "fetched-*.md", "content/tools/v2/setup.md": PAGE}
+    links = """
+        [a](/tools/fetched-api/) unchecked
+        [a](/tools/setup/) unchecked
+        [a](/tools/v1/setup/) broken
+        [a](/tools/gone/) broken
+        [a](/tools/sdk/x/) unchecked
+        [a](/tools/sdk/y/) unchecked
+        [a](/tools/sdk/z/) unchecked
+    """
+    check(tmp_path, files, "content/a.md", links, start=PAGE)
+
+
+def test_a_picture_in_html_is_suggested_from_the_address_of_its_page(tmp_path):
+    files = {"mkdocs.yml": "", "docs/hr/plan.png": "", "docs/hr/desks.md": '<img src="./plan.png">'}
+    assert [flag.suggestion for flag in link_flags(index_of(tmp_path, files))] == ["../plan.png"]
 
 
 def test_the_setting_names_a_generator_and_an_address_where_no_config_does(tmp_path):
