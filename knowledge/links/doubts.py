@@ -3,8 +3,10 @@
 A site's own code can give a link any meaning. Where most links of a style fail, the likelier fault is in the reading.
 """
 
+import posixpath
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from knowledge.formats.converters import is_markdown_name
@@ -21,6 +23,8 @@ A_SECTION = 3
 """Different targets under a folder that the site lacks, which show that something else serves that folder."""
 TAG_PROOF = 3
 """How many times as often as it fails a site's own tag must work, to be taken for a plain link."""
+ANCHOR_PROOF = 5
+"""Different anchors of a page that must work for each that fails, to show that its build adds none that people link to."""
 
 
 class Style(NamedTuple):
@@ -51,6 +55,10 @@ def style_of(name: str, form: str, own_tag: str) -> Style:
     if form == TEMPLATED:
         return TEMPLATE
     return ROOTED if name.startswith("/") else RELATIVE
+
+
+def are_anchors_known(*, met: int, missed: int) -> bool:
+    return met >= ANCHOR_PROOF * missed
 
 
 def doubts_about(misses: list[Miss], worked: Counter[tuple[Site, Style]]) -> Iterator[Unchecked | None]:
@@ -84,17 +92,28 @@ def _section(miss: Miss) -> str | None:
 
 
 def _sections_served_elsewhere(misses: list[Miss]) -> set[tuple[Site, str]]:
-    """A folder that was only renamed doesn't count: its pages are still there, under their names."""
+    """A folder that was only renamed doesn't count: its pages are still together, under their names."""
     sections: dict[tuple[Site, str], set[str]] = defaultdict(set)
     for miss in misses:
         if section := _section(miss):
             sections[miss.site, section].add(bare_name(miss.name))
-    names = set(map(bare_name, misses[0].site.tree.notes)) if sections else set()
+    folders_with = _folders_by_name(misses[0].site.tree.notes if sections else ())
     found = set()
     for (site, section), targets in sections.items():
         routes = site.routes if isinstance(site, Plain) else set()
-        is_unknown = len(targets - names) >= A_SECTION and len(targets - names) > len(targets) / 2
+        together = Counter(folder for name in targets for folder in folders_with[name])
+        unknown = len(targets) - max(together.values(), default=0)
+        is_unknown = unknown >= A_SECTION and unknown > len(targets) / 2
         is_beside_routes = bool(routes) and "/" not in section
-        if section not in routes and (is_beside_routes or is_unknown):
+        is_built_apart = site.tree.folder(site.folder, section) is not None and site.folder not in site.roots
+        if section not in routes and (is_beside_routes or is_unknown or is_built_apart):
             found.add((site, section))
     return found
+
+
+def _folders_by_name(notes: Iterable[str]) -> dict[str, set[str]]:
+    folders = defaultdict(set)
+    for note in notes:
+        page = re.sub(r"(?i)/(?:_?index|readme)\.\w+$", "", note)
+        folders[bare_name(page)].add(posixpath.dirname(page))
+    return folders

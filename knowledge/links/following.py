@@ -1,13 +1,14 @@
 """Follows every link of a knowledge base, each as the site that serves its note would."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cache
 from urllib.parse import unquote
 
+from knowledge.formats.converters import is_markdown_name
 from knowledge.formats.markdown.anchors import has_anchor
 from knowledge.formats.markdown.body import DEFINED, PATH, TEMPLATED, WEB, WIKI, is_outside
-from knowledge.links.doubts import Miss, Style, doubts_about, style_of
+from knowledge.links.doubts import Miss, Style, are_anchors_known, doubts_about, style_of
 from knowledge.links.resolver import Broken, split_target
 from knowledge.sites.anchors import built_anchors
 from knowledge.sites.base import Site
@@ -37,6 +38,7 @@ def follow_links(sites: Sites) -> dict[str, Followed]:
             followed[miss.note].unchecked.append((miss.link.target, doubt))
         else:
             followed[miss.note].broken.append(miss.link)
+    follower.settle_anchors(followed)
     for each in followed.values():
         each.broken = sorted(set(each.broken))
     return followed
@@ -50,6 +52,19 @@ class _Follower:
         self.worked: Counter[tuple[Site, Style]] = Counter()
         self.built_anchors = cache(lambda page: built_anchors(sites.of(page), page))
         self.was_wikilink_missed = False
+        self.anchors_met: dict[str, set[str]] = defaultdict(set)
+        """For each note, the fragments that led to an anchor known to be in it."""
+        self.anchors_in_doubt: dict[str, list[tuple[str, Broken, str]]] = defaultdict(list)
+        """For each note whose build may add anchors, the other links to it: their note, link and fragment."""
+
+    def settle_anchors(self, followed: dict[str, Followed]) -> None:
+        for note, links in self.anchors_in_doubt.items():
+            is_known = are_anchors_known(met=len(self.anchors_met[note]), missed=len({each[2] for each in links}))
+            for path, link, _ in links:
+                if is_known:
+                    followed[path].broken.append(link._replace(found=note))
+                else:
+                    followed[path].unchecked.append((link.target, Unchecked.GENERATED))
 
     def follow_note(self, path: str) -> Followed:
         page, followed = self.tree.from_top(path), Followed()
@@ -105,24 +120,31 @@ class _Follower:
             self.misses.append(Miss(site, path, link, name, style, is_read_from_elsewhere and site.is_fragment(page)))
         else:
             self.worked[site, style] += 1
-            notes = [note for each in found if (note := self.tree.in_knowledge_base(each)) in self.tree.notes and note]
+            notes = self._notes_among(found)
             followed.targets.update(notes)
-            if fragment and len(notes) == len(found):
-                self._check_anchor(notes, fragment, link, followed, is_own=not name)
+            if fragment and notes and all(map(is_markdown_name, found)):
+                self._check_anchor(path, found, fragment, link, followed)
 
-    def _check_anchor(self, notes: list[str], fragment: str, link: Broken, followed: Followed, *, is_own: bool) -> None:
+    def _notes_among(self, files: list[str]) -> list[str]:
+        return [note for each in files if (note := self.tree.in_knowledge_base(each)) in self.tree.notes and note]
+
+    def _check_anchor(self, path: str, pages: list[str], fragment: str, link: Broken, followed: Followed) -> None:
+        """Some of the pages that a link may mean, such as another version's, may lie outside the knowledge base."""
+        notes = self._notes_among(pages)
         spellings = {fragment, unquote(fragment)} if "%" in fragment else (fragment,)
         for note in map(self.tree.notes.__getitem__, notes):
             if note.unreadable or any(has_anchor(note.anchors, each) for each in spellings):
+                self.anchors_met[notes[0]].add(fragment)
                 return
-        pages = [self.tree.from_top(note) for note in notes]
         built = [self.built_anchors(page) for page in pages]
         if any(has_anchor(anchors.keys, each) for anchors in built for each in spellings):
             return
         # Themes number their own ids, as in #__tabbed_1_2, and scripts read a fragment like #/page or #a=b.
-        if not all(anchors.are_all for anchors in built) or fragment.startswith(("__", "/", "!")) or "=" in fragment:
+        if fragment.startswith(("__", "/", "!")) or "=" in fragment:
             followed.unchecked.append((link.target, Unchecked.GENERATED))
-        elif is_own and self.sites.of(pages[0]).is_fragment(pages[0]):
+        elif not all(anchors.are_all for anchors in built):
+            self.anchors_in_doubt[notes[0]].append((path, link, fragment))
+        elif notes == [path] and self.sites.of(pages[0]).is_fragment(pages[0]):
             followed.unchecked.append((link.target, Unchecked.FRAGMENT))
         else:
             followed.broken.append(link._replace(found=notes[0]))

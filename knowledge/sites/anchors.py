@@ -28,7 +28,8 @@ _INCLUDES = [
         r"""\{[{%][<%-]?\s*(?:include|render|read_?file|import)[\w-]*\s+(?:\w+=)?["']?([^\s"'%>}]+)""",
     )
 ]
-_IMPORTED_PAGE = re.compile(r"""^import (\w+)[^\n]{0,200} from ["'][^"'\n]+\.mdx?["']""", re.M)
+_IMPORT = re.compile(r"""^import (\w+)[^\n]{0,200} from ["']([^"'\n]+)["']""", re.M)
+_MAY_MAKE_IDS = re.compile(r"""\bid=|<(?:h[1-6]|Heading)\b|\.mdx?["']|\.hash\b""")
 _TAG = re.compile(r"\{\{[<%].{0,1000}?[>%]\}\}|\{%.{0,1000}?%\}|<[A-Z][^<>]{0,1000}>|<!--.{0,200}?-->", re.S)
 _ARGUMENT = re.compile(r""""([^"\n]+)"|'([^'\n]+)'|([\w.:-]+)""")
 # A shortcode, macro or component alone on its line, which may stand for any amount of text.
@@ -86,15 +87,25 @@ def _included(site: Site, path: str, prose: str) -> Iterator[str | None]:
             _find(site, name, posixpath.dirname(path), *site.roots, site.folder) for name in pattern.findall(prose)
         )
     if path.endswith((".md", ".mdx", ".markdown")):
-        imported = set(_IMPORTED_PAGE.findall(prose))
+        imported = dict(_IMPORT.findall(prose))
         for name, arguments in set(_BLOCK.findall(prose)):
-            if name in imported:
+            if name in imported and _adds_no_ids(site, path, imported[name]):
                 continue
             wraps_text = re.search(rf"(?:[<%] ?/ ?|\bend){re.escape(name)}\b", prose)
             if template := _find(site, name):
                 yield None if "range " in site.tree.text(template) and not wraps_text else template
             elif not (wraps_text or _MAKES_NO_TEXT.match(name) or _SHOWS_MEDIA.search(name + arguments)):
                 yield None
+
+
+def _adds_no_ids(site: Site, page: str, module: str) -> bool:
+    """Of an imported component. A page's ids are read with the other includes, and a theme's parts have none."""
+    if module.endswith((".md", ".mdx")) or module.startswith("@theme/"):
+        return True
+    path = join(site.folder, module[6:]) if module.startswith("@site/") else join(posixpath.dirname(page), module)
+    texts = (site.tree.text(path + ending) for ending in ("", ".tsx", ".jsx", ".js", "/index.tsx", "/index.js"))
+    text = next(filter(None, texts), "")
+    return bool(text) and not _MAY_MAKE_IDS.search(text)
 
 
 def _find(site: Site, name: str, *folders: str) -> str | None:

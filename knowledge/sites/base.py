@@ -170,7 +170,7 @@ class Site:
                 return found
         if any(self.tree.folder(file) is not None for file in files):
             return [UNOPENED]
-        return self.doubt(name, files, addresses) or []
+        return self.doubt(page, name, files, addresses) or []
 
     def find_wikilink(self, page: str, name: str) -> Found:
         return self.find_loosely(page, name)
@@ -180,12 +180,11 @@ class Site:
         found = self.tree.resolver.find(self.tree.in_knowledge_base(page) or "", name)
         return [path if path == UNOPENED else self.tree.from_top(path) for path in found]
 
-    def doubt(self, name: str, files: list[str], addresses: list[str]) -> Unchecked | None:
+    def doubt(self, page: str, name: str, files: list[str], addresses: list[str]) -> Unchecked | None:
         """Why a link that leads to nothing here may still work on the site."""
         if self.problems or self.tree.is_cut:
             return Unchecked.CONFIG
-        pages = [f"{join(root, address_key(address))}.md" for root in self.roots for address in addresses[:1]]
-        if any(map(self.tree.is_ignored, (*files[:1], *pages))):  # the build makes it, or fetches it
+        if self._is_made_by_the_build(page, files[:1], addresses[:1]):
             return Unchecked.GENERATED
         if not is_markdown_name(name) and any(map(self.book.has_versions_of, addresses)):
             return Unchecked.HOOK
@@ -198,6 +197,12 @@ class Site:
             if is_beside_site or any(address.startswith("..") for address in addresses):
                 return Unchecked.OUTSIDE
         return None
+
+    def _is_made_by_the_build(self, page: str, files: list[str], addresses: list[str]) -> bool:
+        """What git ignores is made or fetched by the build. Where the page is ignored too, that has happened."""
+        paths = [*files, *(join(root, address_key(address)) for root in self.roots for address in addresses)]
+        is_ignored = any(self.tree.is_ignored(path + ending) for path in paths for ending in ("", ".md"))
+        return is_ignored and not self.tree.is_ignored(page)
 
     def link_to(self, page: str, file: str, like: str) -> str:
         """A target for the file, in the manner of the broken one: a file or an address, from here or from the top."""

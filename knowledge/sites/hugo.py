@@ -168,6 +168,8 @@ class Hugo(Site):
     def find(self, page: str, name: str, form: str) -> Found:
         """A link hook, which most themes and all multilingual sites have, finds pages as `ref` does."""
         found = super().find(page, name, form)
+        if self.has_link_hook and name.startswith("/") and isinstance(found, list):  # it may add the page's language
+            found = list(dict.fromkeys([*found, *self.book.files_at(f"{self._place(page)[0]}{name}")]))
         may_have_hook = (
             self.has_link_hook or len(self.languages) > 1 or {"theme", "module", "markup"} & set(self.settings)
         )

@@ -124,6 +124,11 @@ def test_docusaurus_with_its_config_beside_the_folder(tmp_path):
     check(tmp_path, DOCUSAURUS, "docs/start/first.md", links, folder="docs")
 
 
+def test_an_anchor_is_checked_though_other_versions_of_its_page_lie_outside_the_folder(tmp_path):
+    files = {".git/HEAD": "", "docusaurus.config.js": "", "docs/pay.md": "", "versioned_docs/version-1/pay.md": "# Tax"}
+    check(tmp_path, files, "docs/a.md", "[a](/docs/pay#tax) works\n[a](/docs/pay#gone) broken", folder="docs")
+
+
 def test_docusaurus_versions_and_translations(tmp_path):
     files = {
         "docusaurus.config.js": "module.exports = {}",
@@ -337,11 +342,13 @@ def test_a_folder_that_something_else_serves_is_unchecked_and_a_renamed_one_is_b
 
 def test_pages_that_the_build_fetches_or_the_host_redirects_are_unchecked(tmp_path):
     files = {"hugo.toml": "", "content/tools/.gitignore": "fetched-*.md", "content/tools/v2/setup.md": PAGE}
+    files["demo/tools.md"] = ""
     links = """
         [a](/tools/fetched-api/) unchecked
         [a](/tools/setup/) unchecked
         [a](/tools/v1/setup/) broken
         [a](/tools/gone/) broken
+        [a](/demo/tools/) unchecked
         [a](/tools/sdk/x/) unchecked
         [a](/tools/sdk/y/) unchecked
         [a](/tools/sdk/z/) unchecked
@@ -352,6 +359,32 @@ def test_pages_that_the_build_fetches_or_the_host_redirects_are_unchecked(tmp_pa
 def test_a_picture_in_html_is_suggested_from_the_address_of_its_page(tmp_path):
     files = {"mkdocs.yml": "", "docs/hr/plan.png": "", "docs/hr/desks.md": '<img src="./plan.png">'}
     assert [flag.suggestion for flag in link_flags(index_of(tmp_path, files))] == ["../plan.png"]
+
+
+def test_a_component_hides_a_broken_anchor_only_while_it_may_make_one(tmp_path):
+    files = {
+        "docusaurus.config.js": "",
+        "src/Map.tsx": "export default () => <svg />",
+        "src/Staff.tsx": "export default () => staff.map(each => <h2 id={each.id} />)",
+        "docs/toc.mdx": "import TOCInline from '@theme/TOCInline';\n\n<TOCInline toc={toc} />",
+        "docs/map.mdx": "import Map from '@site/src/Map';\n\n<Map />",
+        "docs/staff.mdx": "import Staff from '../src/Staff';\n\n<Staff />",
+        "docs/days.mdx": "<Clock />\n\n" + "".join(f"## Day {n}\n" for n in range(5)),
+    }
+    links = [
+        "[a](toc.mdx#gone) broken\n[a](map.mdx#gone) broken\n[a](staff.mdx#cook) unchecked\n[a](days.mdx#gone) broken",
+        *(f"[a](days.mdx#day-{n}) works" for n in range(5)),
+    ]
+    check(tmp_path, files, "docs/a.md", "\n".join(links))
+
+
+def test_an_ignored_folder_that_is_there_is_checked(tmp_path):
+    check(tmp_path, {"mkdocs.yml": "", ".gitignore": "docs/api/"}, "docs/api/a.md", "[a](gone.md) broken")
+
+
+def test_a_hugo_link_hook_may_keep_a_reader_in_their_language(tmp_path):
+    files = {**HUGO, "content/pay.md": f"{PAGE}## Tax", "content/pay.de.md": f"{PAGE}## Steuer"}
+    check(tmp_path, files, "content/a.de.md", "[a](/pay/#steuer) works\n[a](/pay/#lohn) broken", start=PAGE)
 
 
 def test_the_setting_names_a_generator_and_an_address_where_no_config_does(tmp_path):
