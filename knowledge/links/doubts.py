@@ -24,7 +24,7 @@ A_SECTION = 3
 TAG_PROOF = 3
 """How many times as often as it fails a site's own tag must work, to be taken for a plain link."""
 ANCHOR_PROOF = 5
-"""Different anchors of a page that must work for each that fails, to show that its build adds none that people link to."""
+"""Different anchors of a page that must work for each that fails, to show that they are all known."""
 
 
 class Style(NamedTuple):

@@ -14,6 +14,8 @@ from knowledge.sites.tree import join, under
 from knowledge.sites.unchecked import Found
 
 _DEFINITION_TERM = re.compile(r"^(\S.*)\n\n?: ", re.M)
+# The path of a page that a content adapter adds, as far as it is written out.
+_ADDED_PATH = re.compile(r""""path"\s+(?:(?:\(printf\s+)?"([^"]*)")?""")
 
 
 def _lowered(value: Any) -> dict[str, Any]:
@@ -128,7 +130,8 @@ class Hugo(Site):
         for address, file in super().served():
             yield address, file
             if file.endswith("_content.gotmpl"):
-                self.generated.append(join(posixpath.dirname(address).lower(), "*"))
+                patterns = [re.sub(r"%\w", "*", each) or "*" for each in _ADDED_PATH.findall(self.tree.text(file))]
+                self.generated += [join(posixpath.dirname(address), each).lower() for each in patterns or ["*"]]
         for root in self.roots:
             for page in (path for path in self.tree.files_under(root) if path.endswith(self.page_endings)):
                 language, path = self._place(page)

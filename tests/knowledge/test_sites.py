@@ -157,6 +157,7 @@ HUGO = {
     "content/news/party.md": "---\ntitle: Summer Party\ndate: 2026-07-01\n---\n",
     "content/hr/Sick Pay.md": "---\naliases: [/sick/]\n---\n{{< contact >}}\n",
     "content/hr/people.de.md": f"{PAGE}{{{{< staff >}}}}\n",
+    "content/hr/_content.gotmpl": '{{ $.AddPage (dict "path" (printf "roles/%s" .name)) }}',
     "content/hr/desks/index.md": PAGE,
     "content/hr/desks/plan.png": "",
 }
@@ -175,6 +176,8 @@ def test_hugo(tmp_path):
         [a]({{% relref path="/news/party.md" %}}#gone) broken
         <a href="{{< ref "gone.md" >}}">a</a> broken
         [a](/jobs/cook) works
+        [a](/hr/roles/cook/) unchecked
+        [a](/hr/gone/) broken
         [a](/tags/leave/) unchecked
         [a](g) unchecked
         [a]({{< param "portal" >}}) unchecked
