@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from knowledge.formats.converters import NOTE_ENDINGS
 from knowledge.sources.base import Commit, Dates, FileChange, History
 from knowledge.sources.git_dates import Trace, dated_commit
 
@@ -118,7 +119,9 @@ def _committed_times(root: str, paths: Collection[str], head: str, memo: Any) ->
 def _traced(root: str, paths: Collection[str], revisions: str) -> Trace | None:
     """By the authors' dates, which a rebase leaves alone."""
     options = ["--format=%x01%at", "--date-order", "--root", "--no-follow", *_CHANGES]
-    if (logged := git(root, "log", *options, revisions, "--", ".")) is None:
+    # Looking for renames among images is slow, and fails where a clone has left them out.
+    endings = sorted({*NOTE_ENDINGS, *(Path(path).suffix.lower() for path in paths)})
+    if (logged := git(root, "log", revisions, *options, "--", *(f":(icase)*{each}" for each in endings))) is None:
         return None
     entries = (entry.split("\0") for entry in f"\0{logged}".split("\0\x01")[1:])
     trace, now = Trace(paths), int(time.time())

@@ -33,9 +33,9 @@ class Trace:
                 for change in touched:
                     path = self.paths[change.path]
                     self.times[path] = max(commit.time, self.times.get(path, 0))
-            for change in touched:
-                if change.letter == "A":  # any earlier file of that name was another note
-                    del self.paths[change.path]
+            for change in commit.files:
+                if change.letter in "AD":  # any earlier file of that name was another note
+                    self.paths.pop(change.path, None)
             moved = {old: self.paths.pop(new) for new, old in commit.moves.items() if new in self.paths}
             self.paths |= moved
 

@@ -105,7 +105,7 @@ def test_a_later_run_reads_only_the_new_commits(repository, monkeypatch):
 
     def watched(root, *arguments, **options):
         if arguments[0] == "log":
-            logs.append(arguments[-3])
+            logs.append(arguments[1])
         return real(root, *arguments, **options)
 
     monkeypatch.setattr(git, "git", watched)
@@ -113,6 +113,21 @@ def test_a_later_run_reads_only_the_new_commits(repository, monkeypatch):
     commit(repository, RECENT, {"new.md": text("new")})
     assert list(stale(repository)) == ["old.md"]
     assert logs == [f"{head}..{HistoryMemo.objects.get().memo['head']}"]
+
+
+def test_a_new_note_does_not_take_the_age_of_a_deleted_one_of_its_name(repository):
+    (repository.folder / "old.md").unlink()
+    commit(repository, RECENT)
+    assert stale(repository.write({"old.md": text("another")})) == {}
+
+
+def test_an_image_that_the_clone_lacks_does_not_matter(repository):
+    commit(repository, RECENT, {"plan.png": "a plan"})
+    blob = git.git(str(repository.folder), "rev-parse", "HEAD:plan.png").strip()
+    (repository.folder / "plan.png").unlink()
+    commit(repository, RECENT, {"map.png": "a plan."})
+    (repository.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert list(stale(repository)) == ["old.md"]
 
 
 def test_a_damaged_history_is_said_and_closes_nothing(repository):
