@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from audit.findings.causes import LACKING
 from audit.models import Finding
 from feedback.gaps.models import EventType, GapGroup
 from knowledge.models import KnowledgeBase, path_list
@@ -40,7 +41,8 @@ def places_for(group: GapGroup, knowledge_base: KnowledgeBase) -> list[Place]:
     if not (matches := matches_for(group, knowledge_base)):
         return []
     about = reduce(or_, (Q(paths__contains=path_list(match.note.path)) for match in matches))
-    findings = list(Finding.objects.listed().filter(about, knowledge_base=knowledge_base).order_by("-weight")[:60])
+    listed = Finding.objects.listed().filter(about, knowledge_base=knowledge_base)
+    findings = list(listed.exclude(cause__startswith=LACKING).order_by("-weight")[:60])
     return [Place(match, [each for each in findings if path_list(match.note.path) in each.paths]) for match in matches]
 
 

@@ -75,7 +75,7 @@ def test_a_gap_is_fixed_proved_and_reopened_when_the_fix_is_reverted(site, model
     page.check("[name=nightly]")
     with page.expect_navigation():
         page.get_by_role("button", name="Resolve", exact=True).click()
-    shows(page, "Yes, by asking helper")
+    shows(page, "On, by asking helper")
     assert "🟢 Behaviour tests: 1 of 1 passing" in site.run("audit_kb").stdout
 
     site.write("kb/leave.md", OLD)

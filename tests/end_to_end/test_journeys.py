@@ -77,7 +77,7 @@ def test_hr_fixes_the_most_asked_gap_by_keyboard(visit, page):
     tab_to(page, "Snoozed")
     with page.expect_navigation():
         page.keyboard.press("Enter")
-    assert "Nothing matches" in look(page)
+    assert "All that match have another status" in look(page)
     press(page, "My settings", "link")
     page.select_option("[name=mail]", "weekly")
     assert "Saved" in press(page, "Save")
