@@ -51,7 +51,11 @@ WHY_UNCHECKED_IN_PLACE = {
     "stale_note": "Its note no longer says when it was updated, so its age can't be told.",
     "front_matter_missing": "Its note has no front matter, and the audit no longer asks for any.",
     "front_matter_invalid": "Its note has no front matter any more, and the audit asks for none.",
-    "broken_anchor": "The note that its link leads to was deleted, moved, renamed or left out of the audit.",
+    "broken_link": "The link is still there, but is not judged as before, as when a generator or config changes.",
+    "broken_anchor": (
+        "The link is still there, but is not judged as before: either a site's generator or config has changed, "
+        "or the note that it leads to was deleted, moved, renamed or left out of the audit."
+    ),
     "conflicting_notes": "Both sentences still stand, but are no longer compared, as after a new title or status.",
 }
 """For a finding whose own notes are all still audited."""

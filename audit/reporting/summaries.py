@@ -1,11 +1,13 @@
 """The words of each check's line in the digest."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from audit.findings.kinds import KINDS
 from audit.results import Flag, Result
 from kebivo.lib.text import count
+from knowledge.sites.names import TITLES, count_key
 from knowledge.sites.unchecked import Unchecked
 
 
@@ -38,6 +40,10 @@ def notes(result: Result, tally: Tally) -> str:
     else:
         nothing = "nothing new" if tally.has_backlog else "nothing wrong"
         parts = [faults or nothing, f"{count(total, 'note')} checked"]
+    if titles := [title for name, title in TITLES.items() if count_key(name) in result.counts]:
+        generators = " and ".join(re.sub("^A(?=n? )", "a", title) for title in titles)
+        no_config = ", with no config found" if result.counts.get("site_config_missing") else ""
+        parts.append(f"links read as in {generators}{no_config}")
     if unchecked := result.counts.get("links_unchecked"):
         reasons = {reason: number for reason in Unchecked if (number := result.counts.get(reason.count_key))}
         why = [f"{number:,} {reason}" if len(reasons) > 1 else reason for reason, number in reasons.items()]

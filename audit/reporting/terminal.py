@@ -9,6 +9,7 @@ from audit.findings.kinds import KINDS
 from audit.reporting.digest import LEFT_OUT, as_text, without_controls
 from audit.results import Flag
 from audit.running import Outcome
+from knowledge.documents import Documents
 from knowledge.formats.markdown.front_matter import field_name
 
 NAMED_PLACES = 3
@@ -39,6 +40,17 @@ def as_plain_text(name: str, outcome: Outcome) -> str:
     if lines:
         lines.append("")
     return "\n".join(without_controls(line) for line in [*lines, *as_text(outcome.lines)])
+
+
+def unchecked_links(documents: Documents) -> list[str]:
+    lines = []
+    for path, links in documents.links.items():
+        first_lines = {target: line for line, target, _ in reversed(documents.notes[path].links)}
+        lines += [
+            without_controls(f"{path}:{first_lines.get(target, 1)}: Unchecked link ({reason}): {target[:1000]}")
+            for target, reason in dict.fromkeys(links.unchecked)
+        ]
+    return lines
 
 
 def _line(flags: list[Flag], name: str, outcome: Outcome) -> str:

@@ -73,7 +73,7 @@ def doubts_about(misses: list[Miss], worked: Counter[tuple[Site, Style]]) -> Ite
         if miss.is_in_fragment:
             yield Unchecked.FRAGMENT
         elif isinstance(site, Plain) and (style.tag or style == TEMPLATE):  # the rest of its site is unknown
-            yield Unchecked.OUTSIDE if good and miss.name.startswith("/") else Unchecked.TEMPLATE
+            yield Unchecked.GENERATOR if good and miss.name.startswith("/") else Unchecked.TEMPLATE
         elif style.tag and good < TAG_PROOF * bad:
             yield Unchecked.TEMPLATE
         elif style == WIKILINK and not site.has_wikilinks and good < bad:

@@ -28,6 +28,8 @@ class Followed:
     broken: list[Broken] = field(default_factory=list)
     unchecked: list[tuple[str, Unchecked]] = field(default_factory=list)
     """Each target as written, and why."""
+    unread: dict[str, str] = field(default_factory=dict)
+    """From a target whose anchor was not looked for, to the note that can't be read. Empty for any other file."""
 
 
 def follow_links(sites: Sites) -> dict[str, Followed]:
@@ -40,7 +42,7 @@ def follow_links(sites: Sites) -> dict[str, Followed]:
             followed[miss.note].broken.append(miss.link)
     follower.settle_anchors(followed)
     for each in followed.values():
-        each.broken = sorted(set(each.broken))
+        each.broken = sorted(dict.fromkeys(each.broken), key=lambda link: link.line)
     return followed
 
 
@@ -124,6 +126,8 @@ class _Follower:
             followed.targets.update(notes)
             if fragment and notes and all(map(is_markdown_name, found)):
                 self._check_anchor(path, found, fragment, link, followed)
+            elif fragment:
+                followed.unread[link.target] = ""
 
     def _notes_among(self, files: list[str]) -> list[str]:
         return [note for each in files if (note := self.tree.in_knowledge_base(each)) in self.tree.notes and note]
@@ -132,8 +136,12 @@ class _Follower:
         """Some of the pages that a link may mean, such as another version's, may lie outside the knowledge base."""
         notes = self._notes_among(pages)
         spellings = {fragment, unquote(fragment)} if "%" in fragment else (fragment,)
-        for note in map(self.tree.notes.__getitem__, notes):
-            if note.unreadable or any(has_anchor(note.anchors, each) for each in spellings):
+        for name in notes:
+            note = self.tree.notes[name]
+            if note.unreadable:
+                followed.unread[link.target] = name
+                return
+            if any(has_anchor(note.anchors, each) for each in spellings):
                 self.anchors_met[notes[0]].add(fragment)
                 return
         built = [self.built_anchors(page) for page in pages]

@@ -95,7 +95,9 @@ class Headings:
         keys = {place: self.keys[place] for place in self.candidates(wanted)}
         # A short heading is part of many a long fragment.
         keys = {place: key for place, key in keys.items() if len(key) > len(wanted) / 2}
-        nearest = process.extractOne(wanted, keys, scorer=fuzz.WRatio, score_cutoff=NEAR_ENOUGH)
+        near = process.extract(wanted, keys, scorer=fuzz.WRatio, score_cutoff=NEAR_ENOUGH, limit=None)
+        # WRatio rates a long heading that contains the fragment above a short one that nearly is it.
+        nearest = max(near, key=lambda each: fuzz.ratio(wanted, each[0]), default=None)
         return self.headings[nearest[2]] if nearest else None
 
     def candidates(self, wanted: str) -> Iterable[int]:

@@ -26,8 +26,10 @@ class Site:
     """Whether it puts the site's base before a link that starts with a slash."""
     has_wikilinks: ClassVar[bool] = False
 
-    def __init__(self, tree: Tree, folder: str, url: str = "") -> None:
+    def __init__(self, tree: Tree, folder: str, url: str = "", generator: str = "") -> None:
         self.tree, self.folder = tree, folder
+        self.generator = generator
+        """As the `site` setting names it. Empty for plain notes."""
         self.roots: list[str] = [folder]
         """The folders of its pages."""
         self.static: list[str] = []

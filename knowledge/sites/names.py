@@ -13,3 +13,8 @@ TITLES = {
     "azure-wiki": "An Azure DevOps wiki",
     NO_SITE: "No site: plain notes",
 }
+
+
+def count_key(generator: str) -> str:
+    """The name, among a run's counts, of how many notes it serves."""
+    return f"site_{generator}"

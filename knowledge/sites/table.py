@@ -46,7 +46,8 @@ class Sites:
         places = [] if generator == NO_SITE else [each for each in self._places(files) if generator in ("", each[0])]
         opened = (_open(name, tree, folder, url) for name, folder in places[:MAX_SITES])
         self.all = [site for site in opened if any(tree.folder(root) is not None for root in site.roots)]
-        if generator in GENERATORS and not self.all:
+        self.lacks_config = generator in GENERATORS and not self.all
+        if self.lacks_config:
             self.all = [_open(generator, tree, tree.prefix, url)]
             self.all[0].serve_only(tree.prefix)
         self._of_folder = cache(self._site_of_folder)
@@ -107,5 +108,5 @@ class Sites:
 
 
 def _open(generator: str, tree: Tree, folder: str, url: str) -> Site:
-    site: Site = resolve_name(f"knowledge.sites.{GENERATORS[generator].site}")(tree, folder, url)
+    site: Site = resolve_name(f"knowledge.sites.{GENERATORS[generator].site}")(tree, folder, url, generator)
     return site

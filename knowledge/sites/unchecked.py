@@ -8,6 +8,7 @@ class Unchecked(StrEnum):
     HOOK = "rewritten by the site's own code"
     GENERATED = "to what the site's build makes"
     OUTSIDE = "to pages outside this folder"
+    GENERATOR = "that can be judged once the site's generator is set"
     FRAGMENT = "in text that other pages include"
     CONFIG = "in a site that could not be read whole"
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from audit.backlog import accept_backlog
 from audit.checks.notes.links import link_flags
 from knowledge.index import Index
 from knowledge.models import KnowledgeBase
@@ -328,6 +329,7 @@ def test_without_a_config_what_can_be_found_is_checked_and_the_rest_is_counted(t
         [a](/docs/money/pay) works
         [a](/docs/money/gone) broken
         [a](/pricing) unchecked
+        [a](/mony/pay/) unchecked
     """
     check(tmp_path, files, "index.md", links)
 
@@ -362,6 +364,12 @@ def test_pages_that_the_build_fetches_or_the_host_redirects_are_unchecked(tmp_pa
 def test_a_picture_in_html_is_suggested_from_the_address_of_its_page(tmp_path):
     files = {"mkdocs.yml": "", "docs/hr/plan.png": "", "docs/hr/desks.md": '<img src="./plan.png">'}
     assert [flag.suggestion for flag in link_flags(index_of(tmp_path, files))] == ["../plan.png"]
+
+
+@pytest.mark.parametrize("target", ["rota.md", "rotas.md"])
+def test_a_page_in_html_is_suggested_by_its_address(tmp_path, target):
+    files = {"mkdocs.yml": "", "docs/hr/rota.md": "", "docs/hr/desks.md": f'<a href="{target}">Rota</a>'}
+    assert [flag.suggestion for flag in link_flags(index_of(tmp_path, files))] == ["../rota/"]
 
 
 def test_a_component_hides_a_broken_anchor_only_while_it_may_make_one(tmp_path):
@@ -430,6 +438,54 @@ def test_a_config_that_cannot_be_read_is_named_and_closes_no_finding(handbook):
     assert handbook.row.findings.get().status == "unchecked"
 
 
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda handbook: handbook.set(site="github-wiki"),
+        lambda handbook: handbook.set(site=NO_SITE),
+        lambda handbook: (handbook.folder / "mkdocs.yml").unlink(),
+    ],
+)
+def test_a_link_that_another_reading_accepts_is_not_fixed_and_keeps_its_place_in_the_backlog(handbook, mistake):
+    files = {"mkdocs.yml": "", "docs/a.md": "[a](pay.md)", "docs/hr/pay.md": ""}
+    handbook.set(required_fields=[]).write(files).audit()
+    accept_backlog(handbook.row, by=None)
+
+    mistake(handbook)
+    handbook.audit()
+
+    finding = handbook.row.findings.get()
+    assert finding.status == "unchecked"
+    assert "generator or config" in finding.history.get(what="No longer checked").text
+    [flag] = handbook.set(site="").write(files).audit().flags
+    assert flag.is_in_backlog
+    handbook.write({"docs/pay.md": ""}).audit()
+    assert handbook.row.findings.get().status == "fixed"
+
+
+@pytest.mark.parametrize(
+    ("site", "words"),
+    [("", ["links read as in MkDocs"]), ("hugo", ["links read as in Hugo, with no config found"]), (NO_SITE, [])],
+)
+def test_the_notes_line_names_the_generator(handbook, site, words):
+    outcome = handbook.set(site=site).write({"mkdocs.yml": "", "docs/a.md": ""}).audit()
+    assert [part for part in outcome.lines[0]["text"].split("; ") if "read as" in part] == words
+
+
+def test_ops_can_list_the_unchecked_links_and_have_them_judged_by_naming_the_generator(site):
+    site.write(
+        "kb/pay.md", '# Pay\n\n[a]({% page "/gone/" %})\n' + "".join(f'[b]({{% page "/pay/?{n}" %}})' for n in "123")
+    )
+    audit = ("audit_kb", "./kb", "--required-fields", "none")
+
+    listed = site.run(*audit, "--unchecked").stdout
+    judged = site.run(*audit, "--site", "eleventy").stdout
+
+    assert "pay.md:3: Unchecked link (that can be judged once the site's generator is set): {% page" in listed
+    assert "pay.md:3: Broken link: '/gone/' doesn't exist." in judged
+    assert "needs text output" in site.run(*audit, "--unchecked", "--format", "json", status=2).stderr
+
+
 def test_the_notes_line_says_how_many_links_went_unchecked_and_why(handbook):
     files = {"hugo.toml": "", "content/a.md": f"{PAGE}[a]({{{{ .Next }}}}) [b]({{{{ .Prev }}}}) [c](/tags/x/)"}
 
@@ -444,6 +500,8 @@ def test_the_notes_line_says_how_many_links_went_unchecked_and_why(handbook):
     [
         ({"b.md": "## Old name (2026)"}, "a.md", "b.md#old-names-2026", "b.md#old-name-2026"),
         ({"b.md": "## Old name {#kept}"}, "a.md", "b.md#old-names", "b.md#kept"),
+        ({"b.md": "## Get staff id base\n## Get staff id"}, "a.md", "b.md#staffid", "b.md#get-staff-id"),
+        ({"holidays.md": "## Carry over"}, "a.md", "holiday.md#cary-over", "holidays.md#carry-over"),
         ({"x/My holidays.md": ""}, "y/a.md", "My%20holiday.md#dates", "../x/My%20holidays.md#dates"),
         ({".gitbook.yaml": "", "b.md": "## 1. Q&A"}, "a.md", "b.md#id-1.-q-and-as", "b.md#id-1.-q-and-a"),
         ({"hugo.toml": "", "content/hr/holidays.md": PAGE}, "content/a.md", "/holidays/", "/hr/holidays/"),

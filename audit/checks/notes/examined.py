@@ -69,23 +69,21 @@ class Examined:
         return Verdict.UNDECIDED if is_invalid or "updated" in self.required_fields else Verdict.NOT_CHECKED
 
     def _link(self, flag: Flag) -> Verdict:
-        """A link that is still there has passed only if it was judged, and the note that it leads to was read."""
-        links = self.documents.links[flag.path or ""]
-        if any(target == flag.target for target, _ in links.unchecked):
+        """A link that is still there has passed only if it was judged as before, and its note was read."""
+        path, written = flag.path or "", flag.target or ""
+        links, site = self.documents.links[path], self.documents.sites.of_note(path)
+        if any(target == written for target, _ in links.unchecked):
             return Verdict.NOT_CHECKED
-        forms = [form for _, target, form in self.documents.notes[flag.path or ""].links if target == flag.target]
-        if (
-            forms
-            and forms[0] == WEB
-            and not self.documents.sites.of_note(flag.path or "").own_address(flag.target or "")
-        ):
-            return Verdict.NOT_CHECKED
-        if not forms or flag.code == "broken_link":
+        forms = [form for _, target, form in self.documents.notes[path].links if target == written]
+        if not forms:
             return Verdict.PASSED
-        if any(link.target == flag.target and not link.found for link in links.broken):
+        if flag.details.get("site", "") != site.generator or (forms[0] == WEB and not site.own_address(written)):
             return Verdict.NOT_CHECKED
-        linked_note = flag.subject.rpartition("#")[0]
-        return self._was_read(linked_note) if linked_note in self.documents.listing.files else Verdict.PASSED
+        if flag.code == "broken_link":
+            return Verdict.PASSED
+        if any(link.target == written and not link.found for link in links.broken):
+            return Verdict.NOT_CHECKED
+        return self._was_read(links.unread[written]) if written in links.unread else Verdict.PASSED
 
     def _conflict(self, flag: Flag) -> Verdict:
         """Two sentences that both still stand have not been mended, whatever keeps them from being compared."""

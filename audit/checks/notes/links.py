@@ -9,26 +9,34 @@ from audit.results import Flag
 from kebivo.lib.text import one_line
 from knowledge.documents import Documents
 from knowledge.formats.converters import is_markdown_name
-from knowledge.formats.markdown.anchors import anchor_key, explicit_id
-from knowledge.formats.markdown.body import Body
+from knowledge.formats.markdown.anchors import anchor_key, explicit_id, has_anchor
+from knowledge.formats.markdown.body import HTML, Body
 from knowledge.formats.markdown.front_matter import read_front_matter
 from knowledge.links.resolver import Broken, split_target
 from knowledge.links.suggestions import Headings, Suggester, missing_path
+from knowledge.sites.names import count_key
 
 
 def link_flags(documents: Documents) -> Iterator[Flag]:
     flagger = _Flagger(documents)
     for path, links in documents.links.items():
         for link in links.broken:
-            yield flagger.missing_anchor(path, link) if link.found else flagger.missing_file(path, link)
+            flag = flagger.missing_anchor(path, link) if link.found else flagger.missing_file(path, link)
+            if generator := documents.sites.of_note(path).generator:
+                flag.details["site"] = generator
+            yield flag
 
 
 def link_counts(documents: Documents) -> dict[str, int]:
-    """How many links there are, how many went unchecked, and how many of those for each reason."""
+    """How many links there are, how many went unchecked for each reason, and how many notes each generator serves."""
     reasons = Counter(reason for links in documents.links.values() for _, reason in links.unchecked)
     counts = {"links": sum(links.count for links in documents.links.values())}
     if reasons:
         counts["links_unchecked"] = reasons.total()
+    if documents.sites.lacks_config:
+        counts["site_config_missing"] = 1
+    generators = Counter(documents.sites.of_note(path).generator for path in documents.notes)
+    counts |= {count_key(generator): number for generator, number in generators.items() if generator}
     return counts | {reason.count_key: number for reason, number in reasons.most_common()}
 
 
@@ -52,19 +60,24 @@ class _Flagger:
     def missing_anchor(self, path: str, link: Broken) -> Flag:
         _, fragment = split_target(link.meant, is_wiki=link.is_wiki)
         fault = f"{link.found} has no {'block' if fragment.startswith('^') else 'heading'} '{fragment[:200]}'."
-        suggestion = None
-        if heading := self.headings_of(link.found).nearest(fragment):
-            site = self.documents.sites.of_note(link.found)
-            anchor = heading if link.is_wiki else explicit_id(heading) or site.slug(heading)
-            before, _, after = link.target.rpartition(fragment)
-            suggestion = f"{before.removesuffix('#')}#{anchor}{after}"
+        suggestion = self._with_nearest_anchor(link.target, fragment, link.found, is_wiki=link.is_wiki)
         return _flag("broken_anchor", f"{link.found}#{anchor_key(fragment)}", path, link, fault, suggestion)
 
+    def _with_nearest_anchor(self, target: str, fragment: str, note: str, *, is_wiki: bool) -> str | None:
+        if not (heading := self.headings_of(note).nearest(fragment)):
+            return None
+        anchor = heading if is_wiki else explicit_id(heading) or self.documents.sites.of_note(note).slug(heading)
+        before, _, after = target.rpartition(fragment)
+        return f"{before.removesuffix('#')}#{anchor}{after}"
+
     def missing_file(self, path: str, link: Broken) -> Flag:
-        name, _ = split_target(link.meant, is_wiki=link.is_wiki)
+        name, fragment = split_target(link.meant, is_wiki=link.is_wiki)
         subject = missing_path(path, name, is_wiki=link.is_wiki)
         file = self.file_for(name, posixpath.dirname(path))
         suggestion = self._link_to(file, path, link, name) if file and file != path else None
+        note = self.documents.notes.get(file or "")
+        if file and note and suggestion and f"#{fragment}" in suggestion and not has_anchor(note.anchors, fragment):
+            suggestion = self._with_nearest_anchor(suggestion, fragment, file, is_wiki=False) or suggestion
         return _flag("broken_link", subject, path, link, f"'{name[:200]}' doesn't exist.", suggestion)
 
     def _link_to(self, file: str, path: str, link: Broken, name: str) -> str:
@@ -75,7 +88,11 @@ class _Flagger:
         if "{" in link.target and is_markdown_name(name):  # a link tag takes a path from the top of the site
             better = site.tag_path(tree.from_top(file))
         else:
-            better = site.link_to(tree.from_top(path), tree.from_top(file), like=name)
+            page = tree.from_top(path)
+            better = site.link_to(page, tree.from_top(file), like=name)
+            is_html = any(tuple(each) == (link.line, link.target, HTML) for each in self.documents.notes[path].links)
+            if is_html and is_markdown_name(name) and not site.find(page, better, HTML):  # it needs the page's address
+                better = site.link_to(page, tree.from_top(file), like=posixpath.splitext(name)[0])
         if name not in link.target:  # the template puts the site's base, or a slash, first
             name, better = site.without_base(name).lstrip("/"), site.without_base(better).lstrip("/")
         return link.target.replace(name, better, 1) if name in link.target else better

@@ -11,11 +11,12 @@ from audit.checks.table import CHECK_TITLES
 from audit.context import Audit
 from audit.management.base import AuditCommand
 from audit.reporting.mail import tell_teams
-from audit.reporting.terminal import FORMATS
+from audit.reporting.terminal import FORMATS, unchecked_links
 from audit.running import run_audit
 from kebivo.lib.dates import NotADate, parse_moment
 from kebivo.lib.errors import Refusal
 from knowledge.models import KnowledgeBase
+from knowledge.sites.names import TITLES
 
 
 class Command(AuditCommand):
@@ -38,16 +39,20 @@ class Command(AuditCommand):
             metavar="FIELDS",
             help="the front matter that notes must have, like title,owner, or none; implies --dry-run",
         )
+        parser.add_argument("--site", choices=list(TITLES), help="the notes' generator; implies --dry-run")
+        parser.add_argument("--unchecked", action="store_true", help="also list the links that can't be judged")
         parser.add_argument("--format", choices=list(FORMATS), default="text")
         parser.add_argument("--dry-run", action="store_true", help="store and write nothing")
         parser.add_argument("--send", action="store_true", help="post the digest at once")
 
     def handle(self, *, what: str | None, only: str | None, **options: Any) -> None:
         checks, moment, chosen = _checks(only), _moment(options["now"]), self.find(what)
-        is_trial = moment or options["activity"] or options["required_fields"] is not None
+        is_trial = moment or options["activity"] or options["site"] or options["required_fields"] is not None
         is_dry = bool(options["dry_run"] or is_trial or not chosen[0].pk)
         if is_dry and options["send"]:
             raise Refusal("--send posts a stored run, so it can't go with a folder or a dry run.")
+        if options["unchecked"] and (options["format"] != "text" or "notes" not in checks):
+            raise Refusal("--unchecked needs text output and the notes check.")
         if missing := [path for path in options["activity"] or () if not path.exists()]:
             raise Refusal(f"There is no transcript or folder at {missing[0]}.")
         logs = [{"path": str(path.absolute())} for path in options["activity"]] if options["activity"] else None
@@ -57,6 +62,7 @@ class Command(AuditCommand):
         for knowledge_base in chosen:
             if options["required_fields"] is not None:
                 knowledge_base.required_fields = _fields(options["required_fields"])
+            knowledge_base.site = options["site"] or knowledge_base.site
             now = moment.replace(tzinfo=moment.tzinfo or knowledge_base.zone) if moment else timezone.now()
             audit = Audit(knowledge_base=knowledge_base, now=now, is_dry=is_dry, progress=self.show_progress)
             audit.is_replay, audit.activity = bool(moment), logs
@@ -81,6 +87,9 @@ class Command(AuditCommand):
         try:
             outcome = run_audit(audit, checks)
             self.show_progress("")
+            if options["unchecked"] and outcome.results["notes"].has_run:
+                for line in unchecked_links(audit.index):
+                    self.stdout.write(line)
             self.stdout.write(FORMATS[options["format"]](audit.knowledge_base.name, outcome))
             for remark in outcome.remarks:
                 self.stderr.write(remark)

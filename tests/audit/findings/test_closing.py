@@ -92,8 +92,9 @@ def test_the_history_says_why_a_stale_note_is_no_longer_checked(handbook, is_del
         (lambda handbook: handbook.write({"a.md": FRESH}), "fixed"),
         (lambda handbook: handbook.set(ignore=["b.md"]), "unchecked"),
         (lambda handbook: (handbook.folder / "b.md").unlink(), "unchecked"),
+        (lambda handbook: handbook.write({"b.md": "[" * 6000}), "open"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_heading_link_is_fixed_only_if_its_target_was_read(handbook, change, expected):
     handbook.write({"a.md": FRESH + "[[b#Part]]", "b.md": FRESH}).audit()
