@@ -42,6 +42,17 @@ def test_shared_words_on_another_subject_blame_no_stale_note(model, notes, repor
     )
 
 
+def test_a_missing_convention_is_no_fault_of_the_closest_note(notes, report):
+    bare = {f"floor-{number}.md": f"# Floor {number}\n" for number in range(30)}
+    tonight(notes.write(bare | {"leave.md": f"{LEAVE}\n\n[More](gone.md)\n"}), "notes")
+    cut_notes(None)
+
+    closest = places_for(report(QUESTION), notes.row)[0]
+
+    assert closest.match.note.path == "leave.md"
+    assert [finding.code for finding in closest.findings] == ["broken_link"]
+
+
 def test_unreadable_notes_get_no_passages_and_are_not_tried_again(notes):
     tonight(notes.write({"brackets.md": "[a" * 6000, "binary.md": b"\x00\x01\x00\x00\x01" * 9}), "notes")
 
