@@ -7,6 +7,7 @@ pytest_plugins = [
     f"tests.support.{name}"
     for name in (
         "cast",
+        "docs_sites",
         "servers",
         "site",
         "browser",
