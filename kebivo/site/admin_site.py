@@ -42,12 +42,14 @@ class ConsoleSite(UnfoldAdminSite):
         return {**super().each_context(request), "worker_health": health}
 
     def extra_urls(self) -> list[URLPattern]:
+        from audit.admin.briefs import brief_page
         from kebivo.console.admin.judge import judge_page
         from kebivo.console.work_items import undo_view
         from kebivo.site.accounts.own_settings import own_settings
 
         return [
             path("progress/", self.admin_view(self.progress), name="progress"),
+            path("brief/", self.admin_view(brief_page), name="brief"),
             path("judge/", self.admin_view(judge_page), name="judge"),
             path("me/", self.admin_view(own_settings), name="me"),
             path("undo/<uuid:pk>/", self.admin_view(undo_view), name="undo"),
