@@ -1,6 +1,7 @@
 from feedback.coverage.models import GapVerdict, Upload, UploadedQuestion
 from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, GroupTag, Likeness, Listener, Report, Routing, Rule
 from feedback.reviews.models import Eval, Gate, Pipeline, PipelineRun, Proposal, Rejection, RejectionChange
+from feedback.topics.models import Topic
 
 __all__ = [
     "Eval",
@@ -20,6 +21,7 @@ __all__ = [
     "Report",
     "Routing",
     "Rule",
+    "Topic",
     "Upload",
     "UploadedQuestion",
 ]

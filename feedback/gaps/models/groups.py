@@ -89,6 +89,15 @@ class GapGroup(WorkItem):
     """It is resolved, but the note that holds the fix has gone or is stale."""
     wakes_at_count = models.PositiveIntegerField(null=True, blank=True)
     """While it is snoozed: the number of reports that ends the snooze."""
+    topic = models.ForeignKey(
+        "feedback.Topic", models.SET_NULL, null=True, blank=True, related_name="gaps", db_index=False
+    )
+    """None until the worker has placed it."""
+    is_topic_by_hand = models.BooleanField(default=False, db_default=False)
+    subject = models.CharField(max_length=80, blank=True, default="", db_default="")
+    """The words of its own question that best name its topic."""
+    subject_fit = models.FloatField(default=0, db_default=0)
+    """How well they do. Of the gaps that someone may see, the best names the topic for them."""
     # Columns of their own, as SQLite uses no partial index whose condition comes as a query's parameter.
     is_unfinished = models.GeneratedField(
         expression=_as_column(models.Q(status__in=UNFINISHED)), output_field=models.BooleanField(), db_persist=True
@@ -118,6 +127,7 @@ class GapGroup(WorkItem):
             models.Index(fields=["merged_into"], condition=models.Q(merged_into__isnull=False), name="groups_merged"),
             models.Index(fields=["project", "status", "-occurrence_count", "-id"], name="groups_most_asked"),
             models.Index(fields=["project", "status", "-last_seen_at", "-id"], name="groups_latest"),
+            models.Index(fields=["topic", "project"], name="groups_by_topic"),
         ]
 
     def __str__(self) -> str:
