@@ -4,6 +4,7 @@ from feedback.gaps.models.groups import MERGED, MOST_ASKED, UNFINISHED, EventTyp
 from feedback.gaps.models.history import GroupChange
 from feedback.gaps.models.listeners import Listener
 from feedback.gaps.models.reports import Report
+from feedback.gaps.models.reroutings import ReroutedGap, Rerouting
 from feedback.gaps.models.routings import PutOffRouting, Routing
 from feedback.gaps.models.rules import Rule
 from feedback.gaps.models.wordings import Fingerprint, Likeness, MatchMethod
@@ -22,6 +23,8 @@ __all__ = [
     "MatchMethod",
     "PutOffRouting",
     "Report",
+    "ReroutedGap",
+    "Rerouting",
     "Routing",
     "Rule",
 ]

@@ -26,6 +26,12 @@ class Rule(models.Model):
     to = models.ManyToManyField(Destination, blank=True, related_name="+", verbose_name="destinations")
     notify = models.CharField(max_length=20, choices=Notify, default=Notify.NEW_GROUPS)
     continues = models.BooleanField("try later rules too", default=False)
+    by_note = models.BooleanField(
+        "also for gaps routed by note",
+        default=False,
+        db_default=False,
+        help_text="Its destinations are also told of gaps that reach its team by their closest note, with any tags.",
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
