@@ -3,14 +3,13 @@
 The graph takes one text pair, so it needs no padding, and no score can depend on another text.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import onnx
 from numpy.typing import NDArray
 
-Weights = Mapping[str, NDArray[np.float32]]
+Weights = Mapping[str, NDArray[Any]]
 ARCHITECTURE = "BertForSequenceClassification"
 OPSET = 17
 
@@ -58,10 +57,15 @@ def graph_of(config: Mapping[str, Any], weights: Weights) -> tuple[bytes, list[s
     kind = (config.get("architectures"), config.get("hidden_act"), config.get("position_embedding_type", "absolute"))
     if kind != ([ARCHITECTURE], "gelu", "absolute") or len(weights.get("classifier.bias", ())) != 1:
         raise UnknownModel(f"It must be a cross-encoder of the type {ARCHITECTURE}, with one score.")
-    model = onnx.parser.parse_model("\n".join(_lines(config)))
+    return assembled(_lines(config), weights)
+
+
+def assembled(lines: Iterable[str], weights: Weights) -> tuple[bytes, list[str]]:
+    model = onnx.parser.parse_model("\n".join(lines))
     names = sorted({name for node in model.graph.node for name in node.input if "." in name})
     for name in names:
-        tensor = model.graph.initializer.add(name=name, dims=weights[name].shape, data_type=onnx.TensorProto.FLOAT)
+        kind = onnx.helper.np_dtype_to_tensor_dtype(weights[name].dtype)
+        tensor = model.graph.initializer.add(name=name, dims=weights[name].shape, data_type=kind)
         tensor.data_location = onnx.TensorProto.EXTERNAL
         tensor.external_data.add(key="location", value="in-memory")
     return model.SerializeToString(), names
@@ -71,37 +75,41 @@ def _lines(config: Mapping[str, Any]) -> Iterator[str]:
     size, heads, layers = (int(config[key]) for key in ("hidden_size", "num_attention_heads", "num_hidden_layers"))
     epsilon = float(config["layer_norm_eps"])
     yield _START.format(opset=OPSET, heads=heads, head_size=size // heads, size=size, scale=(size // heads) ** -0.5)
-    yield _norm("state0", "summed", "bert.embeddings", epsilon)
+    yield norm("state0", "summed", "bert.embeddings", epsilon)
     for n in range(layers):
         # Only the first token's state is scored, so the last layer works out no other.
         yield f"asking{n} = Gather(state{n}, first)" if n == layers - 1 else f"asking{n} = Identity(state{n})"
         yield from _layer(n, epsilon)
-    yield _dense("pooled", f"state{layers}", "bert.pooler.dense")
+    yield dense("pooled", f"state{layers}", "bert.pooler.dense")
     yield "bounded = Tanh(pooled)"
-    yield _dense("score", "bounded", "classifier")
+    yield dense("score", "bounded", "classifier")
     yield "}"
 
 
 def _layer(n: int, epsilon: float) -> Iterator[str]:
     layer = f"bert.encoder.layer.{n}"
-    yield _dense(f"query{n}", f"asking{n}", f"{layer}.attention.self.query")
-    yield _dense(f"key{n}", f"state{n}", f"{layer}.attention.self.key")
-    yield _dense(f"value{n}", f"state{n}", f"{layer}.attention.self.value")
+    yield dense(f"query{n}", f"asking{n}", f"{layer}.attention.self.query")
+    yield dense(f"key{n}", f"state{n}", f"{layer}.attention.self.key")
+    yield dense(f"value{n}", f"state{n}", f"{layer}.attention.self.value")
     yield _ATTENTION.format(n=n)
-    yield _dense(f"projected{n}", f"attended{n}", f"{layer}.attention.output.dense")
+    yield dense(f"projected{n}", f"attended{n}", f"{layer}.attention.output.dense")
     yield f"kept{n} = Add(projected{n}, asking{n})"
-    yield _norm(f"middle{n}", f"kept{n}", f"{layer}.attention.output", epsilon)
-    yield _dense(f"wide{n}", f"middle{n}", f"{layer}.intermediate.dense")
+    yield norm(f"middle{n}", f"kept{n}", f"{layer}.attention.output", epsilon)
+    yield from feed_forward(n, layer, epsilon)
+
+
+def feed_forward(n: int, layer: str, epsilon: float) -> Iterator[str]:
+    yield dense(f"wide{n}", f"middle{n}", f"{layer}.intermediate.dense")
     yield _GELU.format(n=n)
-    yield _dense(f"narrow{n}", f"active{n}", f"{layer}.output.dense")
+    yield dense(f"narrow{n}", f"active{n}", f"{layer}.output.dense")
     yield f"added{n} = Add(narrow{n}, middle{n})"
-    yield _norm(f"state{n + 1}", f"added{n}", f"{layer}.output", epsilon)
+    yield norm(f"state{n + 1}", f"added{n}", f"{layer}.output", epsilon)
 
 
-def _dense(result: str, given: str, name: str) -> str:
+def dense(result: str, given: str, name: str) -> str:
     return f'{result} = Gemm<transB = 1>({given}, "{name}.weight", "{name}.bias")'
 
 
-def _norm(result: str, given: str, name: str, epsilon: float) -> str:
+def norm(result: str, given: str, name: str, epsilon: float) -> str:
     weights = f'"{name}.LayerNorm.weight", "{name}.LayerNorm.bias"'
     return f"{result} = LayerNormalization<epsilon = {epsilon:e}>({given}, {weights})"

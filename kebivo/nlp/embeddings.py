@@ -25,22 +25,23 @@ class DamagedModel(Exception):
 
 class Model:
     def __init__(self, name: str) -> None:
-        onnxruntime, options = runtime()
         from tokenizers import Tokenizer
 
         self.name = name
         with model_file(name, "tokenizer.json") as file:
             self.tokenizer: Any = Tokenizer.from_file(file).compile()
-        with model_file(name, "onnx/model.onnx") as file:
-            self.session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+        self.session = self._open()
+
+    def _open(self) -> Any:
+        onnxruntime, options = runtime()
+        with model_file(self.name, "onnx/model.onnx") as file:
+            return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One vector of length 1 for each text. Texts of like length go together, which saves padding."""
+        """One vector of length 1 for each text."""
         tokens = [tokens_within(self.tokenizer, text, MAX_TOKENS) for text in texts]
         order = sorted(range(len(texts)), key=lambda n: len(tokens[n]))
-        batches = [
-            self._run([tokens[n] for n in order[start : start + BATCH]]) for start in range(0, len(order), BATCH)
-        ]
+        batches = [self._run(some) for some in self._batches([tokens[n] for n in order])]
         return np.concatenate(batches)[np.argsort(order)] if batches else np.empty((0, 0), np.float32)
 
     def can_read(self, text: str) -> bool:
@@ -52,6 +53,10 @@ class Model:
     def _scripts(self) -> frozenset[str]:
         return readable_scripts(self.tokenizer.get_vocab())
 
+    def _batches(self, by_length: list[list[int]]) -> Iterator[list[list[int]]]:
+        """Texts of like length go together, which saves padding."""
+        return (by_length[start : start + BATCH] for start in range(0, len(by_length), BATCH))
+
     def _run(self, tokens: list[list[int]]) -> Vectors:
         ids = np.zeros((len(tokens), max(map(len, tokens))), np.int64)
         mask = np.zeros_like(ids)
@@ -59,9 +64,12 @@ class Model:
             ids[row, : len(each)], mask[row, : len(each)] = each, 1
         given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         states = self.session.run(None, {each.name: given[each.name] for each in self.session.get_inputs()})[0]
-        sums: Vectors = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
-        lengths: Vectors = np.linalg.norm(sums, axis=1, keepdims=True)
-        return (sums / lengths).astype(np.float32)
+        return of_length_one(np.einsum("btd,bt->bd", states, mask.astype(np.float32)))
+
+
+def of_length_one(vectors: Vectors) -> Vectors:
+    lengths: Vectors = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return (vectors / lengths).astype(np.float32)
 
 
 def tokens_within(tokenizer: Any, text: str, most: int) -> list[int]:
