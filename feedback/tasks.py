@@ -4,6 +4,7 @@ from feedback.coverage.gaps import due_bases, judge_gaps
 from feedback.coverage.uploads import check_uploads, drop_old_uploads, unfinished
 from feedback.evals.proposals import detect_pending, undetected
 from feedback.gaps.grouping.backfill import behind, catch_up
+from feedback.gaps.grouping.question_model import is_wanted, question_model
 from feedback.gaps.grouping.reports import group_pending, pending_reports
 from feedback.gaps.rerouting import due_projects, route_all_put_off, waits_for_model
 from feedback.gaps.weekly_digest import due_digests, queue_weekly_digests
@@ -23,6 +24,7 @@ JOBS = [
         every=3,
         cluster="grouping",
     ),
+    Job(name="load the question model", run=question_model, is_due=is_wanted, every=60, cluster="grouping"),
     Job(name="look for the sentence model", run=workers_model, is_due=waits_for_model, every=30, cluster="grouping"),
     Job(
         name="fetch the reranker", run=fetch_ranker, is_due=lambda: not why_ranker_is_off(), every=600, cluster="audits"

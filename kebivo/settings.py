@@ -25,6 +25,11 @@ KEEP_DAYS = {
 KEEP_CONVERSATIONS_DAYS = environment.whole_number("KEBIVO_KEEP_CONVERSATIONS_DAYS", 30)
 GRAPHS = environment.graphs("KEBIVO_GRAPHS")
 EMBEDDING_MODEL = environment.unless_off("KEBIVO_EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
+# Whoever has named a sentence model may have no internet, or questions in another language.
+QUESTION_MODEL = environment.unless_off(
+    "KEBIVO_QUESTION_MODEL",
+    "" if environment.text("KEBIVO_EMBEDDING_MODEL") else "sentence-transformers/all-mpnet-base-v2",
+)
 RERANK_MODEL = environment.unless_off_or_empty("KEBIVO_RERANK_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
 LLM_URL = environment.text("KEBIVO_LLM_URL")
 LLM_MODEL = environment.text("KEBIVO_LLM_MODEL")

@@ -41,7 +41,8 @@ class Place(NamedTuple):
 
 
 def matches_for(group: GapGroup, knowledge_base: KnowledgeBase) -> list[Match]:
-    model, vector = group.fingerprints.filter(is_lead=True).values_list("model", "vector").first() or ("", b"")
+    leads = group.fingerprints.filter(is_lead=True).values_list("search_model", "search_vector")
+    model, vector = leads.first() or ("", b"")
     return closest_passages(knowledge_base, group.question, model=model, vector=bytes(vector))
 
 

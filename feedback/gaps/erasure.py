@@ -15,7 +15,7 @@ from kebivo.nlp.normalisation import normalise, normalise_typography
 
 TEXTS = ("correction", "source_reference", "previous_answer", "context", "conversation_id", "user_reference")
 BLANK_REPORT = {"question": REMOVED, "metadata": {}, "turns": [], **dict.fromkeys(TEXTS, "")}
-BLANK_WORDING = {"question": REMOVED, "model": NO_MODEL, "vector": b""}
+BLANK_WORDING = {"question": REMOVED, "model": NO_MODEL, "vector": b"", "search_model": "", "search_vector": b""}
 
 
 def blank_quotes(group_ids: list[UUID]) -> None:

@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from feedback.gaps.admin.actions import GAP_ACTIONS, MergeTicked
 from feedback.gaps.admin.charts import PERIOD_FILTERS
 from feedback.gaps.closest_notes import name_notes
+from feedback.gaps.grouping.question_model import grouping_notice
 from feedback.gaps.merging import similar_groups
 from feedback.gaps.models import MERGED, MOST_ASKED, EventType, GapGroup, GroupChange
 from kebivo.console.access import may_act, person, posted
@@ -24,7 +25,6 @@ from kebivo.console.panels import HOME, Panel, register_panel
 from kebivo.console.work_actions import Comment
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.core.links import console_path
-from kebivo.core.llm.embeddings import model_problem
 from kebivo.core.models import Project
 from kebivo.core.models.work_items import is_awake
 from kebivo.lib.errors import Refusal
@@ -117,7 +117,7 @@ class GapAdmin(WorkAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         is_wanted = Project.objects.filter(grouping=Project.Grouping.SIMILAR).exists()
-        return super().changelist_view(request, {"model_problem": model_problem() if is_wanted else ""})
+        return super().changelist_view(request, {"model_problem": grouping_notice() if is_wanted else ""})
 
     def item_view(self, request: HttpRequest, item: GapGroup) -> HttpResponse:
         """A link in an old mail leads to the group that this one has become part of."""
@@ -143,7 +143,7 @@ class GapAdmin(WorkAdmin):
             "has_more_wordings": len(wordings) > WORDINGS_SHOWN,
             "similar": similar_groups(item, person(request)),
             "cause": causes[-1] if causes else None,
-            "model_problem": model_problem() if item.project.grouping == Project.Grouping.SIMILAR else "",
+            "model_problem": grouping_notice() if item.project.grouping == Project.Grouping.SIMILAR else "",
         }
 
     @admin.display(description="question", ordering="question")

@@ -1,49 +1,59 @@
 """Gives vectors to the wordings that came while there was no model, or another one."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from feedback.gaps.grouping.fingerprints import NO_MODEL
+from feedback.gaps.grouping.question_model import QuestionModel, question_model, question_model_name
+from feedback.gaps.grouping.renewing import BATCH_SIZE, VECTORS, outdated, renew_some, renew_some_for_search
 from feedback.gaps.grouping.reports import lock_project
 from feedback.gaps.merging import merge_groups
 from feedback.gaps.models import UNFINISHED, Fingerprint, GapGroup, GroupChange, Routing
 from feedback.gaps.rerouting import route_put_off
 from kebivo.core.bulk import update_rows
-from kebivo.core.llm.embeddings import model_problem, workers_model
 from kebivo.core.models import Project
 
-BATCH_SIZE = 100
-"""Small, since new reports wait for the same worker."""
+
+class Behind(NamedTuple):
+    work: Callable[[Project, QuerySet[Fingerprint], QuestionModel], None]
+    project: Project
+    wordings: QuerySet[Fingerprint]
 
 
-def behind() -> QuerySet[Fingerprint] | None:
-    """One project's wordings from one other model. It steps through the index's few names, and scans nothing."""
-    if model_problem():
+def behind() -> Behind | None:
+    """Another model's vectors come first, so that a wording which has waited is compared with all the others."""
+    if not (wanted := question_model_name()):
         return None
     for project in Project.objects.filter(grouping=Project.Grouping.SIMILAR):
-        wordings = Fingerprint.objects.filter(project=project)
-        names = wordings.order_by("model").values_list("model", flat=True)
-        name = names.first()
-        while name in (settings.EMBEDDING_MODEL, NO_MODEL):
-            name = names.filter(model__gt=name).first()
-        if name is not None:
-            return wordings.filter(model=name)
+        if (wordings := outdated(project, wanted)) is not None:
+            return Behind(renew_some, project, wordings)
+        if (waiting := Fingerprint.objects.filter(project=project, model="")).exists():
+            return Behind(_compare_some, project, waiting)
+        if (wordings := outdated(project, settings.EMBEDDING_MODEL, column="search_model")) is not None:
+            return Behind(renew_some_for_search, project, wordings)
     return None
 
 
 def catch_up() -> None:
+    # The model comes first: what is behind depends on which one could be loaded.
+    if (model := question_model()) and (due := behind()):
+        due.work(due.project, due.wordings, model)
+
+
+def _compare_some(project: Project, waiting: QuerySet[Fingerprint], model: QuestionModel) -> None:
     """Only a group that was never compared, and that nobody has touched, is merged into another."""
     from feedback.gaps.grouping.matching import Matcher
 
-    model, waiting = workers_model(), behind()
-    if not model or waiting is None or not (found := list(waiting.order_by("serial", "pk")[:BATCH_SIZE])):
+    if not (found := list(waiting.order_by("serial", "pk")[:BATCH_SIZE])):
         return
     # First, so that a rewording has the owner that it will keep when it is weighed for a merge.
-    route_put_off(found[0].project, model, only={each.group_id for each in found})
-    matcher = Matcher(found[0].project_id, model, {each.digest: each.question for each in found})
+    route_put_off(project, model.for_search, only={each.group_id for each in found})
+    matcher = Matcher(project.pk, model, {each.digest: each.question for each in found})
     with transaction.atomic():
-        lock_project(found[0].project_id)
+        lock_project(project.pk)
         wordings = list(waiting.filter(pk__in=[each.pk for each in found]).order_by("serial", "pk"))
         own = {each.group_id for each in wordings}
         groups = GapGroup.objects.filter(pk__in=matcher.read_candidates() | own, status__in=UNFINISHED).in_bulk()
@@ -51,14 +61,14 @@ def catch_up() -> None:
         changes = GroupChange.objects.filter(group=OuterRef("pk")).exclude(kind__in=arrival, actor=None)
         untouched = set(GapGroup.objects.filter(~Exists(changes), pk__in=own).values_list("pk", flat=True))
         for each in wordings:
-            may_move = not each.model and each.is_lead and each.group_id in untouched and each.group_id in groups
+            may_move = each.is_lead and each.group_id in untouched and each.group_id in groups
             joins = matcher.group_for(each.digest, each.question, groups.keys() - {each.group_id}) if may_move else None
             if joins and not _would_spread(groups[each.group_id], groups[joins]):
                 merge_groups(groups.pop(each.group_id), into=groups[joins], by=None)
                 untouched.discard(joins)
                 each.group_id, each.is_lead = joins, False
             matcher.place(each)
-        update_rows(wordings, ["model", "serial", "vector"])
+        update_rows(wordings, VECTORS)
         matcher.save_likenesses()
 
 

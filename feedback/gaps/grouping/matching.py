@@ -6,10 +6,11 @@ from uuid import UUID
 
 import numpy as np
 
-from feedback.gaps.grouping.similarity import ALIKE_AT, JOINS_AT, NEIGHBOURS, Neighbour, group_to_join
+from feedback.gaps.grouping.question_model import QuestionModel
+from feedback.gaps.grouping.similarity import NEIGHBOURS, Neighbour, group_to_join
 from feedback.gaps.models import Fingerprint, Likeness
 from kebivo.core.bulk import upsert_rows
-from kebivo.nlp.embeddings import Model, packed, unpacked
+from kebivo.nlp.embeddings import packed, unpacked
 from kebivo.nlp.nearest_neighbours import Matrix
 
 LIKENESSES = 3
@@ -33,18 +34,21 @@ stored_vectors = lru_cache(maxsize=50)(_Stored)
 
 
 class Matcher:
-    def __init__(self, project_id: UUID, model: Model, questions: dict[str, str]) -> None:
+    def __init__(self, project_id: UUID, model: QuestionModel, questions: dict[str, str]) -> None:
         """`questions` are by their digests."""
         self.model, self.stored = model.name, stored_vectors(project_id, model.name)
         self.places = {digest: place for place, digest in enumerate(questions)}
         self.questions = list(questions.values())
-        self.vectors = model.embed(self.questions)
-        self.can_read = model.can_read
-        self.unread = {place for place, question in enumerate(questions.values()) if not model.can_read(question)}
+        self.thresholds, self.can_read = model.thresholds, model.encoder.can_read
+        self.vectors = model.encoder.embed(self.questions)
+        self.search_model = model.for_search.name
+        is_one_model = model.for_search is model.encoder
+        self.search_vectors = self.vectors if is_one_model else model.for_search.embed(self.questions)
+        self.unread = {place for place, question in enumerate(questions.values()) if not self.can_read(question)}
         self.among = self.vectors @ self.vectors.T
         self.stored.read_new()
         self.searched = self.stored.matrix.size
-        self.hits = self.stored.matrix.nearest(self.vectors, least=ALIKE_AT, most=NEIGHBOURS)
+        self.hits = self.stored.matrix.nearest(self.vectors, least=self.thresholds.alike_at, most=NEIGHBOURS)
         self.wordings: dict[int, Fingerprint] = {}
         self.leads: dict[UUID, Fingerprint] = {}
         self.placed: dict[int, Fingerprint] = {}
@@ -52,9 +56,13 @@ class Matcher:
     def read_candidates(self) -> set[UUID]:
         """Call it under the project's lock. Returns the groups that may be joined."""
         self.stored.read_new()
-        later = self.stored.matrix.nearest(self.vectors, least=ALIKE_AT, most=NEIGHBOURS, start=self.searched)
+        later = self.stored.matrix.nearest(
+            self.vectors, least=self.thresholds.alike_at, most=NEIGHBOURS, start=self.searched
+        )
         self.hits = [sorted(a + b, reverse=True)[:NEIGHBOURS] for a, b in zip(self.hits, later, strict=True)]
-        close = {self.stored.ids[row] for hits in self.hits for cosine, row in hits if cosine >= JOINS_AT}
+        close = {
+            self.stored.ids[row] for hits in self.hits for cosine, row in hits if cosine >= self.thresholds.joins_at
+        }
         wordings = Fingerprint.objects.only("group", "question", "vector", "is_lead", "model")
         self.wordings = {each.pk: each for each in wordings.filter(pk__in=close) if each.model == self.model}
         self.leads = {each.group_id: each for each in self.wordings.values() if each.is_lead}
@@ -69,7 +77,9 @@ class Matcher:
         if place in self.unread:
             return None
         stored = [(cosine, self.wordings.get(self.stored.ids[row])) for cosine, row in self.hits[place]]
-        closest = sorted([*stored, *self._in_batch(place, JOINS_AT)], key=lambda pair: -pair[0])[:NEIGHBOURS]
+        closest = sorted([*stored, *self._in_batch(place, self.thresholds.joins_at)], key=lambda pair: -pair[0])[
+            :NEIGHBOURS
+        ]
         return group_to_join(
             question,
             (
@@ -77,6 +87,7 @@ class Matcher:
                 for cosine, each in closest
                 if each and each.group_id in joinable and self.can_read(each.question)
             ),
+            self.thresholds,
         )
 
     def _in_batch(self, place: int, least: float) -> list[tuple[float, Fingerprint]]:
@@ -93,6 +104,7 @@ class Matcher:
         place = self.places[wording.digest]
         self.placed[place] = wording
         wording.model, wording.vector = self.model, packed(self.vectors[place])
+        wording.search_model, wording.search_vector = self.search_model, packed(self.search_vectors[place])
         wording.serial = self.stored.serial + len(self.placed)
         if wording.is_lead:
             self.leads[wording.group_id] = wording
@@ -103,6 +115,6 @@ class Matcher:
         for place, wording in self.placed.items():
             if wording.is_lead and place not in self.unread:
                 close = [(cosine, self.stored.ids[row]) for cosine, row in self.hits[place]]
-                close += [(cosine, other.pk) for cosine, other in self._in_batch(place, ALIKE_AT)]
+                close += [(cosine, other.pk) for cosine, other in self._in_batch(place, self.thresholds.alike_at)]
                 rows += [(wording.pk, other, cosine) for cosine, other in sorted(close, reverse=True)[:LIKENESSES]]
         upsert_rows(Likeness, ("one_id", "other_id", "cosine"), rows, unique=2)

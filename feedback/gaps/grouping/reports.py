@@ -14,6 +14,8 @@ from feedback.gaps.closest_notes import Search, notes_to_route_by, search_notes,
 from feedback.gaps.found import mark_repeats
 from feedback.gaps.grouping.batch import Batch
 from feedback.gaps.grouping.fingerprints import VERSIONS, fingerprint, first_fingerprint
+from feedback.gaps.grouping.question_model import question_model
+from feedback.gaps.grouping.renewing import renew_if_few
 from feedback.gaps.models import EventType, Fingerprint, GapGroup, Report
 from feedback.gaps.rules import router_of
 from kebivo.core.agents.probes import Probes
@@ -128,12 +130,14 @@ def _prepare(project: Project, reports: list[Report], get_model: "Callable[[], M
     for report, digest in zip(reports, digests, strict=True):
         if digest not in known and router.route(report.tags, report.event_type).is_fallback:
             subjects.setdefault(digest, subject_of_report(report.question, report.correction))
-    embedded = dict(zip(matcher.questions, matcher.vectors, strict=True)) if matcher else {}
+    embedded = dict(zip(matcher.questions, matcher.search_vectors, strict=True)) if matcher else {}
     return _Prepared(matcher, search_notes(knowledge_base, subjects, get_model() if subjects else None, embedded))
 
 
 def _matcher(project: Project, reports: list[Report], get_model: "Callable[[], Model | None]") -> "Matcher | None":
-    if project.grouping != Project.Grouping.SIMILAR or not (model := get_model()):
+    if project.grouping != Project.Grouping.SIMILAR or not (sentence_model := get_model()):
+        return None
+    if not (model := question_model(sentence_model)) or not renew_if_few(project, model, most=BATCH_SIZE):
         return None
     from feedback.gaps.grouping.matching import Matcher
 

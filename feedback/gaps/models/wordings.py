@@ -23,14 +23,22 @@ class Fingerprint(models.Model):
     is_lead = models.BooleanField(default=False)
     """It opened its group, and others join only if they are close to it too."""
     model = models.CharField(max_length=500, blank=True)
-    """The sentence model that made `vector`; empty until one has."""
+    """The question model that made `vector`; empty until one has."""
     serial = models.PositiveBigIntegerField(default=0)
     """Counts the project's vectors, so that a process can read just the ones that it lacks."""
     vector = models.BinaryField(default=b"")
+    """To compare it with other wordings, and never with notes."""
+    search_model = models.CharField(max_length=500, blank=True, db_default="")
+    """The sentence model that made `search_vector`."""
+    search_vector = models.BinaryField(default=b"", db_default=b"")
+    """To compare it with notes."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "version", "digest"], name="one_group_per_wording")]
-        indexes = [models.Index(fields=["project", "model", "serial"], name="wordings_by_model")]
+        indexes = [
+            models.Index(fields=["project", "model", "serial"], name="wordings_by_model"),
+            models.Index(fields=["project", "search_model"], name="wordings_by_search_model"),
+        ]
 
     def __str__(self) -> str:
         return self.digest

@@ -10,13 +10,15 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 from uuid import UUID
 
 from django.utils import timezone
 from rest_framework.serializers import ValidationError
 
 from feedback.gaps.closest_notes import notes_to_route_by
+from feedback.gaps.grouping.question_model import question_model
+from feedback.gaps.grouping.renewing import renew_if_few
 from feedback.gaps.grouping.reports import BATCH_SIZE, group_imported
 from feedback.gaps.intake import new_report
 from feedback.gaps.models import EventType, Report
@@ -28,12 +30,17 @@ from feedback.gaps.transfer.repeats import Repeats, digest, is_shortened
 from feedback.gaps.transfer.rows import Row, column_name, read_rows
 from kebivo.api.errors import field_errors
 from kebivo.core.blanking import REMOVED
-from kebivo.core.llm.embeddings import NoModel, load_model
+from kebivo.core.llm.embeddings import NoModel, load_model, question_problem
 from kebivo.core.models import Project
 from kebivo.lib.dates import AmbiguousDate, NotADate, parse_moment
 from kebivo.lib.errors import Refusal
 from knowledge.search.readiness import read_now
 
+if TYPE_CHECKING:
+    from kebivo.nlp.embeddings import Model
+
+MOST_RENEWED = 10_000
+"""Of another model's vectors, before an import. More would hold it up for longer than a few minutes."""
 MOST_PROBLEMS = 1_000
 NOTES_UNREAD = "The notes of {} haven't all been read yet. What no rule matches is with the fallback until they are."
 SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
@@ -100,6 +107,8 @@ def _store(
         model = load_model() if notes or maker.project.grouping == Project.Grouping.SIMILAR else None
     except NoModel as error:
         model, result.model_problem = None, str(error)
+    if model and maker.project.grouping == Project.Grouping.SIMILAR:
+        result.remarks += _ready_to_group(maker.project, model)
     if notes and not read_now(notes, model):
         result.remarks.append(NOTES_UNREAD.format(notes))
     settled, done = _settled(rows, maker, result), 0
@@ -111,6 +120,16 @@ def _store(
         done += len(batch)
         result.known = done - result.added - result.left_out
         progress(done, maker.layout.total)
+
+
+def _ready_to_group(project: Project, sentence_model: "Model") -> list[str]:
+    """Waits for the question model as a worker wouldn't. Returns what the person should know."""
+    model = question_model(sentence_model, patience=600)
+    if model and not renew_if_few(project, model, most=MOST_RENEWED):
+        return ["Earlier questions wait for a new model. These were grouped by wording; a worker catches up later."]
+    if not (problem := question_problem()):
+        return []
+    return [f"{problem} Questions were grouped by {'a smaller model' if model else 'wording'}."]
 
 
 def _settled(

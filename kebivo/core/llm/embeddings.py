@@ -1,4 +1,4 @@
-"""Loads the sentence model and the reranker once for each process. Workers and commands do, never the web server."""
+"""Loads each local model once for each process. Workers and commands do, never the web server."""
 
 import logging
 import threading
@@ -101,6 +101,26 @@ def workers_model() -> "Model | None":
     if Installation.objects.exclude(model_problem=problem).exists():
         Installation.objects.update(model_problem=problem)
     return model
+
+
+def own_question_model(*, patience: float) -> "Model | None":
+    """None where it is off. Where it can't be had, it also leaves word for the console."""
+    if not settings.QUESTION_MODEL:
+        return None
+    model: Model | None
+    try:
+        model, problem = _load("question model", "kebivo.nlp.mpnet:MPNet", settings.QUESTION_MODEL, patience), ""
+    except NoModel as error:
+        model, problem = None, str(error)
+    if Installation.objects.exclude(question_problem=problem).exists():
+        Installation.objects.update(question_problem=problem)
+    return model
+
+
+def question_problem() -> str:
+    if not settings.QUESTION_MODEL:
+        return ""
+    return Installation.objects.values_list("question_problem", flat=True).first() or ""
 
 
 def model_problem() -> str:

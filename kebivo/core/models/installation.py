@@ -10,6 +10,8 @@ class Installation(models.Model):
     welcome_digest = models.CharField(max_length=64, blank=True)
     model_problem = models.TextField(blank=True)
     """Why the worker has no sentence model."""
+    question_problem = models.TextField(blank=True, db_default="")
+    """Why it has no question model."""
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
