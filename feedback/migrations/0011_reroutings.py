@@ -1,8 +1,9 @@
 import django.db.models.deletion
 import django.utils.timezone
-import kebivo.core.ids
 from django.conf import settings
 from django.db import migrations, models
+
+import kebivo.core.ids
 
 
 class Migration(migrations.Migration):

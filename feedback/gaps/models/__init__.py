@@ -8,14 +8,18 @@ from feedback.gaps.models.reroutings import ReroutedGap, Rerouting
 from feedback.gaps.models.routings import PutOffRouting, Routing
 from feedback.gaps.models.rules import Rule
 from feedback.gaps.models.wordings import Fingerprint, Likeness, MatchMethod
+from feedback.gaps.models.work import AgentShare, Cause, GapWork, Work, work_of
 
 __all__ = [
     "MERGED",
     "MOST_ASKED",
     "UNFINISHED",
+    "AgentShare",
+    "Cause",
     "EventType",
     "Fingerprint",
     "GapGroup",
+    "GapWork",
     "GroupChange",
     "GroupTag",
     "Likeness",
@@ -27,4 +31,6 @@ __all__ = [
     "Rerouting",
     "Routing",
     "Rule",
+    "Work",
+    "work_of",
 ]

@@ -13,6 +13,7 @@ from feedback.gaps.models.history import GroupChange
 from feedback.gaps.models.listeners import Listener
 from feedback.gaps.models.routings import Routing
 from feedback.gaps.models.wordings import Fingerprint
+from feedback.gaps.models.work import AgentShare, Work
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project, Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
@@ -55,6 +56,14 @@ class GapGroupQuerySet(WorkQuerySet["GapGroup"]):
 
     def waiting(self) -> Self:
         return self.unfinished().filter(is_awake())
+
+    def about_note(self, note_id: int) -> Self:
+        """The open ones whose work lies in this note."""
+        return self.unfinished().filter(work__note=note_id)
+
+    def with_work(self, kind: str) -> Self:
+        is_unchecked = models.Q(work=None) if kind == Work.LOOK else models.Q(pk__in=[])
+        return self.unfinished().filter(models.Q(work__kind=kind) | is_unchecked)
 
     def untold(self, destination_ids: Collection[int]) -> Self:
         told = Listener.objects.filter(group=models.OuterRef("pk"), destination__in=destination_ids)
@@ -189,7 +198,11 @@ class GapGroup(WorkItem):
 
     def routed_team_ids(self) -> set[int]:
         """The teams that own it, unless it has been handed over."""
-        return set(self.routings().exclude(team=None).values_list("team", flat=True).distinct())
+        routed = self.routings().exclude(team=None).values_list("team", flat=True)
+        return set(routed.union(self.agent_shares().values_list("team", flat=True)))
+
+    def agent_shares(self) -> "models.QuerySet[AgentShare]":
+        return AgentShare.objects.filter(wording__group=self)
 
     def destination_ids(self, *, weekly: bool) -> set[int]:
         """Those that its reports were routed to. After a hand-over, not the ones that were chosen for another team."""
