@@ -20,11 +20,11 @@ class Work(models.TextChoices):
 
 
 class Cause(models.TextChoices):
-    UNCOVERED = "uncovered", "No note seems to cover this"
+    UNCOVERED = "uncovered", "No note covers this"
     STALE = "stale", "The note is stale"
     CONFLICT = "conflict", "Notes disagree"
     DISPUTED = "disputed", "A user disputes what the note says"
-    MISSED = "missed", "A note seems to cover it, and the agent missed it"
+    MISSED = "missed", "A note covers it, and the agent missed it"
     UNSURE = "unsure", "Kebivo can't tell whether the notes answer this"
     ANSWERED = "answered", "The agent answers it now"
     UNCHECKED = "unchecked", "It hasn't been checked against today's notes"
@@ -42,7 +42,7 @@ WORK_FOR = {
 
 
 class GapWork(models.Model):
-    """A gap that the worker hasn't reached has none, and `work_of` stands in. It copies no question and names nobody."""
+    """A gap has none until the worker reaches it, so ask `work_of`. It copies no question and names nobody."""
 
     group = models.OneToOneField("feedback.GapGroup", models.CASCADE, primary_key=True, related_name="work")
     kind = models.CharField(max_length=10, choices=Work, default=Work.LOOK)
@@ -62,6 +62,9 @@ class GapWork(models.Model):
     gap_stamp = models.TextField(blank=True)
     priority = models.FloatField(null=True)
     """Of its row in Write next. It only chooses which gaps of a long backlog are read."""
+    people = models.PositiveIntegerField(null=True)
+    demand = models.FloatField(null=True)
+    """These two stand in for its reports, where those are too many for a page to read."""
 
     class Meta:
         indexes = [models.Index(fields=["-priority"], name="work_by_priority")]
