@@ -31,7 +31,7 @@ from knowledge.sources.base import Listing, Original, Source
 
 BATCH = 4_000
 TEXT_BATCH, TEXT_BATCH_CHARACTERS = 1_000, 20_000_000
-PLACING = ("stamp", "team_id", "targets", "address", "edit_address")
+PLACING = ("stamp", "team_id", "targets", "leads", "address", "edit_address")
 """The columns that can change while a note's text stays the same."""
 COLUMNS = ("knowledge_base_id", "path", "content_id", "parsed", "title", "status", "owner", "updated", *PLACING)
 
@@ -43,6 +43,7 @@ class Stored(NamedTuple):
     stamp: str
     team_id: int | None
     targets: str
+    leads: str
     address: str
     edit_address: str
 
@@ -167,7 +168,8 @@ class Index:
         fresh, touched = [], []
         for path, links in self.links.items():
             stamp, targets = self.listing.watched[path], path_list(*sorted(links.targets))
-            placing = (stamp, self.team_id(path), targets, *self.original_of(path))
+            leads = orjson.dumps(links.leads).decode() if links.leads else ""
+            placing = (stamp, self.team_id(path), targets, leads, *self.original_of(path))
             if reading := self._read.get(path):
                 title, status, owner, updated, *_ = self.facts[path]
                 content = (reading.digest, reading.parsed.decode(), title, status, owner)
@@ -180,7 +182,7 @@ class Index:
         for start in range(0, max(len(fresh), len(touched), len(gone)), BATCH):
             with transaction.atomic():
                 upsert_rows(Note, COLUMNS, fresh[start : start + BATCH], unique=2)
-                update_rows(touched[start : start + BATCH], ["stamp", "team", "targets", "address", "edit_address"])
+                update_rows(touched[start : start + BATCH], [name.removesuffix("_id") for name in PLACING])
                 Note.objects.filter(pk__in=gone[start : start + BATCH]).delete()
         replaced = [
             row.content_id for path, row in self._stored.items() if path in self._read or path not in self.notes

@@ -236,6 +236,8 @@ class Note(models.Model):
     edit_address = models.TextField(db_default="", default="")
     targets = models.TextField()
     """The paths of the notes that it links to, as `path_list` writes them."""
+    leads = models.TextField(db_default="", default="")
+    """As JSON: from each link's target, to the path and the fragment that it leads to."""
     parsed = models.TextField()
     """A ParsedNote as JSON."""
 
@@ -330,6 +332,12 @@ class Passage(models.Model):
 
     def __str__(self) -> str:
         return self.heading
+
+    @property
+    def quoted(self) -> str:
+        from knowledge.formats.markdown.dialects import as_quoted
+
+        return as_quoted(self.text)
 
 
 def text_digest(content_id: str | None) -> str:

@@ -1,12 +1,14 @@
 from typing import Any
 
 import orjson
+from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from kebivo.console.access import person
 from kebivo.console.bases import OwnedAdmin
@@ -14,14 +16,36 @@ from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
 from kebivo.lib.text import count
-from knowledge.formats.markdown.blocks import blocks_of
 from knowledge.formats.markdown.note import ParsedNote
 from knowledge.metadata import is_written_as_markdown
 from knowledge.models import Note, NoteText, path_list
+from knowledge.note_pages import links_for
 
 LINKS_SHOWN = 200
-TEXT_SHOWN = 50_000
-HEAVY = ("parsed", "targets")
+HEAVY = ("parsed", "targets", "leads")
+
+
+class WhereForm(forms.Form):
+    """What isn't valid is left out, and the note is shown from its start."""
+
+    line = forms.IntegerField(required=False, min_value=1)
+    part = forms.IntegerField(required=False, min_value=1)
+
+
+def _shown_text(request: HttpRequest, note: Note, *, is_markdown: bool, is_readable: bool) -> dict[str, Any]:
+    """A note that was too much for the parser is shown as it is written."""
+    from knowledge.rendering.html import render
+    from knowledge.rendering.parts import markdown_of, part_of
+
+    where = WhereForm(request.GET)
+    where.is_valid()
+    line, number = where.cleaned_data.get("line") or 0, where.cleaned_data.get("part") or 1
+    text = NoteText.objects.filter(pk=note.content_id).values_list("text", flat=True).first() or ""
+    part = part_of(text, number=number, line=line)
+    if not is_readable:
+        return {"part": part}
+    html = render(markdown_of(part, line=line), address_of=links_for(note, person(request)), has_templates=is_markdown)
+    return {"part": part, "html": mark_safe(html)}
 
 
 @admin.register(Note)
@@ -46,15 +70,12 @@ class NoteAdmin(ItemPage, OwnedAdmin):
         }
         linked = [note.pk for group in links.values() for note in group]
         parsed = ParsedNote._make(orjson.loads(item.parsed))
-        text = NoteText.objects.filter(pk=item.content_id).values_list("text", flat=True).first() or ""
         is_markdown = is_written_as_markdown(item.path, holds_pages=item.knowledge_base.holds_pages)
         return {
             "fields": parsed.fields,
             "has_front_matter": is_markdown or parsed.fields,
             "unreadable": parsed.unreadable,
-            "text": text,
-            "blocks": None if is_markdown else list(blocks_of(text[:TEXT_SHOWN])),
-            "text_shown": TEXT_SHOWN,
+            **_shown_text(request, item, is_markdown=is_markdown, is_readable=not parsed.unreadable),
             "age": self.last_change(item),
             "links": links,
             "links_shown": LINKS_SHOWN,

@@ -27,11 +27,18 @@ class Followed:
     """Links to other websites aren't among them."""
     targets: set[str] = field(default_factory=set)
     """The notes that it links to."""
+    leads: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """From each target as written, to the note and the fragment that it leads to."""
     broken: list[Broken] = field(default_factory=list)
     unchecked: list[tuple[str, Unchecked]] = field(default_factory=list)
     """Each target as written, and why."""
     unread: dict[str, str] = field(default_factory=dict)
     """From a target whose anchor was not looked for, to the note that can't be read. Empty for any other file."""
+
+    def add_lead(self, target: str, notes: list[str], fragment: str) -> None:
+        self.targets.update(notes)
+        if notes and not target.startswith("#"):
+            self.leads[target] = (notes[0], fragment)
 
 
 def follow_links(sites: Sites) -> dict[str, Followed]:
@@ -117,7 +124,7 @@ class _Follower:
             elif not found:
                 followed.broken.append(link)
             else:
-                followed.targets.update(self._notes_among(found))
+                followed.add_lead(target, self._notes_among(found), fragment)
                 if fragment:
                     self._check_fragment(path, found, fragment, link, followed)
         followed.targets.discard(path)
@@ -164,7 +171,7 @@ class _Follower:
         else:
             self.worked[site, style] += 1
             notes = self._notes_among(found)
-            followed.targets.update(notes)
+            followed.add_lead(link.target, notes, fragment)
             if fragment and notes and all(map(is_markdown_name, found)):
                 self._check_anchor(path, found, fragment, link, followed)
             elif fragment:

@@ -26,13 +26,13 @@ def without_explicit_id(heading: str) -> str:
     return _EXPLICIT_ID.sub("", heading) if "{" in heading else heading
 
 
-def heading_keys(headings: list[str]) -> list[str]:
+def heading_keys(headings: list[str], *, one_each: bool = False) -> list[str]:
     keys = []
     seen: dict[str, int] = {}
     for heading in headings:
         key = anchor_key(without_explicit_id(heading).lstrip("^"))
         forms = [key]
-        if not key.isascii():  # Python-Markdown drops what isn't ASCII
+        if not (one_each or key.isascii()):  # Python-Markdown drops what isn't ASCII
             forms.append(key.encode("ascii", "ignore").decode())
         for form in forms:
             if form in seen:  # a repeated heading is numbered

@@ -31,24 +31,31 @@ _CODE_TAG = re.compile(rb"\{(?:\{[<%]|%-?)\s*(highlight|codeblock|mermaid|math|k
 _TARGET_START = re.compile(rb"""(?:\]\(\s*|\]:[ \t]*|\b(?:href|src)=["']?)[^\s()"']*\Z""")
 _TARGET_MIDDLE = re.compile(rb"""[^\s()"']*""")
 _PACKED = re.compile(r"\{\{((?:[0-9a-f]{2})+)\}\}")
+_STAND_INS = re.compile(r"\{\{(?:[0-9a-f]{2})*\}\}(?:\s*\{\{\}\})*")
 # In a formula, f[n](t) is no link. Editors also escape plain brackets so, and what those hold is text.
 _FORMULA = re.compile(rb"\]\([^./#()]*\)|\[\[")
 # Azure DevOps and other wikis give a picture's size after its path: ![](plan.png =500x250)
 _IMAGE_SIZE = re.compile(r"(?<=\S) =(?:\d+%?x\d*%?|x\d+)\)")
 
 
-def as_commonmark(body: str) -> str:
+def as_commonmark(body: str, *, packs_templates: bool = False) -> str:
+    """A template expression becomes TEMPLATE, unless it is packed for `as_written`, as one in a link always is."""
     # Looking for one character first is many times quicker than looking for three.
     if any(mark in body and mark * 3 in body for mark in "!?="):
         body = _unindent_containers(body)
     if "%" in body or "{" in body or "\\" in body:
-        body = _hide_comments_and_templates(body)
+        body = _hide_comments_and_templates(body, packs_all=packs_templates)
     return _IMAGE_SIZE.sub(")", body) if " =" in body else body
 
 
 def as_written(target: str) -> str:
     """A link's target with its template expressions, which were packed so that CommonMark would take it for one."""
     return _PACKED.sub(lambda packed: bytes.fromhex(packed[1]).decode(errors="replace"), target)
+
+
+def as_quoted(text: str) -> str:
+    """A passage for a person to read, with a sign for what each template expression would have put there."""
+    return _STAND_INS.sub("[…]", text)
 
 
 def _unindent_containers(body: str) -> str:
@@ -86,7 +93,7 @@ def span_end(spans: list[tuple[int, int]], position: int) -> int:
     return spans[index][1] if index >= 0 and position < spans[index][1] else 0
 
 
-def _hide_comments_and_templates(body: str) -> str:
+def _hide_comments_and_templates(body: str, *, packs_all: bool) -> str:
     data = body.encode()
     if not _OPENER.search(data):
         return body
@@ -100,7 +107,7 @@ def _hide_comments_and_templates(body: str) -> str:
             continue
         if end := _end_of(data, opener):
             stand_in = TEMPLATE if is_expression else b""
-            if is_target:
+            if is_target or (is_expression and packs_all):
                 stand_in = b"{{%s}}" % data[start:end].hex().encode()
             parts += [data[done:start], stand_in, b"\n" * data.count(b"\n", start, end)]
             done, at, was_target = end, end, is_target
