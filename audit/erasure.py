@@ -17,6 +17,7 @@ from audit.models import (
     Finding,
     Fix,
     PostedEvent,
+    Recheck,
     TestResult,
     WaitingReply,
     WrittenTest,
@@ -38,6 +39,7 @@ def forget_groups(group_ids: Collection[UUID]) -> None:
     # There may be more groups than a query can name, and few have a copy, so each set is narrowed in Python first.
     wanted = set(group_ids)
     Asking.objects.filter(group__in=wanted.intersection(Asking.objects.values_list("group", flat=True))).delete()
+    Recheck.objects.filter(group__in=wanted.intersection(Recheck.objects.values_list("group", flat=True))).delete()
     tested = wanted.intersection(Fix.objects.values_list("group", flat=True))
     emptied = GapGroup.objects.filter(pk__in=tested, question=REMOVED)
     Fix.objects.filter(group__in=emptied).update(is_nightly=False)

@@ -7,7 +7,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from audit.erasure import BLANK_EVENT, BLANK_FINDING
-from audit.models import Asking, Finding, PostedEvent, TestResult, WaitingReply
+from audit.fixes.edits.queue import drop_old_edits
+from audit.models import Asking, Finding, PostedEvent, Recheck, TestResult, WaitingReply
 from kebivo.core.blanking import REMOVED, blank
 from kebivo.core.retention import MOST_DAYS
 
@@ -19,6 +20,7 @@ def drop_old_findings(before: datetime) -> None:
     blank(done.exclude(message=REMOVED), **BLANK_FINDING)
     blank(TestResult.objects.filter(run__started_at__lt=before).exclude(replies=[]), replies=[])
     Asking.objects.filter(asked_at__lt=before).delete()
+    Recheck.objects.filter(checked_at__lt=before).delete()
 
 
 def with_old_text() -> QuerySet[PostedEvent]:
@@ -26,6 +28,7 @@ def with_old_text() -> QuerySet[PostedEvent]:
 
 
 def drop_old_text() -> None:
+    drop_old_edits()
     while batch := list(with_old_text().values_list("pk", flat=True)[:5_000]):
         PostedEvent.objects.filter(pk__in=batch).update(**BLANK_EVENT)
     before = timezone.now() - TEXT_KEPT_FOR

@@ -2,6 +2,7 @@ from django.utils import timezone
 
 from audit.conversations.unanswered.pushed import quiet_conversations, search_quiet_conversations
 from audit.fixes.asking import attend_askings, unattended
+from audit.fixes.edits.queue import due_bases, unattended_agents
 from audit.on_request import due_requests, run_requested_audits
 from audit.retention import drop_old_text
 from audit.schedule import (
@@ -14,6 +15,19 @@ from audit.schedule import (
 )
 from kebivo.core.jobs.registry import Job, Sweep
 
+
+def check_edits() -> None:
+    from audit.fixes.edits import reading
+
+    reading.check_edits()
+
+
+def ask_after_edits() -> None:
+    from audit.fixes.edits import asking
+
+    asking.ask_agents()
+
+
 JOBS = [
     Job(
         name="search conversations",
@@ -22,6 +36,8 @@ JOBS = [
         every=5,
     ),
     Job(name="ask agents again", run=attend_askings, is_due=lambda: bool(unattended())),
+    Job(name="check gaps after edits", run=check_edits, is_due=lambda: bool(due_bases()), every=2, cluster="audits"),
+    Job(name="ask agents after edits", run=ask_after_edits, is_due=lambda: bool(unattended_agents()), every=2),
     Job(
         name="nightly audits",
         run=run_due_audits,

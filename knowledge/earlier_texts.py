@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from knowledge.documents import EarlierVersion
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 KEPT_FOR = timedelta(days=90)
 MOST_COMPARED = 50
 BATCH = 50
+
+notes_changed = Signal()
+"""Sent with the `knowledge_base` and the earlier `texts`, as they are stored. The index has the new ones soon after."""
 
 
 class EarlierTexts:
@@ -40,7 +45,10 @@ class EarlierTexts:
         """Before the index drops the texts that were replaced."""
         paths = iter(sorted(self._unsaved))
         while some := list(islice(paths, BATCH)):
-            EarlierText.objects.bulk_create(self._rows(some))
+            texts = list(self._rows(some))
+            with transaction.atomic():
+                EarlierText.objects.bulk_create(texts)
+                notes_changed.send(EarlierText, knowledge_base=self.knowledge_base, texts=texts)
         self._unsaved = set()
         drop_expired_texts()  # where cron runs the audit, there may be no worker to do it
 

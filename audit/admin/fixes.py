@@ -7,22 +7,25 @@ from typing import Any, NamedTuple
 from django import forms
 from django.utils import timezone
 
+from audit.admin.keeping_fixed import CHOOSE_AN_AGENT, KeepItFixed
 from audit.fixes.asking import agents_for, ask_again
-from audit.fixes.recording import fixes_of, keep_earlier_fix, record_fix, stop_nightly_check
+from audit.fixes.edits.agents import agent_of
+from audit.fixes.edits.offers import Offer, offers_for_gap
+from audit.fixes.prefilling import Suggestion, suggestion_for
+from audit.fixes.recording import fixes_of, stop_nightly_check
 from audit.fixes.suggesting import CAUSES, Place, Standing, cause_of, places_for, spot_of, standing_of
 from audit.models import Asking, Fix, TestResult
 from feedback.coverage.gaps import MOST_GAPS, why_gaps_go_unjudged
 from feedback.gaps.admin.actions import Resolve, SaveFix
 from feedback.gaps.models import GapGroup, GroupChange
-from kebivo.console.action_fields import STYLE, RowField, TextField, row_field
-from kebivo.console.actions import Action, Data, SubForm, data_for
+from kebivo.console.action_fields import RowField, row_field
+from kebivo.console.actions import Action, Data, data_for
 from kebivo.console.panels import Panel, register_panel
 from kebivo.core.models import Agent, Team, User
 from knowledge.models import KnowledgeBase, knowledge_base_for
 from knowledge.search.chunking import uncut
 
 NOTES_OFFERED = 300
-CHOOSE_AN_AGENT = "Choose the agent from the list."
 ASK_AGENT = "ask_agent"
 ANSWERS_ARE_CURRENT_FOR = timedelta(days=1)
 
@@ -77,66 +80,6 @@ class StopChecking(Action):
         stop_nightly_check(self.item, by=self.user, fix=self.cleaned_data["fix"])
 
 
-class KeepItFixed(SubForm):
-    template = "audit/fix_fields.html"
-
-    must_contain = TextField(
-        called="must contain",
-        label="A right answer must contain (one thing on each line)",
-        widget=forms.Textarea({**STYLE, "rows": 2}),
-    )
-    fix_note = TextField(
-        called="fix note",
-        label="The note that has the answer",
-        max_length=1000,
-        widget=forms.TextInput({**STYLE, "list": "notes", "autocomplete": "off"}),
-    )
-    agent = RowField(Agent, label="The agent to check", required=False, refusal=CHOOSE_AN_AGENT)
-    nightly = forms.BooleanField(label="Check this every night", required=False)
-
-    def __init__(self, panel: "FixPanel") -> None:
-        super().__init__(panel)
-        self.panel = panel
-        self.agents = panel.agents
-        if panel.fix and panel.fix.agent and panel.fix.agent not in panel.agents:  # whoever has the gap may keep it
-            self.agents = [*panel.agents, panel.fix.agent]
-        row_field(self, "agent").offer(self.agents)
-        if fix := panel.fix:
-            self.initial = {
-                "fix_note": fix.note_path,
-                "must_contain": "\n".join(fix.must_contain),
-                "agent": fix.agent_id,
-                "nightly": fix.is_nightly,
-            }
-
-    @classmethod
-    def is_in(cls, data: Data) -> bool:
-        """`agent` alone doesn't tell, since asking again may send one too."""
-        return "fix_note" in data
-
-    def clean_must_contain(self) -> list[str]:
-        lines = self.cleaned_data["must_contain"].split("\n")
-        return [line.strip() for line in lines if line.strip()]
-
-    def run(self) -> None:
-        data, earlier = self.cleaned_data, self.panel.fix
-        if earlier and "must_contain" not in self.data:  # the check's fields weren't shown, so it stays as it is
-            is_nightly = earlier.is_nightly and earlier.agent is not None
-            data |= {"must_contain": earlier.must_contain, "agent": earlier.agent, "nightly": is_nightly}
-        record_fix(
-            self.item,
-            by=self.user,
-            note=data["fix_note"],
-            must_contain=data["must_contain"],
-            agent=data["agent"],
-            is_nightly=data["nightly"],
-        )
-
-    @classmethod
-    def run_without_fields(cls, item: GapGroup) -> None:
-        keep_earlier_fix(item)
-
-
 @register_panel(GapGroup)
 class FixPanel(Panel):
     """One panel with two cards, because they and the sub-form need the same search, agents and fix."""
@@ -162,6 +105,21 @@ class FixPanel(Panel):
     @cached_property
     def agents(self) -> list[Agent]:
         return [] if self.user.is_read_only else agents_for(self.item, self.user)
+
+    @cached_property
+    def projects_agent(self) -> Agent | None:
+        return agent_of(self.item)
+
+    @cached_property
+    def offer(self) -> Offer | None:
+        """Of the recent edit that did the most for it."""
+        return next(iter(offers_for_gap(self.item, self.user)), None)
+
+    @cached_property
+    def suggestion(self) -> Suggestion:
+        match = self.places[0].match if self.places else None
+        closest = match.note if match and match.is_on_topic and self._may_see(match.note.team_id) else None
+        return suggestion_for(self.item, self.offer, closest)
 
     @cached_property
     def fixes(self) -> list[Fix]:
@@ -199,7 +157,8 @@ class FixPanel(Panel):
         return self.user.team_ids()
 
     def context(self) -> dict[str, Any]:
-        return {"where": self._where(), "proof": self._proof(), "may_act": not self.user.is_read_only}
+        offer = self.offer if self.offer and self.offer.good else None
+        return {"where": self._where(), "proof": self._proof(), "offer": offer, "may_act": not self.user.is_read_only}
 
     def note_paths(self) -> list[str]:
         """What the sub-form suggests, the closest notes first."""

@@ -3,6 +3,7 @@
 from audit.models.activity import CheckState, Position, PostedEvent, WaitingReply
 from audit.models.behaviour import BehaviourTest, TestResult
 from audit.models.conflicts import JudgedPair
+from audit.models.edits import AskedToday, NoteEdit, Recheck
 from audit.models.findings import (
     AuditRequest,
     Clock,
@@ -13,11 +14,12 @@ from audit.models.findings import (
     is_pressing,
     knowledge_bases_of,
 )
-from audit.models.fixes import Asking, Fix
+from audit.models.fixes import Asking, Fix, TriedWording
 from audit.models.rules import Exemption, MessageRule
 from audit.models.written_tests import WrittenTest
 
 __all__ = [
+    "AskedToday",
     "Asking",
     "AuditRequest",
     "BehaviourTest",
@@ -29,10 +31,13 @@ __all__ = [
     "Fix",
     "JudgedPair",
     "MessageRule",
+    "NoteEdit",
     "Position",
     "PostedEvent",
+    "Recheck",
     "Run",
     "TestResult",
+    "TriedWording",
     "WaitingReply",
     "WrittenTest",
     "is_listed",

@@ -32,6 +32,8 @@ class BehaviourTest(models.Model):
     team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+")
     outcome = models.CharField(max_length=10)
     is_present = models.BooleanField(default=True)
+    wordings = models.JSONField(default=dict, db_default={})
+    """Of a gap's nightly check: how many of its wordings are in each state."""
 
     objects = BehaviourTestQuerySet.as_manager()
 

@@ -1,8 +1,12 @@
+import hashlib
+import json
+
 from django.db import models
 from django.utils import timezone
 
 from feedback.gaps.models import GapGroup
 from kebivo.core.models import Agent, Team
+from kebivo.nlp.normalisation import normalise_typography
 from knowledge.models import KnowledgeBase
 
 TEST_PREFIX = "gap:"
@@ -12,6 +16,15 @@ TEST_PREFIX = "gap:"
 def group_id_of_test(path: str) -> str:
     """Empty for a test from a file, whose name may start the same way but has an ending."""
     return path.removeprefix(TEST_PREFIX) if path.startswith(TEST_PREFIX) and "." not in path else ""
+
+
+def check_key(agent_id: int | None, must_contain: list[str]) -> str:
+    """Stored rows hold it, as they do `wording_key`, so neither may change."""
+    return hashlib.sha256(json.dumps([agent_id, sorted(must_contain)]).encode()).hexdigest()[:32]
+
+
+def wording_key(question: str) -> str:
+    return hashlib.sha256(normalise_typography(question).encode()).hexdigest()[:32]
 
 
 class Fix(models.Model):
@@ -37,10 +50,33 @@ class Fix(models.Model):
     def test_path(self) -> str:
         return f"{TEST_PREFIX}{self.group_id}"
 
+    @property
+    def check_key(self) -> str:
+        return check_key(self.agent_id, self.must_contain)
+
     def owning_team_id(self) -> int | None:
         """The team that made it, for as long as the gap is theirs, and otherwise one that has the gap."""
         owners = [team.pk for team in self.group.survivor.teams.all()]
         return self.team_id if self.team_id in owners else next(iter(owners), None)
+
+
+class TriedWording(models.Model):
+    """How one wording has fared in one nightly check. It outlives the fix's row, so that an undo gives it back."""
+
+    group = models.ForeignKey(GapGroup, models.CASCADE, related_name="+", db_index=False)
+    """The fix's."""
+    check_key = models.CharField(max_length=32)
+    wording_key = models.CharField(max_length=32)
+    turn = models.PositiveIntegerField(default=0)
+    """Counts the check's nights. The wording with the lowest has waited longest."""
+    state = models.CharField(max_length=10, blank=True)
+    """As `rotation` names them. Empty until the agent has replied to it."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["group", "check_key", "wording_key"], name="one_tried_wording")]
+
+    def __str__(self) -> str:
+        return self.state
 
 
 class Asking(models.Model):

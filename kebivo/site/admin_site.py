@@ -42,6 +42,7 @@ class ConsoleSite(UnfoldAdminSite):
         return {**super().each_context(request), "worker_health": health}
 
     def extra_urls(self) -> list[URLPattern]:
+        from audit.admin.answered import answered_page
         from audit.admin.briefs import brief_page
         from kebivo.console.admin.judge import judge_page
         from kebivo.console.work_items import undo_view
@@ -49,6 +50,7 @@ class ConsoleSite(UnfoldAdminSite):
 
         return [
             path("progress/", self.admin_view(self.progress), name="progress"),
+            path("answered/", self.admin_view(answered_page), name="answered"),
             path("brief/", self.admin_view(brief_page), name="brief"),
             path("judge/", self.admin_view(judge_page), name="judge"),
             path("me/", self.admin_view(own_settings), name="me"),

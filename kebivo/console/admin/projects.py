@@ -28,6 +28,7 @@ class ProjectAdmin(SetupAdmin):
         "accept_corrections",
         "grouping",
         "route_by_note",
+        "ask_after_edits",
         "fallback_team",
         "fallback_to",
     ]

@@ -29,6 +29,11 @@ class Project(models.Model):
     route_by_note = models.BooleanField(
         default=True, help_text="A gap that no rule matches goes to the team that owns its closest note."
     )
+    ask_after_edits = models.BooleanField(
+        "ask the agent after a note changes",
+        default=True,
+        help_text="The questions of the open gaps nearest to that note are sent to the project's agent again.",
+    )
     grouping = models.CharField(max_length=10, choices=Grouping, default=Grouping.SIMILAR)
     fallback_team = models.ForeignKey(
         Team, models.SET_NULL, null=True, blank=True, related_name="+", help_text="Owns what no rule matches."

@@ -15,7 +15,7 @@ document.addEventListener("click", async ({ target }) => {
 // A panel that waits for the worker is fetched again by itself, so that nothing typed elsewhere on the page is lost.
 setInterval(async () => {
   const panel = document.querySelector("[data-refresh]");
-  const reply = panel && (await fetch(location.pathname).catch(() => null));
+  const reply = panel && (await fetch(location.pathname + location.search).catch(() => null));
   if (!reply?.ok) return;
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById(panel.id);
   if (fresh && !fresh.hasAttribute("data-refresh")) {

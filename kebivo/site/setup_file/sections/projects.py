@@ -36,6 +36,7 @@ class ProjectSpec(Spec):
     accept_corrections: bool = False
     find_gaps: bool = True
     route_by_note: bool = True
+    ask_after_edits: bool = True
     grouping: Literal["similar", "exact"] = "similar"
     knowledge_base: Name | None = None
     rules: Several[RuleSpec] = []
@@ -43,6 +44,7 @@ class ProjectSpec(Spec):
 
     def apply(self, changes: Changes) -> None:
         values = named(self, "default_tags", "accept_corrections", "find_gaps", "route_by_note", "grouping")
+        values |= named(self, "ask_after_edits")
         if self.fallback:
             values |= {f"fallback_{key}": v for key, v in linked(self.fallback, team=Team, to=Destination).items()}
         project = changes.sync(Project.objects.all(), {"name": self.name}, values)

@@ -1,0 +1,97 @@
+"""Picks the open gaps nearest to each edited note. One search of today's notes serves all the edits that wait."""
+
+from collections import defaultdict
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from audit.fixes.edits.limits import MOST_FOR_A_NOTE, MOST_SEARCHED
+from audit.fixes.edits.lines import body_of, is_in
+from audit.fixes.edits.texts import bodies_of_removed_notes, changed_lines_in
+from audit.models import NoteEdit, Recheck
+from feedback.gaps.models import GapGroup
+from feedback.gaps.models.groups import MOST_ASKED
+from kebivo.core.blanking import REMOVED
+from knowledge.models import EarlierText, KnowledgeBase, Note
+from knowledge.search.chunking import stored_text_of
+from knowledge.search.questions import LONGEST_QUERY, vectors_of
+from knowledge.search.retrieval import Question, search
+
+if TYPE_CHECKING:
+    from kebivo.nlp.embeddings import Model
+
+AT_ONCE = 200
+
+
+def pick_gaps(knowledge_base: KnowledgeBase, edits: QuerySet[NoteEdit], model: "Model | None") -> None:
+    waiting, removed = list(edits), bodies_of_removed_notes(knowledge_base.pk)
+    changed: dict[str, Note] = {}
+    for edit in waiting:
+        note = knowledge_base.notes.filter(path=edit.path).first()
+        if note is None:
+            _unless_edited_again(edit).delete()
+        elif _says_something_else(note, edit, removed):
+            changed[edit.path] = note
+        else:
+            _unless_edited_again(edit).update(earlier_text_id=None)
+    if not changed:
+        return
+    open_gaps = GapGroup.objects.unfinished().filter(
+        project__is_active=True, project__knowledge__knowledge_base=knowledge_base
+    )
+    ranked = open_gaps.exclude(question=REMOVED).order_by(*MOST_ASKED).values_list("pk", "question")
+    gaps = list(ranked[: MOST_SEARCHED + 1])
+    nearest = _nearest(knowledge_base, dict(gaps[:MOST_SEARCHED]), changed, model)
+    for edit in waiting:
+        if edit.path in changed:
+            _start(edit, nearest.get(edit.path, []), is_partial=len(gaps) > MOST_SEARCHED)
+
+
+def _unless_edited_again(edit: NoteEdit) -> QuerySet[NoteEdit]:
+    return NoteEdit.objects.filter(pk=edit.pk, noticed_at=edit.noticed_at)
+
+
+def _says_something_else(note: Note, edit: NoteEdit, removed: set[int]) -> bool:
+    earlier = EarlierText.objects.filter(pk=edit.earlier_text_id or 0).values_list("text", flat=True).first()
+    body = body_of(stored_text_of(note))
+    if earlier is None or not body:
+        return False
+    return body != body_of(earlier) if earlier else hash(tuple(body)) not in removed
+
+
+def _nearest(
+    knowledge_base: KnowledgeBase, gaps: dict[UUID, str], changed: dict[str, Note], model: "Model | None"
+) -> dict[str, list[UUID]]:
+    """For each note, those near its changed lines come first, and then the most asked. A gap goes to one note."""
+    new_lines = cache(lambda path: changed_lines_in(changed[path]))
+    near_change, near_note = defaultdict(list), defaultdict(list)
+    ids = iter(gaps)
+    while some := list(islice(ids, AT_ONCE)):
+        texts = [gaps[pk][:LONGEST_QUERY] for pk in some]
+        questions = list(map(Question, texts, vectors_of(texts, model)))
+        for pk, matches in zip(some, search(knowledge_base, questions, model=model.name if model else ""), strict=True):
+            close = [match for match in matches if match.is_close and match.note.path in changed]
+            at_change = (
+                each for each in close if any(is_in(line, each.passage.text) for line in new_lines(each.note.path))
+            )
+            if match := next(at_change, None):
+                near_change[match.note.path].append(pk)
+            elif close and close[0] is matches[0]:
+                near_note[close[0].note.path].append(pk)
+    return {path: near_change[path] + near_note[path] for path in changed}
+
+
+@transaction.atomic
+def _start(edit: NoteEdit, group_ids: list[UUID], *, is_partial: bool) -> None:
+    if not _unless_edited_again(edit).update(earlier_text_id=None, changed_at=timezone.now(), is_partial=is_partial):
+        return
+    edit.rechecks.all().delete()
+    Recheck.objects.bulk_create(
+        Recheck(edit=edit, group_id=pk, stage=Recheck.Stage.READING if place < MOST_FOR_A_NOTE else Recheck.Stage.LEFT)
+        for place, pk in enumerate(group_ids)
+    )

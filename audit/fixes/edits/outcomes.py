@@ -1,0 +1,61 @@
+"""What an agent's new reply comes to. It imports no Django.
+
+Only a reply that shows what the note says counts as answered. Any other that isn't plainly a miss is left to a person.
+"""
+
+import math
+from collections.abc import Sequence
+
+from audit.checks.answers.suspicions import Value, values_in
+from audit.fixes.edits import states
+from audit.fixes.edits.facts import asks_for_an_amount
+from audit.fixes.edits.lines import Line
+from kebivo.nlp.classifiers.kinds import ReplyKind
+from kebivo.nlp.classifiers.turns import kinds_of_replies
+from kebivo.nlp.keywords import subject_of
+
+SHARE_OF_A_LINE = 1 / 3
+"""Of its new key words, for a reply in the agent's own words to count as saying it."""
+
+
+def outcome_of(question: str, reply: str, *, earlier: Sequence[str], lines: Sequence[Line], coverage: str) -> str:
+    """`earlier` has the replies that were reported or disputed."""
+    [kind] = kinds_of_replies([reply])
+    if kind is not ReplyKind.ANSWER:
+        return states.ASKED_BACK if kind is ReplyKind.CLARIFY else states.DECLINED
+    if any(_adds_nothing(reply, each, question) for each in earlier):
+        return states.SAME
+    known = "\n".join([question, *earlier])
+    said = values_in(reply) - values_in(question)
+    if any(
+        said & (values_in(line.was) - values_in(line.text)) and not said & _new_values(line, known) for line in lines
+    ):
+        return states.OUTDATED
+    # What the edit left alone is evidence only where the notes are known to cover the question.
+    evidence = [line for line in lines if line.is_changed or coverage == states.COVERED_BEFORE]
+    if asks_for_an_amount(question) and any(_new_values(line, known) for line in evidence):
+        is_shown = any(said & _new_values(line, known) for line in evidence)
+    else:
+        is_shown = any(_says(reply, said, line, known) for line in evidence)
+    return states.ANSWERED if is_shown and coverage != states.UNCOVERED else states.UNCLEAR
+
+
+def _adds_nothing(reply: str, earlier: str, question: str) -> bool:
+    """A reply that only drops a "not" says something else."""
+    now, then = subject_of(reply), subject_of(earlier)
+    return now <= then | subject_of(question) and ("not" in now) == ("not" in then)
+
+
+def _new_values(line: Line, known: str) -> frozenset[Value]:
+    return values_in(line.text) - values_in(line.was) - values_in(known)
+
+
+def _says(reply: str, said: frozenset[Value], line: Line, known: str) -> bool:
+    values = _new_values(line, known)
+    if said & values:
+        return True
+    if {value.kind for value in said} & {value.kind for value in values}:  # it gives another amount
+        return False
+    new = subject_of(line.text) - subject_of(f"{line.heading} {line.was} {known}")
+    needed = min(len(new), max(2, math.ceil(SHARE_OF_A_LINE * len(new))))
+    return bool(new) and len(new & subject_of(reply)) >= needed
