@@ -10,6 +10,7 @@ from django.utils import timezone
 from audit.checks.answers.sayings import Saying
 from audit.checks.drift.ledger import Said
 from audit.findings.kinds import WRONG_ANSWER
+from audit.fixes.wordings import forget_erased_wordings
 from audit.models import (
     Asking,
     BehaviourTest,
@@ -19,6 +20,7 @@ from audit.models import (
     PostedEvent,
     Recheck,
     TestResult,
+    TriedWording,
     WaitingReply,
     WrittenTest,
 )
@@ -40,6 +42,7 @@ def forget_groups(group_ids: Collection[UUID]) -> None:
     wanted = set(group_ids)
     Asking.objects.filter(group__in=wanted.intersection(Asking.objects.values_list("group", flat=True))).delete()
     Recheck.objects.filter(group__in=wanted.intersection(Recheck.objects.values_list("group", flat=True))).delete()
+    forget_erased_wordings(wanted.intersection(TriedWording.objects.values_list("group", flat=True)))
     tested = wanted.intersection(Fix.objects.values_list("group", flat=True))
     emptied = GapGroup.objects.filter(pk__in=tested, question=REMOVED)
     Fix.objects.filter(group__in=emptied).update(is_nightly=False)

@@ -8,6 +8,7 @@ from django.template.defaultfilters import date
 from django.utils.timezone import localtime
 
 from audit.admin.runs import audit_state
+from audit.checks.behaviour.rotation import in_words
 from audit.models import BehaviourTest, TestResult, WrittenTest, knowledge_bases_of
 from audit.models.behaviour import WAITING
 from kebivo.console.access import person
@@ -18,7 +19,12 @@ from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
 from kebivo.lib.errors import Refusal
 
-OUTCOMES = {"passed": ("Passed", "green"), "failed": ("Failed", "red"), "error": ("Could not run", "amber")}
+OUTCOMES = {
+    "passed": ("Passed", "green"),
+    "failed": ("Failed", "red"),
+    "error": ("Could not run", "amber"),
+    "unproved": ("Unproved", "amber"),
+}
 ERASED = "Its question was erased with the conversation that it came from. Write another, or delete the test."
 NIGHTS_SHOWN = 60
 
@@ -66,6 +72,8 @@ class BehaviourTestAdmin(ItemPage, OwnedAdmin):
         words, colour = OUTCOMES[test.outcome]
         if test.checked_at:
             words += f" on {date(localtime(test.checked_at), 'j M Y')}"
+        if test.outcome != "error" and (wordings := in_words(test.wordings)):
+            words += f": {wordings}"
         if test.is_fresh:
             return badge(words, colour)
         return badge(f"{words}, not run since", "amber" if test.outcome == "passed" else colour)

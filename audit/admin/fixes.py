@@ -8,13 +8,16 @@ from django import forms
 from django.utils import timezone
 
 from audit.admin.keeping_fixed import CHOOSE_AN_AGENT, KeepItFixed
+from audit.checks.behaviour import rotation
 from audit.fixes.asking import agents_for, ask_again
 from audit.fixes.edits.agents import agent_of
 from audit.fixes.edits.offers import Offer, offers_for_gap
 from audit.fixes.prefilling import Suggestion, suggestion_for
 from audit.fixes.recording import fixes_of, stop_nightly_check
 from audit.fixes.suggesting import CAUSES, Place, Standing, cause_of, places_for, spot_of, standing_of
+from audit.fixes.wordings import wordings_of
 from audit.models import Asking, Fix, TestResult
+from audit.models.behaviour import FRESH_FOR
 from feedback.coverage.gaps import MOST_GAPS, why_gaps_go_unjudged
 from feedback.gaps.admin.actions import Resolve, SaveFix
 from feedback.gaps.models import GapGroup, GroupChange
@@ -26,6 +29,7 @@ from knowledge.models import KnowledgeBase, knowledge_base_for
 from knowledge.search.chunking import uncut
 
 NOTES_OFFERED = 300
+WORDINGS_SHOWN = 20
 ASK_AGENT = "ask_agent"
 ANSWERS_ARE_CURRENT_FOR = timedelta(days=1)
 
@@ -35,6 +39,36 @@ class Check(NamedTuple):
     result: TestResult | None
     """The latest of this check."""
     may_open: bool
+    wordings: list[rotation.Wording]
+
+    @property
+    def verdict(self) -> str:
+        outcome, wordings = (
+            self.result.outcome if self.result else "",
+            rotation.in_words(rotation.tally_of(self.wordings)),
+        )
+        if outcome == "error":
+            return "it could not run"
+        if outcome == "passed":
+            return wordings or outcome
+        return f"{outcome}, {wordings}" if wordings else outcome
+
+    @property
+    def tried(self) -> list[rotation.Wording]:
+        """Those that don't pass come first."""
+        tried = [each for each in self.wordings if each.state != rotation.UNTRIED]
+        return sorted(tried, key=lambda each: each.state == rotation.PASSING)[:WORDINGS_SHOWN]
+
+    @property
+    def has_unproved(self) -> bool:
+        return any(each.state == rotation.UNPROVED for each in self.wordings)
+
+    @property
+    def tone_of_passing(self) -> str:
+        """Green only while the check runs."""
+        result = self.result
+        is_fresh = result and result.outcome != "error" and timezone.now() - result.run.started_at < FRESH_FOR
+        return "passed" if is_fresh else ""
 
 
 class AskAgain(Action):
@@ -142,7 +176,7 @@ class FixPanel(Panel):
             results = results.filter(run__finished_at__gte=fix.recorded_at)
         result = results.select_related("run", "test").defer("replies", "run__results").order_by("pk").last()
         may_open = result is not None and result.test.is_present and self._may_see(result.test.team_id)
-        return Check(fix, result, may_open)
+        return Check(fix, result, may_open, wordings_of(fix) if fix.is_nightly and result else [])
 
     def _is_answered(self) -> bool:
         """It is resolved, or every nightly check has passed since it was last asked."""

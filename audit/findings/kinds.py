@@ -89,6 +89,12 @@ KINDS = {
     "behaviour_error": Kind(
         "behaviour", "Test not run", "Nothing is known about this rule until the cause is mended.", 60
     ),
+    "fix_unproved": Kind(
+        "behaviour",
+        "Fix not proved",
+        "Some wordings have never had a right answer. Use their words in the note, or change the phrase to look for.",
+        55,
+    ),
     "unexplained_write": Kind(
         "writes", "Unexplained change", "Look at what changed, and undo it if it is wrong.", 88, True, True
     ),

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from audit.checks.behaviour.check import failing_runs
 from audit.context import Audit
 from audit.fixes.recording import fixes_of
 from audit.models import Fix
@@ -24,7 +25,7 @@ def _fixes(audit: Audit) -> QuerySet[Fix]:
 
 
 def reopen_failed(audit: Audit, rows: list[dict[str, Any]]) -> None:
-    """A test that could not run, as when the agent is down, has not failed."""
+    """A test that could not run, as when the agent is down, has not failed. Nor has one that never passed."""
     for row in rows:
         if row["outcome"] == "failed" and (group_id := group_id_of_test(row["path"])):
             group = GapGroup.objects.get(pk=group_id).survivor
@@ -32,9 +33,11 @@ def reopen_failed(audit: Audit, rows: list[dict[str, Any]]) -> None:
 
 
 def _evidence(row: dict[str, Any]) -> str:
-    failed = [run for run in row["runs"] if run["failures"]]
-    replies = [f"- {one_line(run['reply'], 600)} ({run['failures'][0].partition(': ')[2]})" for run in failed]
-    return "\n".join([f"The nightly check failed in {len(failed)} of {len(row['runs'])} replies:", *replies])
+    """It names no wording, since a destination that may have the gap's question may not be allowed that one."""
+    runs = failing_runs(row["runs"])
+    failed = [run for run in runs if run["failures"]]
+    replies = [f"- {one_line(run['reply'] or '', 600)} ({run['failures'][0].partition(': ')[2]})" for run in failed]
+    return "\n".join([f"The nightly check failed in {len(failed)} of {len(runs)} replies:", *replies])
 
 
 def flag_doubtful(audit: Audit) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from audit.checks.behaviour import rotation
 from audit.findings.kinds import KINDS
 from audit.results import LEFT_WAITING, Flag, Result
 from kebivo.lib.text import count
@@ -105,6 +106,10 @@ def behaviour(result: Result, tally: Tally) -> str:
         text += f", {newly:,} newly failing"
     if errors := sum(row["outcome"] == "error" for row in result.rows):
         text += f", {errors:,} could not run"
+    if unproved := sum(row["outcome"] == rotation.UNPROVED for row in result.rows):
+        text += f", {unproved:,} unproved"
+    if wordings := rotation.in_words({key.removeprefix("wordings_"): number for key, number in result.counts.items()}):
+        text += f"; fixes {wordings}"
     return text
 
 

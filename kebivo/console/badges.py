@@ -5,7 +5,7 @@ from django.utils.safestring import SafeString
 
 TONES = {
     "bad": ("failed", "escalated", "red", "error", "unexplained"),
-    "warn": ("open", "pending", "amber", "new"),
+    "warn": ("open", "pending", "amber", "new", "unproved"),
     "good": ("resolved", "sent", "green", "passed", "fixed", "succeeded"),
     "busy": ("in_progress", "correcting", "routing", "running"),
 }

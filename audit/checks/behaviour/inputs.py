@@ -9,6 +9,7 @@ from audit.checks.behaviour.files import Test, read_test
 from audit.checks.behaviour.written import read_written
 from audit.context import Audit
 from audit.fixes.watching import nightly_fixes
+from audit.fixes.wordings import wordings_of
 from audit.models import Fix, WrittenTest
 from kebivo.lib.errors import Refusal
 from kebivo.lib.text import one_line
@@ -71,5 +72,8 @@ def _case_of_fix(audit: Audit, fix: Fix) -> TestCase:
     if not (fix.agent and fix.agent.name in audit.agents):
         team_id = gaps_team or audit.roster.default_team_id
         return case(shown_at=None, team_id=team_id, problem="Its agent has been removed.")
+    team_id = gaps_team or audit.roster.team_of(fix.agent.name)
+    if not (wordings := wordings_of(fix)):
+        return case(shown_at=None, team_id=team_id, problem="Its question has been erased.")
     test = Test(rule=fix.note_path, agent=fix.agent.name, question=question, must_contain=fix.must_contain)
-    return case(shown_at=fix.note_path or None, team_id=gaps_team or audit.roster.team_of(test.agent), test=test)
+    return case(shown_at=fix.note_path or None, team_id=team_id, test=test, wordings=wordings, check_key=fix.check_key)

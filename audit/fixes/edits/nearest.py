@@ -1,9 +1,9 @@
 """Picks the open gaps nearest to each edited note. One search of today's notes serves all the edits that wait."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from itertools import islice
-from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.db import transaction
@@ -14,21 +14,18 @@ from audit.fixes.edits.limits import MOST_FOR_A_NOTE, MOST_SEARCHED
 from audit.fixes.edits.lines import body_of, is_in
 from audit.fixes.edits.texts import bodies_of_removed_notes, changed_lines_in
 from audit.models import NoteEdit, Recheck
-from feedback.gaps.models import GapGroup
-from feedback.gaps.models.groups import MOST_ASKED
+from feedback.gaps.models import MOST_ASKED, Fingerprint, GapGroup
 from kebivo.core.blanking import REMOVED
+from kebivo.nlp.embeddings import Model, Vectors, unpacked
 from knowledge.models import EarlierText, KnowledgeBase, Note
 from knowledge.search.chunking import stored_text_of
 from knowledge.search.questions import LONGEST_QUERY, vectors_of
 from knowledge.search.retrieval import Question, search
 
-if TYPE_CHECKING:
-    from kebivo.nlp.embeddings import Model
-
 AT_ONCE = 200
 
 
-def pick_gaps(knowledge_base: KnowledgeBase, edits: QuerySet[NoteEdit], model: "Model | None") -> None:
+def pick_gaps(knowledge_base: KnowledgeBase, edits: QuerySet[NoteEdit], model: Model | None) -> None:
     waiting, removed = list(edits), bodies_of_removed_notes(knowledge_base.pk)
     changed: dict[str, Note] = {}
     for edit in waiting:
@@ -41,15 +38,34 @@ def pick_gaps(knowledge_base: KnowledgeBase, edits: QuerySet[NoteEdit], model: "
             _unless_edited_again(edit).update(earlier_text_id=None)
     if not changed:
         return
-    open_gaps = GapGroup.objects.unfinished().filter(
-        project__is_active=True, project__knowledge__knowledge_base=knowledge_base
-    )
-    ranked = open_gaps.exclude(question=REMOVED).order_by(*MOST_ASKED).values_list("pk", "question")
-    gaps = list(ranked[: MOST_SEARCHED + 1])
-    nearest = _nearest(knowledge_base, dict(gaps[:MOST_SEARCHED]), changed, model)
+    gaps, is_partial = _open_gaps(knowledge_base, changed.values())
+    nearest = _nearest(knowledge_base, gaps, changed, model)
     for edit in waiting:
         if edit.path in changed:
-            _start(edit, nearest.get(edit.path, []), is_partial=len(gaps) > MOST_SEARCHED)
+            _start(edit, nearest.get(edit.path, []), is_partial=is_partial)
+
+
+def _open_gaps(knowledge_base: KnowledgeBase, notes: Iterable[Note]) -> tuple[dict[UUID, str], bool]:
+    """Their questions, and whether some were left out. Past the limit, those known to be about the notes are added."""
+    gaps = GapGroup.objects.unfinished().filter(
+        project__is_active=True, project__knowledge__knowledge_base=knowledge_base
+    )
+    ranked = gaps.exclude(question=REMOVED).order_by(*MOST_ASKED).values_list("pk", "question")
+    most_asked = list(ranked[: MOST_SEARCHED + 1])
+    if len(most_asked) <= MOST_SEARCHED:
+        return dict(most_asked), False
+    about = ranked.filter(work__note__in=[note.pk for note in islice(notes, MOST_SEARCHED)])
+    return dict([*most_asked[:-1], *about[:MOST_SEARCHED]]), True
+
+
+def _questions(gaps: dict[UUID, str], model: Model | None) -> list[Question]:
+    """Only those without a stored vector are embedded."""
+    leads = Fingerprint.objects.filter(group__in=list(gaps), is_lead=True, search_model=model.name if model else "")
+    stored = leads.exclude(search_vector=b"").values_list("group", "search_vector") if model else ()
+    vectors: dict[UUID, Vectors | None] = {pk: unpacked([bytes(vector)])[0] for pk, vector in stored}
+    new = {pk: question[:LONGEST_QUERY] for pk, question in gaps.items() if pk not in vectors}
+    vectors.update(zip(new, vectors_of(list(new.values()), model), strict=True))
+    return [Question(question, vectors[pk]) for pk, question in gaps.items()]
 
 
 def _unless_edited_again(edit: NoteEdit) -> QuerySet[NoteEdit]:
@@ -65,15 +81,14 @@ def _says_something_else(note: Note, edit: NoteEdit, removed: set[int]) -> bool:
 
 
 def _nearest(
-    knowledge_base: KnowledgeBase, gaps: dict[UUID, str], changed: dict[str, Note], model: "Model | None"
+    knowledge_base: KnowledgeBase, gaps: dict[UUID, str], changed: dict[str, Note], model: Model | None
 ) -> dict[str, list[UUID]]:
     """For each note, those near its changed lines come first, and then the most asked. A gap goes to one note."""
     new_lines = cache(lambda path: changed_lines_in(changed[path]))
     near_change, near_note = defaultdict(list), defaultdict(list)
     ids = iter(gaps)
     while some := list(islice(ids, AT_ONCE)):
-        texts = [gaps[pk][:LONGEST_QUERY] for pk in some]
-        questions = list(map(Question, texts, vectors_of(texts, model)))
+        questions = _questions({pk: gaps[pk] for pk in some}, model)
         for pk, matches in zip(some, search(knowledge_base, questions, model=model.name if model else ""), strict=True):
             close = [match for match in matches if match.is_close and match.note.path in changed]
             at_change = (

@@ -3,7 +3,7 @@ import pytest
 from kebivo.core.links import console_path
 from kebivo.core.models import Agent
 from knowledge.models import ProjectLink
-from tests.support.fixes import LEAVE, QUESTION, VPN, note
+from tests.support.fixes import LEAVE, QUESTION, VPN, note, tonight
 
 
 @pytest.fixture
@@ -27,3 +27,10 @@ def fixed(notes, agent, report, owner, signed_in, hr_mail):
     fix = {"fix_note": "leave.md", "must_contain": "5 days", "agent": agent.row.pk, "nightly": "on"}
     assert signed_in(owner).post(console_path(group), {"do": "resolve", **fix}).status_code == 302
     return group
+
+
+@pytest.fixture
+def proved(fixed, notes):
+    """Its check has passed once, so a failure reopens it."""
+    tonight(notes, "behaviour")
+    return fixed

@@ -148,7 +148,7 @@ def test_asking_again_shows_both_answers_and_counts_no_report(agent, report, own
         (["5 days", None, "no idea"], "resolved", "amber"),
     ],
 )
-def test_two_failures_in_three_reopen_and_an_agent_that_is_down_does_not(fixed, notes, agent, replies, status, light):
+def test_two_failures_in_three_reopen_and_an_agent_that_is_down_does_not(proved, notes, agent, replies, status, light):
     agent.reply = lambda request: (200, {"text": text}) if (text := replies.pop()) else (503, {})
 
     assert tonight(notes).lines[3]["light"] == light
@@ -157,7 +157,7 @@ def test_two_failures_in_three_reopen_and_an_agent_that_is_down_does_not(fixed, 
     assert ["no idea" in each.text for each in told] == [True] * (status == "open")
 
 
-def test_a_dry_run_reopens_nothing(fixed, notes, agent):
+def test_a_dry_run_reopens_nothing(proved, notes, agent):
     agent.reply = lambda request: (200, {"text": "no idea"})
 
     assert notes.audit("behaviour", now=timezone.now(), is_dry=True).lines[3]["light"] == "red"

@@ -139,19 +139,19 @@ def test_a_failed_fix_goes_to_the_team_that_made_it_and_then_with_its_gap(
     assert (Finding.objects.get().team, BehaviourTest.objects.get().team) == (hr, hr)
 
 
-def test_a_failed_fix_takes_one_row_on_home(fixed, notes, agent, owner, signed_in):
+def test_a_failed_fix_takes_one_row_on_home(proved, notes, agent, owner, signed_in):
     agent.reply = lambda request: (200, {"text": "no idea"})
 
     tonight(notes, "behaviour")
 
-    assert [need.item for need in signed_in(owner).get("/admin/").context["needs"]] == [fixed]
+    assert [need.item for need in signed_in(owner).get("/admin/").context["needs"]] == [proved]
 
 
 def test_the_page_says_when_this_check_last_ran(fixed, notes, press, read, check):
     assert "Last checked Not yet" in read(fixed)
     tonight(notes)
     Run.objects.update(started_at=timezone.now() - timedelta(days=22))
-    assert re.search(r"Last checked 3 weeks[^:]* ago ?: passed", read(fixed))
+    assert re.search(r"Last checked 3 weeks[^:]* ago ?: passing on 1 of 1 wording tried", read(fixed))
 
     press(fixed, "keep", **check | {"must_contain": "6 days"})
 
