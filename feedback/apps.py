@@ -10,3 +10,4 @@ class FeedbackConfig(AppConfig):
 
         register_jobs(f"{self.name}.tasks")
         register_notices("feedback.gaps.notices", "feedback.gaps.weekly_digest", "feedback.reviews.notices")
+        register_notices("feedback.gaps.backlog.notices")

@@ -3,6 +3,7 @@ from django.utils import timezone
 from feedback.coverage.gaps import due_bases, judge_gaps
 from feedback.coverage.uploads import check_uploads, drop_old_uploads, unfinished
 from feedback.evals.proposals import detect_pending, undetected
+from feedback.gaps.backlog.steps import advance_all, drop_old_reroutings, due_reroutings
 from feedback.gaps.grouping.backfill import behind, catch_up
 from feedback.gaps.grouping.question_model import is_wanted, question_model
 from feedback.gaps.grouping.reports import group_pending, pending_reports
@@ -25,6 +26,10 @@ JOBS = [
         cluster="grouping",
     ),
     Job(name="load the question model", run=question_model, is_due=is_wanted, every=60, cluster="grouping"),
+    Job(
+        name="route the backlog", run=advance_all, is_due=lambda: due_reroutings().exists(), every=1, cluster="grouping"
+    ),
+    Sweep(name="drop old routings of the backlog", run=drop_old_reroutings),
     Job(name="look for the sentence model", run=workers_model, is_due=waits_for_model, every=30, cluster="grouping"),
     Job(
         name="fetch the reranker", run=fetch_ranker, is_due=lambda: not why_ranker_is_off(), every=600, cluster="audits"

@@ -14,6 +14,7 @@ usage: kebivo COMMAND [options]
   create_token    make a token for a project
   import_reports  load past questions from CSV or JSON Lines
   export_reports  write out a project's reports
+  route_backlog   give open gaps to the owners of their closest notes
   audit_kb        audit a folder of notes, or the knowledge bases that are set up
   coverage        show which past questions the notes can answer
   send_digest     post the latest audit's digest

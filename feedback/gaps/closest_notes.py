@@ -8,12 +8,15 @@ import logging
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
+from django.urls import reverse
 
 from feedback.gaps.models import GapGroup, GroupChange
 from feedback.gaps.routing import Route, Router
+from kebivo.core.links import console_path
 from kebivo.core.models import Destination, Project, Team, User
 from kebivo.core.notifications.outbox import mailbox_of
 from knowledge.models import KnowledgeBase, Note, knowledge_base_for
@@ -134,11 +137,25 @@ class NoteOwners:
 
 
 def name_notes(lines: list[GroupChange], group: GapGroup, user: User) -> list[GroupChange]:
-    """For showing, not for saving: a line of routing gains its note's path, if this person may see that note today."""
+    """For showing, not for saving: a line of routing gains its note's path, if this person may see that note today.
+
+    It also gains `links`: to the note, and for an administrator to where a note that has no owner gets one.
+    """
     if paths := {line.note_path for line in lines} - {""}:
         notes = Note.objects.filter(knowledge_base__project_links__project=group.project_id, path__in=paths)
-        visible = paths if user.is_superuser else set(notes.visible_to(user).values_list("path", flat=True))
+        visible = {note.path: note for note in notes.visible_to(user).only("path", "team", "knowledge_base")}
         for line in lines:
-            if line.note_path in visible:
+            if line.note_path and (user.is_superuser or line.note_path in visible):
                 line.text = f"{line.text}\nThe note: {line.note_path}"
+            if note := visible.get(line.note_path):
+                vars(line)["links"] = _links_to(note)
     return lines
+
+
+def _links_to(note: Note) -> list[tuple[str, str]]:
+    """Only administrators see a note of no team."""
+    links = [("Open the note", console_path(note))]
+    if note.team_id is None:
+        owners = reverse("admin:knowledge_knowledgebase_owners", args=[note.knowledge_base_id])
+        links.append(("Choose its owner", f"{owners}?{urlencode({'q': note.path})}"))
+    return links

@@ -1,5 +1,6 @@
 """What is told about a group: a report, and news of its fix."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -7,6 +8,7 @@ from django.db.models import Model
 
 from feedback.gaps.models import EventType, GapGroup, GroupChange, Listener, Report
 from feedback.gaps.quoting import is_found, may_quote_gap, question_for
+from feedback.gaps.resembling import resolved_like
 from feedback.gaps.routing import Router
 from feedback.gaps.rules import router_of
 from kebivo.core.links import console_url
@@ -29,6 +31,17 @@ def destinations_of(group: GapGroup, router: Router) -> set[int]:
     return group.destination_ids(weekly=False) | today.told_at_once
 
 
+def _resolved_for(delivery: Delivery, group: GapGroup, team_ids: Collection[int]) -> GapGroup | None:
+    """One that all this gap's teams can open. Anyone may read a list or a channel, so it must be that gap's too."""
+    among = GapGroup.objects.all()
+    for team_id in team_ids:
+        among = among.of_teams([team_id])
+    resolved = resolved_like(group, among)
+    if resolved and (delivery.destination.team_id or delivery.destination_id in resolved.destination_ids(weekly=False)):
+        return resolved
+    return None
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReportNotice(BaseNotice):
     kind = "report"
@@ -43,6 +56,8 @@ class ReportNotice(BaseNotice):
     earlier_fix: str
     destination_ids: frozenset[int]
     team_ids: frozenset[int]
+    resembles: GapGroup | None = None
+    """A resolved gap. It is looked for only when the notice is sent, as it depends on who reads it."""
 
     @classmethod
     def load(cls, delivery: Delivery) -> Self:
@@ -53,12 +68,14 @@ class ReportNotice(BaseNotice):
             destination_ids = destinations_of(report.group, router_of(report.project))
         else:
             destination_ids = report.group.destination_ids(weekly=False)
+        team_ids = frozenset(report.group.team_ids())
         return cls(
             project=report.project,
             group=report.group,
             report=report,
             destination_ids=frozenset(destination_ids),
-            team_ids=frozenset(report.group.team_ids()),
+            team_ids=team_ids,
+            resembles=None if delivery.facts["came_back"] else _resolved_for(delivery, report.group, team_ids),
             **delivery.facts,
         )
 
@@ -107,9 +124,18 @@ class ReportNotice(BaseNotice):
             headline = privacy.quote(report.question, 60)
         return Wording(
             subject=f"[{label}] {self.project.name} — {headline}".rstrip(),
-            text="\n".join([self._opening(), "", *lines, f"Asked: {asked}"]),
+            text="\n".join([self._opening(), "", *lines, f"Asked: {asked}", *self._likeness(privacy)]),
             url=console_url(self.group),
         )
+
+    def _likeness(self, privacy: Privacy) -> list[str]:
+        """Not that gap's question, since erasing it wouldn't find this delivery."""
+        if (resolved := self.resembles) is None:
+            return []
+        lines = ["", f"It resembles a gap that is resolved: {console_url(resolved)}"]
+        if resolved.resolution and may_quote_gap(resolved, privacy):
+            lines.append(f"That gap's fix: {privacy.quote(resolved.resolution, 1000)}")
+        return lines
 
     def _opening(self) -> str:
         project = self.project.name

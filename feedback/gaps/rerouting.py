@@ -15,7 +15,7 @@ from django.utils import timezone
 from feedback.gaps import moving
 from feedback.gaps.closest_notes import NoteOwners, Search, notes_to_route_by, search_notes, subject_of_report
 from feedback.gaps.grouping.reports import lock_project
-from feedback.gaps.models import GapGroup, GroupChange, PutOffRouting, Report, Routing
+from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, PutOffRouting, Report, Routing
 from feedback.gaps.notices import ReportNotice, tell_listeners
 from feedback.gaps.routing import Route
 from feedback.gaps.rules import router_of
@@ -25,7 +25,7 @@ from knowledge.models import KnowledgeBase
 from knowledge.search.readiness import is_searchable
 
 if TYPE_CHECKING:
-    from kebivo.nlp.embeddings import Model
+    from kebivo.nlp.embeddings import Model, Vectors
 
 BATCH_SIZE = 100
 """Small, since new reports wait for the same worker."""
@@ -43,7 +43,16 @@ def search_for_gaps(knowledge_base: KnowledgeBase, groups: QuerySet[GapGroup], m
     """By the gaps' ids. It changes no gap, and runs outside any transaction."""
     first = Report.objects.filter(group=OuterRef("pk")).order_by("created_at").values("correction")[:1]
     rows = groups.annotate(correction=Subquery(first)).values_list("pk", "question", "correction")
-    return search_notes(knowledge_base, {pk: subject_of_report(*texts) for pk, *texts in rows}, model)
+    subjects = {pk: subject_of_report(*texts) for pk, *texts in rows}
+    return search_notes(knowledge_base, subjects, model, _stored_vectors(subjects, model) if model else None)
+
+
+def _stored_vectors(group_ids: Collection[UUID], model: "Model") -> "dict[str, Vectors]":
+    """By their questions."""
+    from kebivo.nlp.embeddings import unpacked
+
+    leads = Fingerprint.objects.filter(group__in=list(group_ids), is_lead=True, search_model=model.name)
+    return {text: unpacked([vector])[0] for text, vector in leads.values_list("question", "search_vector") if vector}
 
 
 def reroute(group: GapGroup, route: Route) -> None:
@@ -109,8 +118,9 @@ def _route_once_more(project: Project, group: GapGroup, owners: NoteOwners) -> l
     if decision.needs_model or not decision.is_put_off:
         decision.line_for(group).save()
     if decision.route:
-        reroute(group, decision.route)
-        _tell(project, group, decision.route)
+        route = owners.router.with_listeners(decision.route, group.event_type)
+        reroute(group, route)
+        _tell(project, group, route)
     if decision.is_put_off:
         return [PutOffRouting(group=group, project=project, needs_model=decision.needs_model)]
     return []

@@ -15,9 +15,16 @@ class PlainRule:
     destination_ids: frozenset[int] = frozenset()
     notify: str = "new_groups"
     continues: bool = False
+    only_tells: bool = False
+    """It has no tags and no team, in a project that routes by note. So it leaves open whose the report is."""
+    by_note: bool = False
+    """It also tells of what reaches its team by note."""
+
+    def takes(self, event_type: str) -> bool:
+        return not self.event_types or event_type in self.event_types
 
     def matches(self, tags: Collection[str], event_type: str) -> bool:
-        if self.event_types and event_type not in self.event_types:
+        if not self.takes(event_type):
             return False
         if not self.tags:
             return True
@@ -66,7 +73,7 @@ class Route:
     def for_owners(self, team_ids: Collection[int]) -> "Route":
         """For a gap that these teams own already. A fallback with no team doesn't speak for them."""
         if self.is_fallback and team_ids and not self.team_ids:
-            return replace(self, rules=())
+            return replace(self, rules=tuple(rule for rule in self.rules if rule.only_tells))
         return self.without_others_than(team_ids)
 
     def destination_ids(self, *modes: str) -> set[int]:
@@ -97,7 +104,17 @@ class Router:
                 matched.append(rule)
                 if not rule.continues:
                     break
-        return Route(tuple(matched) or (self.fallback,), is_fallback=not matched)
+        if all(rule.only_tells for rule in matched):
+            return Route((*matched, self.fallback), is_fallback=True)
+        return Route(tuple(matched), is_fallback=False)
+
+    def with_listeners(self, route: Route, event_type: str) -> Route:
+        """For a route that no rule chose: with the rules that ask to hear of it all the same."""
+        listening = [rule for rule in self.route((), event_type).rules if rule.only_tells]
+        if route.is_by_note:
+            asking = (rule for rule in self.rules if rule.by_note and rule.takes(event_type))
+            listening += [rule for rule in asking if rule.team_id in route.team_ids]
+        return replace(route, rules=(*route.rules, *listening))
 
     def by_note(self, team_ids: Iterable[int], mailboxes: Mapping[int, int]) -> Route:
         """As by a rule that names the team and its members. The fallback's own team keeps its destinations too."""

@@ -234,6 +234,11 @@ class Gaps(Company):
         else:
             assert text == "none" or quoted, "text was held back for no reason"
 
+    def may_be_mailed(self, gap):
+        owners = self.owners(gap.survivor)
+        owning = User.objects.filter(teams__name__in=owners, is_active=True).values_list("email", flat=True)
+        return {*owning, *(f"{team}@lists.example.com" for team in owners)}
+
     @rule()
     def send(self):
         mailed = set()
@@ -244,12 +249,12 @@ class Gaps(Company):
             while self.chat.requests:
                 self.check_limits("chat", self.chat.requests.pop().json["text"])
             for sent in mail.outbox:
-                self.check_limits(delivery.destination.name, f"{sent.subject}\n{sent.body}")
-                [gap] = [gap for gap in GapGroup.objects.all() if str(gap.pk) in sent.body]
-                owners = self.owners(gap.survivor)
-                owning = User.objects.filter(teams__name__in=owners, is_active=True).values_list("email", flat=True)
-                allowed = {*owning, *(f"{team}@lists.example.com" for team in owners)}
-                assert set(sent.recipients()) <= allowed, "a team was mailed what it doesn't own"
+                named = [gap for gap in GapGroup.objects.all() if str(gap.pk) in sent.body]
+                if delivery.kind != "backlog":  # a summary, which may only count
+                    self.check_limits(delivery.destination.name, f"{sent.subject}\n{sent.body}")
+                    assert len(named) == 1
+                for gap in named:
+                    assert set(sent.recipients()) <= self.may_be_mailed(gap), "a team was mailed what it doesn't own"
                 copies = {(address, delivery.key) for address in sent.recipients()}
                 assert mailed.isdisjoint(copies), "someone was mailed twice"
                 mailed |= copies

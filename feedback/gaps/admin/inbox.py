@@ -16,6 +16,7 @@ from feedback.gaps.closest_notes import name_notes
 from feedback.gaps.grouping.question_model import grouping_notice
 from feedback.gaps.merging import similar_groups
 from feedback.gaps.models import MERGED, MOST_ASKED, EventType, GapGroup, GroupChange
+from feedback.gaps.resembling import resolved_like
 from kebivo.console.access import may_act, person, posted
 from kebivo.console.actions import perform
 from kebivo.console.badges import badge
@@ -142,6 +143,7 @@ class GapAdmin(WorkAdmin):
             "wordings": wordings[:WORDINGS_SHOWN],
             "has_more_wordings": len(wordings) > WORDINGS_SHOWN,
             "similar": similar_groups(item, person(request)),
+            "resembles": resolved_like(item, GapGroup.objects.visible_to(person(request))),
             "cause": causes[-1] if causes else None,
             "model_problem": grouping_notice() if item.project.grouping == Project.Grouping.SIMILAR else "",
         }

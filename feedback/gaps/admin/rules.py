@@ -32,6 +32,11 @@ class RuleForm(forms.ModelForm):  # type: ignore[type-arg]
         widget=UnfoldAdminCheckboxSelectMultipleWidget,
     )
 
+    def clean(self) -> None:
+        super().clean()
+        if self.cleaned_data.get("by_note") and not self.cleaned_data.get("team"):
+            self.add_error("by_note", "Choose the team whose gaps these destinations should hear of.")
+
 
 class RoutingPreviewForm(forms.Form):
     project = forms.ModelChoiceField(Project.objects.all(), empty_label=None, widget=UnfoldAdminSelectWidget)
@@ -47,7 +52,10 @@ class RuleAdmin(SetupAdmin):
         "Until then, each goes to the owner of its closest note, or to the project's fallback team."
     )
     form = RuleForm
-    fields = ["project", "name", "tags", "match", "event_types", "team", "to", "notify", "position", "continues"]
+    fields = [
+        *("project", "name", "tags", "match", "event_types", "team"),
+        *("to", "notify", "by_note", "position", "continues"),
+    ]
     list_display = ["name", "project", "position", "matches", "team", "destinations", "notify"]
     list_filter = [by_value("project", "project__name")]
     ordering = ["project__name", "position", "id"]
@@ -84,18 +92,23 @@ class RuleAdmin(SetupAdmin):
 
 
 def _routing_preview(project: Project, tags: list[str], event_type: str) -> dict[str, Any]:
-    route = router_of(project).route([*tags, *project.default_tags], event_type)
+    router = router_of(project)
+    route = router.route([*tags, *project.default_tags], event_type)
     teams, destinations = Team.objects.in_bulk(), Destination.objects.in_bulk()
     steps = [
         {
             "name": rule.name,
             "team": teams.get(rule.team_id),
+            "only_tells": rule.only_tells,
             "to": [destinations[pk] for pk in sorted(rule.destination_ids)],
             "when": Rule.Notify(rule.notify).label,
         }
         for rule in route.rules
     ]
     by_note = _by_note_preview(project) if route.is_fallback else None
+    for owner in by_note["owners"] if by_note else ():
+        told = router.with_listeners(router.by_note([owner["team"]], {}), event_type).rules[1:]
+        owner["also_told"] = sorted({destinations[pk].name for rule in told for pk in rule.destination_ids})
     return {"steps": steps, "is_fallback": route.is_fallback, "by_note": by_note, "project": project}
 
 

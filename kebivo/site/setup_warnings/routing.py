@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 
 from feedback.gaps.models import EventType
+from feedback.gaps.rules import only_tells
 from feedback.models import Eval, Pipeline, Rule
 from feedback.reviews.models import Handler
 from kebivo.core.models import Destination, Project, User
@@ -21,6 +22,8 @@ OWN_ONLY = "People are mailed only what their teams own, so it never reaches"
 def of_rules() -> Iterator[tuple[Rule, str]]:
     ordered = Rule.objects.select_related("project").prefetch_related("to").order_by("project", "position", "id")
     directory = _directory()
+    with_notes = Project.objects.filter(route_by_note=True, knowledge__knowledge_base__isnull=False)
+    by_note = set(with_notes.values_list("pk", flat=True))
     for project, rules in groupby(ordered, key=lambda rule: rule.project):
         stopping: list[Rule] = []
         for rule in rules:
@@ -33,9 +36,11 @@ def of_rules() -> Iterator[tuple[Rule, str]]:
                 yield rule, "It has no team and no destination, so only administrators see its reports."
             elif set(rule.event_types) == {EventType.CORRECTION} and not project.accept_corrections:
                 yield rule, f"It takes only corrections, and {project} doesn't accept corrections, so none can arrive."
-            elif rule.team_id or not rule.continues:
+            elif rule.by_note and not (rule.team_id and rule.to.all() and project.route_by_note):
+                yield rule, "To tell of gaps routed by note, it needs a team, a destination, and routing by note."
+            elif rule.team_id or not (rule.continues or (only_tells(rule) and project.pk in by_note)):
                 yield from ((rule, text) for text in _unheard(rule.to.all(), rule.team_id, directory))
-            else:  # a later rule gives the team
+            else:  # a later rule or the closest note gives the team
                 yield from ((rule, text) for text in _in_no_team(_listed(rule.to.all(), directory)))
             if not rule.continues:
                 stopping.append(rule)
@@ -64,9 +69,9 @@ def _of_routing_by_note() -> Iterator[tuple[Project, str]]:
     members = User.objects.filter(teams=OuterRef("team"), is_active=True)
     unstaffed = Note.objects.filter(~Exists(members), team__isnull=False).values_list("knowledge_base", "team__name")
     empty_teams = sorted(unstaffed.distinct())
-    for project in projects.annotate(has_owners=Exists(notes.exclude(team=None))).prefetch_related("rules"):
+    for project in projects.annotate(has_owners=Exists(notes.exclude(team=None))).prefetch_related("rules__to"):
         base = project.knowledge.knowledge_base
-        if rule := next((each for each in project.rules.all() if _takes_all(each, project)), None):
+        if rule := _rule_that_takes_all(project):
             yield project, f"It routes nothing by note, as the rule “{rule}” matches every report."
         elif not project.has_owners:
             yield project, f"It routes nothing by note, as no note of {base} has an owner. Give its folders to teams."
@@ -74,9 +79,15 @@ def _of_routing_by_note() -> Iterator[tuple[Project, str]]:
             yield project, f"It routes by note to teams with no active member, so nobody is told: {names}."
 
 
-def _takes_all(rule: Rule, project: Project) -> bool:
-    kinds = [] if project.accept_corrections else [EventType.GAP]
-    return _covers(rule, Rule(event_types=kinds), set(project.default_tags))
+def _rule_that_takes_all(project: Project) -> Rule | None:
+    any_report = Rule(event_types=[] if project.accept_corrections else [EventType.GAP])
+    for rule in project.rules.all():
+        if _covers(rule, any_report, set(project.default_tags)):
+            if not only_tells(rule):
+                return rule
+            if not rule.continues:
+                break
+    return None
 
 
 def of_fallbacks() -> Iterator[tuple[Project, str]]:

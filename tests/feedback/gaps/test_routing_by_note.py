@@ -16,7 +16,7 @@ from feedback.gaps.transfer.importing import import_reports
 from kebivo.core.items.working import claim_item, hand_over
 from kebivo.core.links import console_path
 from kebivo.core.llm.embeddings import workers_model
-from kebivo.core.models import Delivery, Installation, Project, Team
+from kebivo.core.models import Delivery, Destination, Installation, Project, Team
 from kebivo.core.notifications.sending import try_delivery
 from kebivo.nlp.embeddings import Model
 from kebivo.site.setup_warnings.find import setup_warnings
@@ -254,6 +254,57 @@ def test_the_preview_says_who_may_get_it(unread, project, administrator, signed_
         assert words in page
     ProjectLink.objects.all().delete()
     assert "no notes to route by" in preview()
+
+
+def listing(name):
+    return Destination.objects.create(name=name, type="email", to=[f"{name}@lists.example.com"])
+
+
+def test_a_rule_that_only_notifies_leaves_the_owner_to_the_notes(notes, report, project, hr_mail):
+    project.rules.create(name="everything").to.add(listing("all"))
+
+    gap = report(VPN)
+    assert (teams(gap), gap.is_routed, mailed()) == (["it"], False, ["all@lists.example.com", "it-lead@example.com"])
+    assert (teams(report("Zebras?")), mailed()) == (["hr"], ["all@lists.example.com", "hr@example.com"])
+    assert not setup_warnings(Project)
+
+    Project.objects.update(route_by_note=False)
+    assert (teams(report("Install the VPN client?")), mailed()) == ([], ["all@lists.example.com"])
+
+
+def test_a_rule_with_tags_and_no_team_keeps_its_gaps_to_administrators(notes, report, project):
+    project.rules.create(name="secret", tags=["secret"]).to.add(listing("board"))
+
+    assert teams(report(VPN, tags=["secret"])) == []
+
+
+def test_a_rule_that_only_notifies_still_hears_once_a_gap_that_was_put_off_moves(unread, report, project, outsider):
+    project.rules.create(name="everything").to.add(listing("all"))
+    gap = report(VPN)
+    read(unread)
+    cut_notes(None)
+    route_all_put_off()
+    assert (teams(gap), mailed()) == (["it"], ["all@lists.example.com", "it-lead@example.com"])
+
+
+def test_a_rule_can_ask_to_hear_of_what_reaches_its_team_by_note(notes, report, project, it, hr):
+    project.rules.create(name="vpn", tags=["vpn"], team=it, by_note=True).to.add(listing("it-chat"))
+    project.rules.create(name="breach", tags=["breach"], team=it).to.add(listing("security"))
+    project.rules.create(name="leave", tags=["leave"], team=hr, by_note=True).to.add(listing("hr-chat"))
+
+    gap = report(VPN)
+    report(VPN)
+
+    assert (gap.is_routed, mailed()) == (False, ["it-chat@lists.example.com", "it-lead@example.com"])
+
+
+def test_the_history_leads_an_administrator_to_a_note_of_no_team(notes, report, administrator, owner, signed_in):
+    gap = report("Do cars park in the garage?")
+
+    page = signed_in(administrator).get(console_path(gap)).text
+    assert f'<a href="{console_path(notes.row.notes.get(path="office/parking.md"))}">Open the note</a>' in page
+    assert '?q=office%2Fparking.md">Choose its owner</a>' in page
+    assert "parking.md" not in signed_in(owner).get(console_path(gap)).text
 
 
 def test_set_up_warnings_say_why_notes_route_nothing(notes, project, hr):

@@ -1,7 +1,9 @@
+import shlex
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from feedback.gaps.backlog.hints import projects_with_a_backlog
 from kebivo.core.management.base import KebivoCommand
 from kebivo.site.setup_file.apply import apply_file
 
@@ -20,5 +22,9 @@ class Command(KebivoCommand):
         self.stdout.write("\n".join(lines) or "Nothing to change.")
         if dry_run and lines:
             self.stdout.write("That was a dry run: nothing was saved.")
+        elif lines:
+            for project in projects_with_a_backlog():
+                command = shlex.join(["kebivo", "route_backlog", project.name, "--dry-run"])
+                self.stderr.write(f"The fallback of {project} holds many gaps. To find their owners: {command}", str)
         for warning in warnings:
             self.stderr.write(f"Warning: {warning}")

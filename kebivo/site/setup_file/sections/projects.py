@@ -18,9 +18,10 @@ class RuleSpec(Spec):
     to: Several[Name] = []
     notify: Literal["new_groups", "every_report", "weekly_digest"] = "new_groups"
     continues: bool = Field(False, alias="continue")
+    by_note: bool = False
 
     def apply(self, changes: Changes, project: Project, position: int) -> Rule:
-        values = named(self, "tags", "match", "event_types", "notify", "continues")
+        values = named(self, "tags", "match", "event_types", "notify", "continues", "by_note")
         values |= linked(self, team=Team, to=Destination) | {"position": position}
         return changes.sync(Rule.objects.all(), {"project": project, "name": self.name}, values)
 
