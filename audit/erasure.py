@@ -15,6 +15,7 @@ from audit.models import (
     Asking,
     BehaviourTest,
     CheckState,
+    Draft,
     Finding,
     Fix,
     PostedEvent,
@@ -26,6 +27,7 @@ from audit.models import (
 )
 from audit.models.behaviour import WAITING
 from audit.models.fixes import TEST_PREFIX
+from audit.quality.counting import erase_names
 from feedback.gaps.models import GapGroup
 from kebivo.core.blanking import REMOVED, blank
 from kebivo.lib.text import one_line
@@ -43,6 +45,7 @@ def forget_groups(group_ids: Collection[UUID]) -> None:
     Asking.objects.filter(group__in=wanted.intersection(Asking.objects.values_list("group", flat=True))).delete()
     Recheck.objects.filter(group__in=wanted.intersection(Recheck.objects.values_list("group", flat=True))).delete()
     forget_erased_wordings(wanted.intersection(TriedWording.objects.values_list("group", flat=True)))
+    Draft.objects.filter(group__in=wanted.intersection(Draft.objects.values_list("group", flat=True))).delete()
     tested = wanted.intersection(Fix.objects.values_list("group", flat=True))
     emptied = GapGroup.objects.filter(pk__in=tested, question=REMOVED)
     Fix.objects.filter(group__in=emptied).update(is_nightly=False)
@@ -117,6 +120,7 @@ def erase_conversations(sessions: Collection[str], *, user: str = "", is_dry: bo
     findings = _findings_of(sessions, user)
     if not is_dry:
         blank(PostedEvent.objects.filter(pk__in=events), **BLANK_EVENT)
+        erase_names(sessions, user=user)
         for finding in findings:
             Finding.objects.filter(pk=finding.pk).update(**_without_conversation(finding))
         for ledger in CheckState.objects.filter(check_name="drift"):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from audit.checks.answers.check import QueueChanges
     from audit.conversations.unanswered.misses import Miss
+    from audit.quality.tally import Tally
 
 UNSYNCED_WRITES = "the sync was not whole, so changes may be missing"
 """A limit that a later run makes up for, since it sees those changes."""
@@ -109,6 +110,8 @@ class Result:
     """The questions that it saw go unanswered."""
     queue: "QueueChanges | None" = None
     """What has changed among the replies that wait for the judge."""
+    tally: "Tally | None" = field(default=None, compare=False, repr=False)
+    """The replies and ratings that are to be counted."""
 
     @property
     def has_run(self) -> bool:

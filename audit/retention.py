@@ -8,11 +8,12 @@ from django.utils import timezone
 
 from audit.erasure import BLANK_EVENT, BLANK_FINDING
 from audit.fixes.edits.queue import drop_old_edits
-from audit.models import Asking, Finding, PostedEvent, Recheck, TestResult, WaitingReply
+from audit.models import Asking, Draft, Finding, PostedEvent, Recheck, TestResult, WaitingReply
 from kebivo.core.blanking import REMOVED, blank
 from kebivo.core.retention import MOST_DAYS
 
 TEXT_KEPT_FOR = timedelta(days=min(settings.KEEP_CONVERSATIONS_DAYS or MOST_DAYS, MOST_DAYS))
+DRAFTS_KEPT_FOR = timedelta(days=7)
 
 
 def drop_old_findings(before: datetime) -> None:
@@ -28,6 +29,7 @@ def with_old_text() -> QuerySet[PostedEvent]:
 
 
 def drop_old_text() -> None:
+    Draft.objects.filter(asked_at__lt=timezone.now() - DRAFTS_KEPT_FOR).delete()
     drop_old_edits()
     while batch := list(with_old_text().values_list("pk", flat=True)[:5_000]):
         PostedEvent.objects.filter(pk__in=batch).update(**BLANK_EVENT)

@@ -1,5 +1,6 @@
 from django.utils import timezone
 
+from audit.briefs.drafts import attend_drafts, unattended_drafts
 from audit.conversations.unanswered.pushed import quiet_conversations, search_quiet_conversations
 from audit.fixes.asking import attend_askings, unattended
 from audit.fixes.edits.queue import due_bases, unattended_agents
@@ -35,6 +36,7 @@ JOBS = [
         is_due=lambda: quiet_conversations().exists(),
         every=5,
     ),
+    Job(name="make drafts", run=attend_drafts, is_due=lambda: bool(unattended_drafts()), every=1),
     Job(name="ask agents again", run=attend_askings, is_due=lambda: bool(unattended())),
     Job(name="check gaps after edits", run=check_edits, is_due=lambda: bool(due_bases()), every=2, cluster="audits"),
     Job(name="ask agents after edits", run=ask_after_edits, is_due=lambda: bool(unattended_agents()), every=2),

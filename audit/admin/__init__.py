@@ -1,5 +1,29 @@
 """The pages of audits, findings, tests and rules, and the panels that the audit adds to other pages."""
 
-from audit.admin import activity, answered, behaviour, charts, findings, fixes, rules, runs, written_tests
+from audit.admin import (
+    activity,
+    answered,
+    behaviour,
+    briefs,
+    charts,
+    findings,
+    fixes,
+    note_panels,
+    rules,
+    runs,
+    written_tests,
+)
 
-__all__ = ["activity", "answered", "behaviour", "charts", "findings", "fixes", "rules", "runs", "written_tests"]
+__all__ = [
+    "activity",
+    "answered",
+    "behaviour",
+    "briefs",
+    "charts",
+    "findings",
+    "fixes",
+    "note_panels",
+    "rules",
+    "runs",
+    "written_tests",
+]

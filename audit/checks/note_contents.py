@@ -28,14 +28,16 @@ class NoteContents:
         return published
 
     def numbers_at(self, sources: Iterable[str]) -> Iterator[Numbers]:
-        """Of the notes that these paths and addresses mean. One that may mean several is no evidence."""
-        for source in sources:
-            name = source.partition("#")[0].strip().removeprefix("file://")
-            found = self.paths.notes_named(name) if name else []
-            if not found and "://" in name and (page := self._by_address.get(name.partition("?")[0].rstrip("/"))):
-                found = [page]
-            if len(found) == 1 and found[0] in self.documents.notes:
-                yield self._numbers_of(found[0])
+        """Of the notes that these paths and addresses mean."""
+        return (self._numbers_of(path) for path in map(self.note_at, sources) if path)
+
+    def note_at(self, source: str) -> str | None:
+        """None for a path or an address that may mean several."""
+        name = source.partition("#")[0].strip().removeprefix("file://")
+        found = self.paths.notes_named(name) if name else []
+        if not found and "://" in name:
+            return self._by_address.get(name.partition("?")[0].rstrip(".,;:!").rstrip("/"))
+        return found[0] if len(found) == 1 and found[0] in self.documents.notes else None
 
     @cached_property
     def _by_address(self) -> dict[str, str]:

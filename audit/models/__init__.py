@@ -2,6 +2,7 @@
 
 from audit.models.activity import CheckState, Position, PostedEvent, WaitingReply
 from audit.models.behaviour import BehaviourTest, TestResult
+from audit.models.briefs import Draft
 from audit.models.conflicts import JudgedPair
 from audit.models.edits import AskedToday, NoteEdit, Recheck
 from audit.models.findings import (
@@ -15,6 +16,7 @@ from audit.models.findings import (
     knowledge_bases_of,
 )
 from audit.models.fixes import Asking, Fix, TriedWording
+from audit.models.quality import CountedReply, NoteUse, ReplyRating
 from audit.models.rules import Exemption, MessageRule
 from audit.models.written_tests import WrittenTest
 
@@ -25,6 +27,8 @@ __all__ = [
     "BehaviourTest",
     "CheckState",
     "Clock",
+    "CountedReply",
+    "Draft",
     "Exemption",
     "Finding",
     "FindingChange",
@@ -32,9 +36,11 @@ __all__ = [
     "JudgedPair",
     "MessageRule",
     "NoteEdit",
+    "NoteUse",
     "Position",
     "PostedEvent",
     "Recheck",
+    "ReplyRating",
     "Run",
     "TestResult",
     "TriedWording",

@@ -20,7 +20,7 @@ class Quote(NamedTuple):
 
 
 def best_quote(question: str, passage: Excerpt, ranker: Ranks | None) -> Quote:
-    parts = _parts(passage.text)
+    parts = parts_of(passage.text)
     if ranker and len(parts) > 1:
         scores = ranker.rank([(question, part) for part in parts])
     else:
@@ -28,7 +28,7 @@ def best_quote(question: str, passage: Excerpt, ranker: Ranks | None) -> Quote:
     return Quote(passage, parts[scores.index(max(scores))])
 
 
-def _parts(text: str) -> list[str]:
+def parts_of(text: str) -> list[str]:
     return [part for paragraph in text.split("\n") for part in _sentences(paragraph)]
 
 

@@ -1,5 +1,6 @@
 """A long note is shown a part at a time, with a mark at the place that a gap leads to."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from knowledge.formats.markdown.dialects import PARSER, as_commonmark
@@ -24,7 +25,7 @@ def part_of(text: str, *, number: int = 1, line: int = 0) -> Part:
     while len(text) - starts[-1] > LONGEST_PART:
         starts.append(_end_of_part(text, starts[-1]))
     lines = [text.count("\n", 0, starts[0]) + 1]
-    for start, end in zip(starts, starts[1:], strict=False):
+    for start, end in pairwise(starts):
         lines.append(lines[-1] + text.count("\n", start, end))
     if line:
         number = sum(first <= line for first in lines)

@@ -12,6 +12,7 @@ from audit.checks.grading import Grading, GradingInputs, excerpt, said_at
 from audit.checks.note_paths import NotePaths
 from audit.conversations.turns import AgentTurn, FileRead, Turn, UnreadableLog
 from audit.conversations.unanswered.finder import MOST_MISSES, MissFinder
+from audit.quality.tally import Tally
 from audit.results import Bookmark, Flag, Result
 from kebivo.lib.text import one_line
 from kebivo.nlp.detectors.citations import Citation
@@ -40,6 +41,7 @@ class DriftInputs:
     lacks_project: Callable[[str], bool] = lambda agent: False
     """Whether that agent's unanswered questions can't become gaps, since several projects might be meant."""
     answers: Answers
+    tally: Tally | None = None
 
 
 class Drift(Grading):
@@ -48,6 +50,7 @@ class Drift(Grading):
         self.paths, self.now, self.zone = inputs.paths, inputs.now, inputs.zone
         self.ledger = Ledger(inputs.earlier)
         self.cited: set[str] = set()
+        self.tally = inputs.tally
         self.is_in_sibling, self.has_cut_claims = inputs.is_in_sibling, False
         self.has_unjudged_names, self.answers = False, inputs.answers
         self.finder, self.lacks_project = MissFinder(keeps_text=inputs.grading.keeps_excerpts), inputs.lacks_project
@@ -58,25 +61,33 @@ class Drift(Grading):
             return
         super().see(turn)
         if isinstance(turn, Turn):
-            self.finder.see(turn)
-            self.answers.follow(turn)
+            self._pass_on(turn)
 
     def recall(self, turn: Turn) -> None:
         super().recall(turn)
+        self._pass_on(turn)
+
+    def _pass_on(self, turn: Turn) -> None:
         self.answers.follow(turn)
         self.finder.see(turn)
+        if self.tally:
+            self.tally.follow(turn)
 
     def grade(self, turn: AgentTurn, reply: Reply) -> None:
         self._check_citations(turn, reply)
         self._check_claims(turn, reply)
         if not self._answers_from_a_sibling(reply):
             self.answers.add(turn)
+        if self.tally:
+            firm = (each.names or each.documents for each in reply.citations if each.is_firm)
+            self.tally.count(turn, firm)
 
     def result(self) -> Result:
         self.flags += self._metric_conflicts()
         result, oldest = super().result(), (self.now - VALUES_KEPT).timestamp()
         kept = [said._replace(quote=masked(said.quote)) for said in self.ledger.entries() if said.time > oldest]
         result.bookmark, result.cited = Bookmark(state=kept), self.cited
+        result.tally = self.tally
         self._add_misses(result)
         self.answers.finish(result)
         if self.has_cut_claims:

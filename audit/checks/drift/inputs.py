@@ -9,9 +9,12 @@ from audit.checks.checkpoints import state_of
 from audit.checks.drift import unanswered
 from audit.checks.drift.check import Drift, DriftInputs
 from audit.checks.drift.ledger import Said
+from audit.checks.note_contents import NoteContents
 from audit.checks.note_paths import NotePaths
 from audit.context import Audit
 from audit.models import Run
+from audit.quality.counting import count_replies, logged_ratings
+from audit.quality.tally import Tally
 from audit.results import Result
 from kebivo.lib.errors import Refusal
 from knowledge.index import Index
@@ -33,12 +36,19 @@ def prepare(audit: Audit) -> Check:
             is_in_sibling=_Siblings(audit.siblings).have_note,
             lacks_project=unanswered.Projects(audit).is_unclear,
             answers=prepare_answers(audit),
+            tally=None if audit.is_dry else _tally(audit),
         )
     )
 
 
+def _tally(audit: Audit) -> Tally:
+    return Tally(NoteContents(audit.paths).note_at, logged_ratings(audit.knowledge_base))
+
+
 def store(audit: Audit, run: Run, result: Result) -> None:
     unanswered.store(audit, run, result)
+    if result.tally:
+        count_replies(audit.knowledge_base, result.tally, now=audit.now)
     if result.queue:
         save_queue(audit.knowledge_base, result.queue)
 

@@ -8,6 +8,8 @@ document.addEventListener("click", async ({ target }) => {
     button.textContent = "Copied";
   } catch {
     // Browsers keep the clipboard from pages that are served over plain HTTP.
+    source.closest("details")?.setAttribute("open", "");
+    getSelection().selectAllChildren(source);
     button.textContent = "Press Ctrl+C to copy";
   }
 });
