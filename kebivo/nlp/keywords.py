@@ -59,11 +59,11 @@ SYNONYMS = [
 
 
 @lru_cache(maxsize=100_000)
-def _stem(word: str) -> str:
+def stem_of(word: str) -> str:
     return str(_STEMMER.stemWord(word))
 
 
-_SAME_AS = {_stem(word): _stem(line.split()[0]) for line in SYNONYMS for word in line.split()}
+_SAME_AS = {stem_of(word): stem_of(line.split()[0]) for line in SYNONYMS for word in line.split()}
 
 
 def tokens_of(text: str) -> list[str]:
@@ -72,7 +72,7 @@ def tokens_of(text: str) -> list[str]:
 
 
 def root_of(word: str) -> str:
-    return _SAME_AS.get(stem := _stem(word), stem)
+    return _SAME_AS.get(stem := stem_of(word), stem)
 
 
 def subject_of(text: str) -> frozenset[str]:
