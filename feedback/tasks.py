@@ -6,18 +6,26 @@ from feedback.evals.proposals import detect_pending, undetected
 from feedback.gaps.backlog.steps import advance_all, drop_old_reroutings, due_reroutings
 from feedback.gaps.grouping.backfill import behind, catch_up
 from feedback.gaps.grouping.question_model import is_wanted, question_model
-from feedback.gaps.grouping.reports import group_pending, pending_reports
+from feedback.gaps.grouping.reports import pending_reports
 from feedback.gaps.rerouting import due_projects, route_all_put_off, waits_for_model
 from feedback.gaps.weekly_digest import due_digests, queue_weekly_digests
 from feedback.reviews.corrections import attend_corrections, unattended
+from feedback.topics.gathering import gather_all_topics, group_and_gather, projects_to_gather
 from kebivo.core.jobs.registry import Job, Sweep
 from kebivo.core.llm.embeddings import fetch_ranker, why_ranker_is_off, workers_model
 
 JOBS = [
     Job(name="detect eval gaps", run=detect_pending, is_due=lambda: undetected().exists()),
     Job(name="run corrections", run=attend_corrections, is_due=lambda: bool(unattended())),
-    Job(name="group reports", run=group_pending, is_due=lambda: pending_reports().exists(), cluster="grouping"),
+    Job(name="group reports", run=group_and_gather, is_due=lambda: pending_reports().exists(), cluster="grouping"),
     Job(name="group by meaning later", run=catch_up, is_due=lambda: behind() is not None, every=1, cluster="grouping"),
+    Job(
+        name="gather topics",
+        run=gather_all_topics,
+        is_due=lambda: bool(projects_to_gather()),
+        every=2,
+        cluster="grouping",
+    ),
     Job(
         name="route by note later",
         run=route_all_put_off,

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from feedback.gaps.grouping.fingerprints import NO_MODEL
 from feedback.gaps.grouping.reports import lock_project
 from feedback.gaps.models import MERGED, Fingerprint, GapGroup, GroupChange, Report
+from feedback.topics.upkeep import forget_questions
 from kebivo.core.blanking import REMOVED, blank_deliveries_about, in_batches
 from kebivo.core.ids import new_id
 from kebivo.core.models import Probe
@@ -51,6 +52,7 @@ def _erase(reports: QuerySet[Report]) -> set[UUID]:
     relatives = _relatives(group_ids)
     GapGroup.objects.filter(pk__in=relatives, status=MERGED).update(question=REMOVED)
     blank_quotes(list(relatives))
+    forget_questions(relatives)
     blank_deliveries_about(GapGroup, relatives)
     return relatives
 

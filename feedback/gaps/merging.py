@@ -80,6 +80,7 @@ def split_group(group: GapGroup, wording_ids: Collection[int], *, by: User) -> G
         event_type=group.event_type,
         question=wordings[0].question,
         handed_to_id=group.handed_to_id,
+        topic_id=group.topic_id,
         waiting_since=decisions.news_since(group),
     )
     undo = {"wordings": moving.as_they_are(wordings), "before": decisions_of(group)}
@@ -98,12 +99,13 @@ def split_group(group: GapGroup, wording_ids: Collection[int], *, by: User) -> G
 
 
 def _pass_on_merged_gaps(group: GapGroup, new: GapGroup) -> None:
-    """The history, the fix and the old links of a gap that was merged in follow its question."""
+    """The history, the fix, the topic and the old links of a gap that was merged in follow its question."""
     moved = set(new.fingerprints.values_list("pk", flat=True))
     merges = GroupChange.objects.filter(kind=Kind.MERGED, group__in=group.family_ids(), other__merged_into=group)
-    for other_id, undo in merges.values_list("other", "undo"):
+    for other_id, topic_id, undo in merges.values_list("other", "other__topic", "undo"):
         if undo and any(is_lead and pk in moved for pk, _, is_lead in undo["wordings"]):
             GapGroup.objects.filter(pk=other_id).update(merged_into=new)
+            new.topic_id = topic_id or new.topic_id
 
 
 @transaction.atomic

@@ -9,6 +9,7 @@ from django.db.models import Count, Max, Min
 
 from feedback.gaps import transitions
 from feedback.gaps.models import MERGED, Fingerprint, GapGroup, GroupTag, Listener, Report, Routing
+from feedback.topics.upkeep import mark_changed, reset_subject
 from kebivo.core.items.claims import release_if_lost
 from kebivo.lib.errors import Conflict
 
@@ -61,6 +62,7 @@ def retire(group: GapGroup, survivor: GapGroup) -> None:
     group.occurrence_count = 0
     group.is_doubted = False
     group.save()
+    mark_changed(group.topic_id)
 
 
 def settle(group: GapGroup) -> None:
@@ -73,6 +75,7 @@ def settle(group: GapGroup) -> None:
         woken.save()
     group.is_routed = group.routings().filter(by_rule=True).exists()
     group.save()
+    mark_changed(group.topic_id)
     group.set_teams([group.handed_to_id] if group.handed_to_id else list(group.routed_team_ids()))
     release_if_lost(group)
 
@@ -81,7 +84,9 @@ def _recount(group: GapGroup) -> None:
     lead = group.fingerprints.defer("vector").order_by("-is_lead", "pk")[0]
     Fingerprint.objects.filter(pk=lead.pk, is_lead=False).update(is_lead=True)
     totals = group.reports.aggregate(count=Count("pk"), first=Min("created_at"), last=Max("created_at"))
-    group.question = lead.question
+    was_asked, group.question = group.question, lead.question
+    if was_asked != group.question or not group.subject:
+        reset_subject(group)
     group.occurrence_count = totals["count"]
     group.first_seen_at, group.last_seen_at = totals["first"], totals["last"]
     tags = {tag for some in group.reports.order_by().values_list("tags", flat=True).distinct() for tag in some}

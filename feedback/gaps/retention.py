@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from feedback.gaps.erasure import BLANK_REPORT, BLANK_WORDING, blank_quotes
 from feedback.gaps.models import Fingerprint, GapGroup, Report
+from feedback.topics.upkeep import forget_questions
 from kebivo.core.blanking import REMOVED, blank_deliveries_about, in_batches
 
 
@@ -29,6 +30,7 @@ def drop_old_reports(before: datetime, *, still_used: Q) -> list[UUID]:
             GapGroup.objects.filter(pk__in=ids).update(question=REMOVED)
             Fingerprint.objects.filter(group__in=ids).update(**BLANK_WORDING)
             blank_quotes(ids)
+            forget_questions(ids)
             blank_deliveries_about(GapGroup, ids)
         dropped += ids
     return dropped

@@ -1,24 +1,38 @@
 """A topic's name, as one person may see it. Kebivo takes a name from a question, which may be another team's."""
 
 from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce, NullIf
 
 from feedback.gaps.models import GapGroup
 from feedback.topics.models import UNNAMED, Topic
 from kebivo.core.models import User
 
-BEST_NAME_FIRST = ("-subject_fit", "pk")
+LATEST = 500
+
+
+def name_among(gaps: QuerySet[GapGroup]) -> Case:
+    """For a query of topics: the name that a person gave, or else the best that these gaps have for it."""
+    own = gaps.filter(topic=OuterRef("pk"), merged_into=None).order_by("-subject_fit", "pk")
+    best = Coalesce(NullIf(Subquery(own.values("subject")[:1]), Value("")), Value(UNNAMED))
+    return Case(When(is_named_by_hand=True, then=F("name")), default=best)
+
+
+def topics_for(user: User) -> QuerySet[Any]:
+    """Those that the user may see, each with its `shown_name`."""
+    shown_name = name_among(GapGroup.objects.visible_to(user))
+    return Topic.objects.visible_to(user).defer("vector").annotate(shown_name=shown_name)
 
 
 def names_for(topic_ids: Iterable[UUID | None], user: User) -> dict[UUID, str]:
     """By id, for any number in one query. A topic in which the user may see no gap is left out."""
-    own = GapGroup.objects.visible_to(user).filter(topic=OuterRef("pk"), merged_into=None)
-    best = Subquery(own.order_by(*BEST_NAME_FIRST).values("subject")[:1])
-    topics = Topic.objects.filter(pk__in={pk for pk in topic_ids if pk}).annotate(subject=best)
-    return {
-        pk: name if is_by_hand else subject or UNNAMED
-        for pk, name, is_by_hand, subject in topics.values_list("pk", "name", "is_named_by_hand", "subject")
-        if subject is not None
-    }
+    return dict(topics_for(user).filter(pk__in={pk for pk in topic_ids if pk}).values_list("pk", "shown_name"))
+
+
+def latest_topics(gaps: QuerySet[GapGroup], user: User) -> QuerySet[Any]:
+    """To choose from: those of the newest of these gaps, so that a page costs the same however many there are."""
+    latest = gaps.visible_to(user).order_by("-pk").values("topic")[:LATEST]  # type: ignore[attr-defined]
+    return topics_for(user).filter(pk__in=latest)

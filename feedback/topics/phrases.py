@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,14 +25,18 @@ SHARED = 0.5
 AWKWARD = 0.12
 _TOKEN = re.compile(r"\S*[•@/]\S*|(?i:per diem)\b|\w+(?:[-'’&]\w+)*|[^\w\s]")
 _WORD = re.compile(r"(?=.*[^\W\d_]{2})[\w& -]+")
-_FILLER = SMALL | NEGATIONS | word_set(
-    "he she him his her hers u ur us whom whose someone somebody anyone anybody everyone something anything "
-    "everything nothing else other others another all both either neither few more most less least such own same "
-    "after before during until til till since while because though although whether unless over off down back "
-    "through between against within instead around near versus vs via across towards upon "
-    "too very quite rather ever again always often soon ago today tomorrow yesterday next last long far "
-    "two three four five six seven eight nine ten goes going went gone take takes taking took taken give gave "
-    "put keep say says said told asked ask think thinking mean means happen happens used uses made makes"
+_FILLER = (
+    SMALL
+    | NEGATIONS
+    | word_set(
+        "he she him his her hers u ur us whom whose someone somebody anyone anybody everyone something anything "
+        "everything nothing else other others another all both either neither few more most less least such own same "
+        "after before during until til till since while because though although whether unless over off down back "
+        "through between against within instead around near versus vs via across towards upon "
+        "too very quite rather ever again always often soon ago today tomorrow yesterday next last long far "
+        "two three four five six seven eight nine ten goes going went gone take takes taking took taken give gave "
+        "put keep say says said told asked ask think thinking mean means happen happens used uses made makes"
+    )
 )
 _VERB_OR_ADVERB = re.compile(r"\w\w[^e]ed$|\w{4}ly$")
 _BEFORE_A_VERB = word_set("i we you they he she to can could will would should may must not")
@@ -103,7 +107,7 @@ def subjects_of(
     """For each question, its own best name for the topic of which `sample` is typical and `meaning` the mean vector."""
     uses = Counter(stems for question in sample for stems in {each.stems for each in phrases_of(question)})
 
-    @lru_cache(maxsize=None)
+    @cache
     def fit(phrase: Phrase) -> float:
         vector = sum(map(vector_of, phrase.words), 0 * meaning)
         closeness = float(vector @ meaning) / float((vector @ vector) * (meaning @ meaning)) ** 0.5
@@ -114,5 +118,7 @@ def subjects_of(
     subjects = []
     for question in questions:
         best = max(phrases_of(question), key=fit, default=None)
-        subjects.append(Subject(_as_heading(best.text), fit(best)) if best else Subject(plain_subject(question), LEAST_FIT))
+        subjects.append(
+            Subject(_as_heading(best.text), fit(best)) if best else Subject(plain_subject(question), LEAST_FIT)
+        )
     return subjects

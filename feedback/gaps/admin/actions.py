@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 
 from feedback.gaps import merging, status
 from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange
+from feedback.topics.actions import MoveToTopic
 from kebivo.console.action_fields import STYLE, DayField, RowField, row_field
 from kebivo.console.actions import Action, Data, Decision, OpensNext
 from kebivo.console.work_actions import Snooze
@@ -192,6 +193,7 @@ GAP_ACTIONS: list[type[Action]] = [
     Dismiss,
     Reopen,
     SnoozeGap,
+    MoveToTopic,
     Merge,
     Split,
     UndoRegrouping,

@@ -17,6 +17,7 @@ from feedback.gaps.grouping.question_model import grouping_notice
 from feedback.gaps.merging import similar_groups
 from feedback.gaps.models import MERGED, MOST_ASKED, EventType, GapGroup, GroupChange
 from feedback.gaps.resembling import resolved_like
+from feedback.topics.actions import TopicFilter
 from kebivo.console.access import may_act, person, posted
 from kebivo.console.actions import perform
 from kebivo.console.badges import badge
@@ -95,6 +96,7 @@ class GapAdmin(WorkAdmin):
         WhoseFilter,
         by_value("project", "project__name"),
         TeamFilter,
+        TopicFilter,
         by_value("tag", "tags__name"),
         "event_type",
         *PERIOD_FILTERS,

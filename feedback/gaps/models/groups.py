@@ -103,6 +103,9 @@ class GapGroup(WorkItem):
     )
     """None until the worker has placed it."""
     is_topic_by_hand = models.BooleanField(default=False, db_default=False)
+    topic_before_move = models.ForeignKey(
+        "feedback.Topic", models.SET_NULL, null=True, blank=True, related_name="+", db_index=False
+    )
     subject = models.CharField(max_length=80, blank=True, default="", db_default="")
     """The words of its own question that best name its topic."""
     subject_fit = models.FloatField(default=0, db_default=0)
@@ -136,7 +139,8 @@ class GapGroup(WorkItem):
             models.Index(fields=["merged_into"], condition=models.Q(merged_into__isnull=False), name="groups_merged"),
             models.Index(fields=["project", "status", "-occurrence_count", "-id"], name="groups_most_asked"),
             models.Index(fields=["project", "status", "-last_seen_at", "-id"], name="groups_latest"),
-            models.Index(fields=["topic", "project"], name="groups_by_topic"),
+            models.Index(fields=["topic", "id"], name="groups_by_topic"),
+            models.Index(fields=["topic", "-subject_fit", "id"], name="groups_naming_topic"),
         ]
 
     def __str__(self) -> str:

@@ -28,6 +28,7 @@ from feedback.gaps.transfer.columns import COLUMNS, Layout, chosen_columns, surv
 from feedback.gaps.transfer.filling_in import fill_in
 from feedback.gaps.transfer.repeats import Repeats, digest, is_shortened
 from feedback.gaps.transfer.rows import Row, column_name, read_rows
+from feedback.topics.gathering import gather_topics
 from kebivo.api.errors import field_errors
 from kebivo.core.blanking import REMOVED
 from kebivo.core.llm.embeddings import NoModel, load_model, question_problem
@@ -120,6 +121,8 @@ def _store(
         done += len(batch)
         result.known = done - result.added - result.left_out
         progress(done, maker.layout.total)
+    if model and maker.project.grouping == Project.Grouping.SIMILAR and (comparing := question_model(model)):
+        gather_topics(maker.project, comparing)
 
 
 def _ready_to_group(project: Project, sentence_model: "Model") -> list[str]:

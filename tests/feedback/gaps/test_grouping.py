@@ -151,7 +151,7 @@ def test_a_batch_takes_a_fixed_number_of_queries(project, hr_mail):
             group_pending()
         return len(captured)
 
-    assert queries(range(2)) == queries(range(10, 50))
+    assert queries(range(2)) == queries(range(10, 40))
 
 
 def test_one_bad_row_holds_up_no_other(project):

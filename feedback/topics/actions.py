@@ -1,0 +1,115 @@
+"""The console's forms for topics, and the filter of the gaps list."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.db.models import QuerySet
+from django.db.models.functions import Lower
+from django.http import HttpRequest
+
+from feedback.gaps.models import EventType, GapGroup
+from feedback.topics import changing
+from feedback.topics.models import LONGEST_NAME, Renaming, Topic
+from feedback.topics.names import latest_topics, names_for, topics_for
+from kebivo.console.access import person
+from kebivo.console.action_fields import STYLE, RowField, TextField, row_field
+from kebivo.console.actions import Action, Data, Decision
+from kebivo.console.filters import MAX_CHOICES
+from kebivo.core.models import User
+
+
+def _name_field(label: str) -> TextField:
+    return TextField(called="name", label=label, max_length=LONGEST_NAME, widget=forms.TextInput(STYLE))
+
+
+class Rename(Action):
+    name = "rename"
+    label = "Rename"
+    done = "Renamed. The history has a button to undo it."
+
+    topic_name = _name_field("A new name")
+
+    def __init__(self, data: Data | None, item: Topic, user: User) -> None:
+        super().__init__(data, item, user)
+        self.initial = {"topic_name": item.given_name}
+
+    def run(self) -> None:
+        changing.rename_topic(self.item, self.cleaned_data["topic_name"], by=self.user)
+
+
+class UndoRenaming(Action):
+    name = "undo"
+    label = "Undo"
+    done = "Undone."
+    is_main = False
+
+    change = RowField(Renaming, refusal="Choose the change from the list.")
+
+    def __init__(self, data: Data | None, item: Topic, user: User) -> None:
+        super().__init__(data, item, user)
+        row_field(self, "change").queryset = item.history.all()
+
+    def run(self) -> None:
+        changing.undo_renaming(self.cleaned_data["change"], by=self.user)
+
+
+class MoveToTopic(Decision):
+    name = "move"
+    label = "Move to another topic"
+    done = "Moved. It stays there."
+    is_main = False
+    asks_first = True
+
+    topic = RowField(Topic, label="Move it to", required=False, refusal="Choose the topic from the list.")
+    topic_name = _name_field("Or name a topic. Any team with a gap in it sees the name")
+
+    def __init__(self, data: Data | None, item: GapGroup | None, user: User) -> None:
+        super().__init__(data, item, user)
+        gaps = GapGroup.objects.filter(project=item.project_id) if item else GapGroup.objects.all()
+        listed = latest_topics(gaps, user).exclude(pk=item.topic_id if item else None)
+        field = row_field(self, "topic")
+        field.queryset = topics_for(user)
+        # Only the widget's, so that a topic which has dropped off the list since is still taken.
+        shown = forms.ModelChoiceField(listed.order_by(Lower("shown_name")), empty_label="Choose a topic")
+        field.widget.choices = shown.choices
+
+    @staticmethod
+    def is_offered(item: GapGroup) -> bool:
+        return item.event_type == EventType.GAP
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("topic") and self.cleaned_data.get("topic_name"):
+            raise forms.ValidationError("Choose a topic or name one, but not both.")
+
+    def run(self) -> None:
+        data = self.cleaned_data
+        changing.move_gap(self.item, data["topic"] or data["topic_name"], by=self.user, note=data["note"])
+
+
+class TopicFilter(admin.SimpleListFilter):
+    """Offers the largest topics of the person's latest gaps. Any other topic's page links here."""
+
+    title = parameter_name = "topic"
+
+    def _chosen(self) -> UUID | None:
+        """An old link leads to the topic that its own has become part of."""
+        try:
+            chosen = UUID(self.value()) if self.value() else None
+        except ValueError as error:
+            raise IncorrectLookupParameters from error
+        return chosen and (Topic.objects.filter(pk=chosen).values_list("joined_into", flat=True).first() or chosen)
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        user = person(request)
+        rows = latest_topics(GapGroup.objects.all(), user).order_by("-size", "pk").values_list("pk", "shown_name")
+        names = {str(pk): name for pk, name in rows[:MAX_CHOICES]}
+        # The admin ignores a filter that offers nothing, which would show every row.
+        if (chosen := self._chosen()) and self.value() not in names:
+            names[str(self.value())] = names_for([chosen], user).get(chosen, "Another topic")
+        return sorted(names.items(), key=lambda choice: choice[1].casefold())
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(topic=self._chosen()) if self.value() else queryset

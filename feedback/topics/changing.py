@@ -1,0 +1,108 @@
+"""What a person can do to topics. The worker never takes any of it back."""
+
+from uuid import UUID
+
+from django.db import transaction
+
+from feedback.gaps.models import MERGED, EventType, GapGroup
+from feedback.topics.models import LONGEST_NAME, Renaming, Topic
+from feedback.topics.names import topics_for
+from feedback.topics.upkeep import mark_changed, reset_subject
+from kebivo.core.items.undo import Part, register_part
+from kebivo.core.items.working import lock
+from kebivo.core.models import User
+from kebivo.lib.errors import Conflict, Refusal
+from kebivo.nlp.detectors.personal_data import masked
+
+
+def _checked(name: str) -> str:
+    name = " ".join(name.replace("\0", "").split())
+    if len(name) > LONGEST_NAME:
+        raise Refusal(f"The name may have at most {LONGEST_NAME} characters.")
+    if masked(name) != name:
+        raise Refusal("That name seems to hold personal data. Other teams may see it, so choose another.")
+    return name
+
+
+def _lock(topic: Topic) -> None:
+    topic.refresh_from_db(from_queryset=Topic.objects.select_for_update(no_key=True))
+    if topic.joined_into_id:
+        raise Conflict("That topic has become part of another meanwhile, so nothing was changed.")
+
+
+@transaction.atomic
+def rename_topic(topic: Topic, name: str, *, by: User) -> None:
+    """With an empty name, Kebivo names it again."""
+    name = _checked(name)
+    _lock(topic)
+    if name == topic.given_name:
+        raise Refusal("It has that name already." if name else "Write the new name first.")
+    topic.history.create(actor=by, name=name, earlier_name=topic.given_name)
+    topic.name, topic.is_named_by_hand, topic.is_kept = name, bool(name), True
+    topic.save(update_fields=["name", "is_named_by_hand", "is_kept"])
+    if not name:
+        mark_changed(topic.pk)
+
+
+@transaction.atomic
+def undo_renaming(renaming: Renaming, *, by: User) -> None:
+    _lock(renaming.topic)
+    if renaming != renaming.topic.history.last():
+        raise Conflict("Its name has been changed again since.")
+    rename_topic(renaming.topic, renaming.earlier_name, by=by)
+
+
+@transaction.atomic
+def move_gap(gap: GapGroup, to: Topic | str, *, by: User, note: str = "") -> None:
+    """`to` is a topic, or a name. Where the person has no topic of that name, it is a new one."""
+    lock(gap)
+    if gap.status == MERGED:
+        raise Conflict("It has been merged into another gap meanwhile.")
+    if gap.event_type != EventType.GAP:
+        raise Refusal("A submitted correction has no topic.")
+    topic = _topic_called(_checked(to), gap, by) if isinstance(to, str) else to
+    if topic.project_id != gap.project_id:
+        raise Refusal("That topic is another project's.")
+    if topic.pk == gap.topic_id:
+        raise Conflict("It is in that topic already.")
+    _lock(topic)
+    _put_in(gap, topic.pk)
+    gap.log("Moved to another topic", by=by, text=note)  # unnamed, as the gap's next team may not see that name
+
+
+def _topic_called(name: str, gap: GapGroup, by: User) -> Topic:
+    if not name:
+        raise Refusal("Choose a topic, or name a new one.")
+    called = topics_for(by).filter(project=gap.project_id, shown_name__iexact=name)
+    topic: Topic | None = called.order_by("-is_named_by_hand", "pk").first()
+    if topic is None:
+        topic = Topic.objects.create(project_id=gap.project_id)
+        rename_topic(topic, name, by=by)
+    return topic
+
+
+def _put_in(gap: GapGroup, topic_id: UUID | None) -> None:
+    """None is the topic in which Kebivo had put it."""
+    left = gap.topic_id
+    if not gap.is_topic_by_hand:
+        gap.topic_before_move_id = left
+    gap.topic_id, gap.is_topic_by_hand = topic_id or gap.topic_before_move_id, bool(topic_id)
+    if not gap.subject:
+        reset_subject(gap)
+    gap.subject_fit = min(gap.subject_fit, 0)  # it was a name for the other topic
+    gap.save(update_fields=["topic", "is_topic_by_hand", "topic_before_move", "subject", "subject_fit"])
+    Topic.objects.filter(pk__in=[left, gap.topic_id]).update(is_kept=True)
+    mark_changed(left, gap.topic_id)
+
+
+def _chosen(gap: GapGroup) -> str | None:
+    """Only a person's choice, so that what the worker does meanwhile stands in no undo's way."""
+    return str(gap.topic_id) if gap.is_topic_by_hand else None
+
+
+def _put_back(gap: GapGroup, chosen: str | None) -> None:
+    if chosen != _chosen(gap):
+        _put_in(gap, UUID(chosen) if chosen else None)
+
+
+register_part(GapGroup, "topic", Part(_chosen, _put_back))
