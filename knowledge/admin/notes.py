@@ -34,7 +34,7 @@ class WhereForm(forms.Form):
 
 def _shown_text(request: HttpRequest, note: Note, *, is_markdown: bool, is_readable: bool) -> dict[str, Any]:
     """A note that was too much for the parser is shown as it is written."""
-    from knowledge.rendering.html import render
+    from knowledge.rendering.html import TooComplex, render
     from knowledge.rendering.parts import markdown_of, part_of
 
     where = WhereForm(request.GET)
@@ -44,7 +44,11 @@ def _shown_text(request: HttpRequest, note: Note, *, is_markdown: bool, is_reada
     part = part_of(text, number=number, line=line)
     if not is_readable:
         return {"part": part}
-    html = render(markdown_of(part, line=line), address_of=links_for(note, person(request)), has_templates=is_markdown)
+    links = links_for(note, person(request))
+    try:
+        html = render(markdown_of(part, line=line), address_of=links, has_templates=is_markdown)
+    except TooComplex:
+        return {"part": part, "is_too_complex": True}
     return {"part": part, "html": mark_safe(html)}
 
 

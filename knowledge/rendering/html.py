@@ -1,5 +1,6 @@
 """Markdown as HTML that is safe to show. It is sanitised before it is adjusted, and again as the last step."""
 
+import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
@@ -17,6 +18,11 @@ PLACE = "place"
 PLACE_MARK = '<div id="kebivo-place"></div>'
 # Without maths, which would take the dollar signs from two prices on a line.
 PARSER = pyromark.Markdown(options=OPTIONS & ~pyromark.Options.ENABLE_MATH | pyromark.Options.ENABLE_STRIKETHROUGH)
+LONGEST_HTML = 1_000_000
+DEEPEST = 60
+_PAGE_END = re.compile(r"</(?:body|html)\b[^<>]*>", re.I)
+_UNPRINTABLE = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF])
+"""lxml refuses to set them, and a browser would show none."""
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 SCHEMES = {"http", "https", "mailto", "tel"}
 TAGS = {
@@ -38,6 +44,10 @@ _AS_SHOWN = nh3.Cleaner(
 )
 
 
+class TooComplex(Exception):
+    """Nobody writes so, and showing it could take minutes."""
+
+
 def anchor_for(fragment: str) -> str:
     """The same for a heading's words and each of its slugs. Its prefix keeps it from the console's own ids."""
     return f"note-{anchor_key(unquote(fragment).removeprefix('user-content-'))}"
@@ -49,8 +59,11 @@ def link_key(target: str) -> str:
 
 
 def render(markdown: str, *, address_of: Callable[[str], str], has_templates: bool = False) -> str:
-    """`address_of` takes a link's target, and gives where it is to lead, or nothing to leave only its words."""
-    page = lxml.html.fragment_fromstring(f"<div>{_AS_WRITTEN.clean(_printable(PARSER.html(markdown)))}</div>")
+    """`address_of` takes a link's target, and gives where it is to lead, or nothing to leave only its words.
+
+    Raises TooComplex.
+    """
+    page = lxml.html.fragment_fromstring(f"<div>{_AS_WRITTEN.clean(_balanced(PARSER.html(markdown)))}</div>")
     if has_templates:
         put_in_words(page)
     _name_anchors(page)
@@ -63,16 +76,22 @@ def render(markdown: str, *, address_of: Callable[[str], str], has_templates: bo
     return _AS_SHOWN.clean(lxml.html.tostring(page, encoding="unicode"))
 
 
-def _printable(html: str) -> str:
-    """lxml refuses control characters, and a browser would show none."""
-    return html.translate(dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF]))
+def _balanced(html: str) -> str:
+    """The sanitiser reads HTML as a browser does, which repeats each unclosed tag in every later paragraph."""
+    if len(html) > LONGEST_HTML:
+        raise TooComplex
+    document = lxml.html.document_fromstring(f"<body>{_PAGE_END.sub('', html)}")
+    if document.xpath("/*" * DEEPEST):
+        raise TooComplex
+    return lxml.html.tostring(document, encoding="unicode").translate(_UNPRINTABLE)
 
 
 def _name_anchors(page: HtmlElement) -> None:
     headings, taken = list(page.iter(*HEADINGS)), set[str]()
     written = [each.text_content().strip() for each in headings]
     for heading, words, key in zip(headings, written, heading_keys(written, one_each=True), strict=True):
-        for name in filter(None, (heading.get("id"), explicit_id(words))):
+        spelt_out = words.replace("&", "and") if "&" in words else ""  # as some generators' slugs have it
+        for name in filter(None, (heading.get("id"), explicit_id(words), spelt_out)):
             heading.insert(0, page.makeelement("span", {"id": name}))
         heading.set("id", key)
         if len(heading) and heading[-1].tail:

@@ -63,6 +63,7 @@ def test_nothing_in_a_note_runs_or_loads(text):
         ('{% alert "Mind" %}\nGo.\n{% endalert %} {{ end_date }}', "alert: Mind Go. end_date"),
         ('<div>\n<b>a</b> {% x "1" %} and {% y "2" %} <i>b</i></div>', "a x: 1 and y: 2 b"),
         ('{% image "a.png" "A map" %} ![A plan](b.png)', "Picture: A map Picture: A plan"),
+        ("<html><body>One.</div></body></html>\n\nTwo, é.", "One. Two, é."),
         ("Type `{{ name }}`.\n\n```\n{% raw %}\n```", "Type {{ name }}. {% raw %}"),
         ("{% comment %}secret{% endcomment %}<!-- hidden -->\n\n- [x] done\n- [ ] due", "☑ done ☐ due"),
     ],
@@ -132,7 +133,12 @@ def test_a_long_note_comes_in_parts_and_loses_nothing(shown, handbook, monkeypat
     assert words(shown({"a.md": text}, query).get_element_by_id("place").getnext()) == "Rule 15"
 
 
-def test_a_note_that_is_too_much_for_the_parser_is_shown_as_written(shown):
-    page = shown({"a.md": "> " * 300 + "<b>deep</b>"})
-    assert "nested over" in words(page)
+def test_unclosed_tags_are_not_repeated():
+    assert len(rendered("".join(f"<p><b id={n}>a</p>" for n in range(300))).findall(".//b")) == 300
+
+
+@pytest.mark.parametrize(("nesting", "said"), [("> ", "nested over"), ("<div>", "too much for this page")])
+def test_a_note_that_is_too_much_to_render_is_shown_as_written(shown, nesting, said):
+    page = shown({"a.md": nesting * 300 + "<b>deep</b>"})
+    assert said in words(page)
     assert page.find("pre").text.endswith("<b>deep</b>")
