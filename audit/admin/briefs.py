@@ -24,7 +24,7 @@ from kebivo.console.panels import Panel, register_panel
 from kebivo.core.blanking import REMOVED
 from kebivo.core.models import User
 from kebivo.lib.text import count, one_line
-from knowledge.rendering.html import render
+from knowledge.rendering.html import TooComplex, render
 
 ON_DRAFTS = "A draft has only sentences that the notes give, and a marked blank for each fact that they don't."
 NOT_SENT = "Questions that Kebivo found in conversations get no draft, as the judge may not be sent conversations."
@@ -54,11 +54,19 @@ def brief_page(request: HttpRequest) -> HttpResponse:
         "opts": GapGroup._meta,
         "title": f"Brief: {brief.title}",
         "markdown": markdown,
-        "html": mark_safe(render(body_of(brief, site=""), address_of=lambda target: target)),
+        "html": _as_html(brief),
         "is_drafting": Draft.State.WAITING in states,
         "may_retry": Draft.State.FAILED in states and may_act(request),
     }
     return TemplateResponse(request, "audit/brief.html", context)
+
+
+def _as_html(brief: Brief) -> str:
+    """Empty for one that is too long, whose Markdown is then shown."""
+    try:
+        return mark_safe(render(body_of(brief, site=""), address_of=lambda target: target))
+    except TooComplex:
+        return ""
 
 
 def _brief_for(request: HttpRequest) -> Brief:

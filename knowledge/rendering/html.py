@@ -20,6 +20,7 @@ PLACE_MARK = '<div id="kebivo-place"></div>'
 PARSER = pyromark.Markdown(options=OPTIONS & ~pyromark.Options.ENABLE_MATH | pyromark.Options.ENABLE_STRIKETHROUGH)
 LONGEST_HTML = 1_000_000
 DEEPEST = 60
+_ADDRESS = re.compile(r"#|/admin/|https?://|mailto:|tel:", re.I)
 _PAGE_END = re.compile(r"</(?:body|html)\b[^<>]*>", re.I)
 _UNPRINTABLE = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF])
 """lxml refuses to set them, and a browser would show none."""
@@ -120,7 +121,7 @@ def _rank_headings(page: HtmlElement) -> None:
 def _direct(link: HtmlElement, address_of: Callable[[str], str]) -> None:
     target = link.attrib.pop("href", "")
     address = f"#{anchor_for(target[1:])}" if target.startswith("#") else target and address_of(target)
-    if not (address and (link.text_content().strip() or link.find(".//img") is not None)):
+    if not (_ADDRESS.match(address) and (link.text_content().strip() or link.find(".//img") is not None)):
         link.tag = "span"
         return
     link.set("href", address)
