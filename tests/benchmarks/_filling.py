@@ -14,7 +14,7 @@ for start in range(GapGroup.objects.count(), wanted, 1_000):
     with transaction.atomic():
         groups = GapGroup.objects.bulk_create(
             GapGroup(
-                project=project, question=f"Stored question {n}?", occurrence_count=1 + n * 7 % 19,
+                project=project, question=f"Stored question {n}?", occurrence_count=1 + n * 7 % most_asked,
                 status=chance.choice(["open", "open", "in_progress", "resolved"]), reopen_count=n % 50 == 0,
                 last_seen_at=now - timedelta(minutes=chance.randrange(500_000)),
             )
@@ -48,9 +48,9 @@ def in_site(site, code, **values):
     return site.python(f"exec({code!r}, {{**locals(), **{values!r}}})")
 
 
-def fill(site, groups):
-    """Up to so many groups, with ten reports each on average."""
-    in_site(site, FILL, wanted=groups)
+def fill(site, groups, *, most_asked=19):
+    """Up to so many groups, by default with ten reports each on average."""
+    in_site(site, FILL, wanted=groups, most_asked=most_asked)
 
 
 def databases():
