@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from feedback.gaps.models import EventType, GapGroup
+from feedback.topics.models import Topic
 from kebivo.api.fields import Choice, StrictSerializer, Text
 from kebivo.api.pagination import cursor_page
 from kebivo.core.models import Project
@@ -20,13 +21,21 @@ class GroupQuerySerializer(StrictSerializer):
     cursor = Text(4_000, help_text="The `next_cursor` of the page before.")
 
 
+class TopicSerializer(serializers.ModelSerializer[Topic]):
+    class Meta:
+        model = Topic
+        fields = ["id", "name"]
+        read_only_fields = fields
+
+
 class GroupSerializer(serializers.ModelSerializer[GapGroup]):
     question = serializers.SerializerMethodField(help_text="The first 1,000 characters.")
+    topic = TopicSerializer(read_only=True, allow_null=True, help_text="Of related gaps. Null until it has one.")
     tags = serializers.SerializerMethodField()
 
     class Meta:
         model = GapGroup
-        fields = ["id", "question", "occurrence_count", "status", "first_seen_at", "last_seen_at", "tags"]
+        fields = ["id", "question", "occurrence_count", "status", "first_seen_at", "last_seen_at", "tags", "topic"]
         read_only_fields = fields
 
     def get_question(self, group: GapGroup) -> str:
@@ -43,7 +52,7 @@ class GroupPageSerializer(serializers.Serializer[Any]):
 
 def matching_groups(project: Project, query: dict[str, Any]) -> QuerySet[GapGroup]:
     groups = GapGroup.objects.filter(project=project, event_type=EventType.GAP, status__in=query["status"])
-    return groups.order_by(f"-{SORTS[query['sort']]}", "-id").prefetch_related("tags")
+    return groups.order_by(f"-{SORTS[query['sort']]}", "-id").prefetch_related("topic", "tags")
 
 
 def cursor_salt(project: Project, query: dict[str, Any]) -> str:

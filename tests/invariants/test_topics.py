@@ -62,7 +62,8 @@ class Topics(Company):
         for gap in live_gaps().filter(pk__in=placed):
             if gap.topic_id != (was := placed[gap.pk]):
                 assert Topic.objects.get(pk=was).joined_into_id == gap.topic_id, "a gap left its topic"
-                assert not (gap.is_topic_by_hand or was in kept), "the worker undid a person's choice"
+                assert was not in kept, "the worker undid a person's choice"
+                assert not gap.is_topic_by_hand
 
     @rule(who=actors, number=picks, to=st.one_of(picks, st.sampled_from(NAMES)))
     def move(self, who, number, to):

@@ -10,19 +10,22 @@ from kebivo.lib.csv_files import csv_line
 from kebivo.lib.text import iso
 
 GROUP_FIELDS = ("id", "status", "match_method")
+TOPIC = ("group__topic", "group__topic__name")
 # JSON allows these raw, but many readers take them for the end of a line.
 LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def _records(project: Project) -> Iterator[dict[str, Any]]:
     columns = ("id", "created_at", *REPORT_FIELDS, "origin", "group_id", "group__status", "fingerprint__match_method")
-    rows = project.reports.order_by("created_at", "id").values_list(*columns).iterator()
-    for report_id, created_at, *fields, origin, group_id, status, method in rows:
+    rows = project.reports.order_by("created_at", "id").values_list(*columns, *TOPIC).iterator()
+    for report_id, created_at, *fields, origin, group_id, status, method, topic_id, topic_name in rows:
+        topic = {"id": str(topic_id), "name": topic_name} if topic_id else None
+        group = {"id": str(group_id), "status": status, "match_method": method, "topic": topic}
         yield {
             "id": str(report_id),
             "created_at": iso(created_at),
             **{name: None if value == "" else value for name, value in zip(REPORT_FIELDS, fields, strict=True)},
-            "group": {"id": str(group_id), "status": status, "match_method": method} if group_id else None,
+            "group": group if group_id else None,
             "origin": origin,
         }
 
@@ -33,12 +36,14 @@ def as_json_lines(project: Project) -> Iterator[str]:
 
 
 def as_csv(project: Project) -> Iterator[str]:
-    yield ",".join(["id", "created_at", *REPORT_FIELDS, *(f"group_{name}" for name in GROUP_FIELDS), "origin"]) + "\r\n"
+    names = ["id", "created_at", *REPORT_FIELDS, *(f"group_{name}" for name in GROUP_FIELDS), "origin"]
+    yield ",".join([*names, "group_topic_id", "group_topic"]) + "\r\n"
     for record in _records(project):
         group, origin = record.pop("group") or {}, record.pop("origin")
         record["tags"] = ", ".join(record["tags"])
         record["metadata"] = json.dumps(record["metadata"], ensure_ascii=False) if record["metadata"] else ""
         cells = [*record.values(), *(group.get(name) for name in GROUP_FIELDS), origin]
+        cells += (group.get("topic") or {"id": "", "name": ""}).values()
         yield csv_line(cell or "" for cell in cells)
 
 

@@ -131,7 +131,8 @@ def test_a_question_that_was_erased_is_not_imported(load):
 def test_exports_name_the_group_and_hold_no_formula(report):
     group = report("=HYPERLINK(1)")
 
-    assert json.loads(export())["group"] == {"id": str(group.id), "status": "open", "match_method": "exact"}
+    wanted = {"id": str(group.id), "status": "open", "match_method": "exact", "topic": None}
+    assert json.loads(export())["group"] == wanted
     assert next(csv.DictReader(io.StringIO(export("--format", "csv"))))["question"] == "'=HYPERLINK(1)"
 
 

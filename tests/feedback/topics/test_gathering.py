@@ -28,7 +28,11 @@ from kebivo.core.links import console_path
 from kebivo.core.models import Undo
 
 GAPS, TOPICS = "/admin/feedback/gapgroup/", "/admin/feedback/topic/"
-SICK = ["How much sick leave do I earn?", "Do I need a doctor's note for sick leave?", "Is sick leave paid out?"]
+SICK = [
+    "How much sick leave do I earn?",
+    "Do I need a doctor's note for sick leave?",
+    "Can I use sick leave for my child?",
+]
 VPN = ["How do I install the VPN?", "Why does the VPN keep disconnecting?"]
 
 
@@ -105,7 +109,12 @@ def test_with_no_model_gaps_wait_and_a_change_of_model_loses_no_topic(ask, model
 
 
 def test_what_the_model_cannot_read_stands_alone(ask):
-    gaps = ask("有給休暇は何日ありますか", "経費精算の方法", "Wie kann ich ein Auto mieten?", "Wie ist das Passwort für den Drucker?")
+    gaps = ask(
+        "有給休暇は何日ありますか",
+        "経費精算の方法",
+        "Wie kann ich ein Auto mieten?",
+        "Wie ist das Passwort für den Drucker?",
+    )
 
     assert len({gap.topic_id for gap in gaps} - {None}) == 4
     assert ask(SICK[0], event_type="knowledge_correction", correction="Ten days.")[0].topic is None
@@ -145,7 +154,7 @@ def test_a_moved_gap_stays_until_the_move_is_undone(ask, owner, signed_in):
     first, second = ask(*SICK[:2])
 
     page = signed_in(owner).post(console_path(second), {"do": "move", "topic_name": "Certificates"}, follow=True)
-    ask(SICK[2], "Is sick leave paid in full?")
+    ask(SICK[2], "Does sick leave need a form?")
 
     assert "Moved to another topic" in page.text
     assert (topic_of(first), topic_of(second).name) == (first.topic, "Certificates")

@@ -16,7 +16,9 @@ def around(*directions, seed=0):
 def sets(vectors, *, kept=()):
     count = len(vectors)
     flags = [*kept, *[False] * (count - len(kept))]
-    return sorted(map(sorted, gather(vectors, [1] * count, flags, new=count - len(kept), looseness=FOR_QUESTION_MODELS)))
+    return sorted(
+        map(sorted, gather(vectors, [1] * count, flags, new=count - len(kept), looseness=FOR_QUESTION_MODELS))
+    )
 
 
 def test_related_gaps_gather_and_each_is_in_one_set():
