@@ -46,12 +46,12 @@ def choose_owners(knowledge_base: KnowledgeBase, choices: Sequence[Choice]) -> i
         kept = {path: pk for path, pk in stored.owners.items() if path_key(path) not in changes}
         stored.owners = kept | {path: team_id for path, team_id in changes.values() if team_id}
         save_knowledge_base(stored, projects=list(Project.objects.filter(knowledge__knowledge_base=stored)))
-        _move_notes(stored)
+        move_notes(stored)
     knowledge_base.owners = stored.owners
     return len(changes)
 
 
-def _move_notes(knowledge_base: KnowledgeBase) -> None:
+def move_notes(knowledge_base: KnowledgeBase) -> None:
     """At once, since the next reading waits for a sync, which may be slow or failing."""
     owners = Owners(knowledge_base, holds_pages=knowledge_base.holds_pages)
     rows = knowledge_base.notes.values_list("pk", "path", "owner", "team")

@@ -19,6 +19,7 @@ from kebivo.core.llm.embeddings import workers_model
 from kebivo.core.models import Delivery, Destination, Installation, Project, Team
 from kebivo.core.notifications.sending import try_delivery
 from kebivo.nlp.embeddings import Model
+from kebivo.site.setup_file.apply import apply_file
 from kebivo.site.setup_warnings.find import setup_warnings
 from knowledge.index import Index
 from knowledge.models import Passage, ProjectLink
@@ -254,6 +255,14 @@ def test_the_preview_says_who_may_get_it(unread, project, administrator, signed_
         assert words in page
     ProjectLink.objects.all().delete()
     assert "no notes to route by" in preview()
+
+
+def test_owners_from_the_set_up_file_count_at_once(notes, report, tmp_path):
+    (file := tmp_path / "setup.yaml").write_text("knowledge_bases: [{name: handbook, owners: {office: it}}]")
+
+    apply_file(file, force=True)
+
+    assert (teams(report("Do cars park in the garage?")), teams(report(VPN))) == (["it"], ["hr"])
 
 
 def listing(name):

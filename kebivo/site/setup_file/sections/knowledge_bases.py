@@ -11,6 +11,7 @@ from kebivo.core.models import Destination, Team
 from kebivo.lib.errors import Refusal
 from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, find, linked, named
+from knowledge.choosing_owners import move_notes
 from knowledge.editing import check_source
 from knowledge.formats.names import format_names
 from knowledge.models import KnowledgeBase
@@ -112,7 +113,10 @@ class KnowledgeBaseSpec(Spec):
             digest = named(self.digest, "at") | linked(self.digest, to=Destination)
             values |= {f"digest_{key}": value for key, value in digest.items()}
         said = len(changes.lines)
+        owned = KnowledgeBase.objects.filter(name=self.name).values_list("owners", "team").first()
         row = changes.sync(KnowledgeBase.objects.all(), {"name": self.name}, values, _check)
+        if owned and owned != (row.owners, row.team_id):
+            move_notes(row)  # or gaps would go to the earlier owners until the next audit
         if row.source_type and len(changes.lines) > said:
             request_sync(row)
         if "stale_after_days" in values:
