@@ -2,9 +2,11 @@
 
 from copy import copy
 from typing import TYPE_CHECKING
+from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from feedback.gaps.backlog.reasons import Standing, target_of, teams_as_text
 from feedback.gaps.backlog.standings import standings_of
@@ -31,10 +33,7 @@ class NotReady(Refusal):
 def preview_some(rerouting: Rerouting, model: "Model | None") -> None:
     notes, project = _searchable_notes(rerouting, model), copy(rerouting.project)
     project.route_by_note = True  # so that an administrator can look before turning it on
-    left = project.gap_groups.unfinished().order_by("pk")
-    if rerouting.searched_until:
-        left = left.filter(pk__gt=rerouting.searched_until)
-    groups = list(left[:BATCH_SIZE])
+    groups = _next_gaps(rerouting)
     standings = standings_of(groups, router_of(project))
     free = [pk for pk, standing in standings.items() if not standing.hold]
     search = search_for_gaps(notes, GapGroup.objects.filter(pk__in=free), model)
@@ -54,6 +53,13 @@ def preview_some(rerouting: Rerouting, model: "Model | None") -> None:
             waits_because="",
         ):
             ReroutedGap.objects.bulk_create(rows)
+
+
+def _next_gaps(rerouting: Rerouting) -> list[GapGroup]:
+    # With a plain filter on the project, SQLite sorts all its gaps for each batch.
+    is_its_own = Exists(Rerouting.objects.filter(pk=rerouting.pk, project=OuterRef("project")))
+    left = GapGroup.objects.unfinished().filter(is_its_own, pk__gt=rerouting.searched_until or UUID(int=0))
+    return list(left.order_by("pk")[:BATCH_SIZE])
 
 
 def owners_of(notes: KnowledgeBase, paths: set[str]) -> dict[str, int | None]:

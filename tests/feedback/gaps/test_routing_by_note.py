@@ -265,6 +265,13 @@ def test_owners_from_the_set_up_file_count_at_once(notes, report, tmp_path):
     assert (teams(report("Do cars park in the garage?")), teams(report(VPN))) == (["it"], ["hr"])
 
 
+def test_the_set_up_file_turns_it_on_for_an_older_project_without_force(project, tmp_path):
+    Project.objects.update(route_by_note=False)
+    (file := tmp_path / "setup.yaml").write_text("projects: [{name: support, route_by_note: true}]")
+
+    assert apply_file(file) == ["changed project support: route_by_note"]
+
+
 def listing(name):
     return Destination.objects.create(name=name, type="email", to=[f"{name}@lists.example.com"])
 

@@ -8,6 +8,9 @@ from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, Tags, linked, named, refuse_repeats
 from knowledge.models import KnowledgeBase, ProjectLink
 
+OFF_AFTER_UPGRADE = {"find_gaps": [False], "route_by_note": [False], "ask_after_edits": [False]}
+"""An older project has these off though nobody edited it, so a file may turn them on without --force."""
+
 
 class RuleSpec(Spec):
     name: Name
@@ -48,7 +51,7 @@ class ProjectSpec(Spec):
         values |= named(self, "ask_after_edits")
         if self.fallback:
             values |= {f"fallback_{key}": v for key, v in linked(self.fallback, team=Team, to=Destination).items()}
-        project = changes.sync(Project.objects.all(), {"name": self.name}, values)
+        project = changes.sync(Project.objects.all(), {"name": self.name}, values, defaults=OFF_AFTER_UPGRADE)
         if link := linked(self, knowledge_base=KnowledgeBase):
             changes.sync(ProjectLink.objects.all(), {"project": project}, link)
         if "rules" in self.model_fields_set:
