@@ -13,7 +13,7 @@ from django.utils.safestring import mark_safe
 from django.utils.text import slugify
 
 from audit.briefs.drafts import MOST_DRAFTS, drafts_for, has_judge, retry_drafts
-from audit.briefs.gathering import gaps_named, gather
+from audit.briefs.gathering import Item, gaps_named, gather
 from audit.briefs.links import MOST_GAPS, brief_path
 from audit.briefs.markdown import Brief, as_markdown, body_of
 from audit.models import Draft
@@ -91,15 +91,16 @@ def _brief_for(request: HttpRequest) -> Brief:
             remarks.append(ON_DRAFTS)
         if drafts and len(open_ones) > MOST_DRAFTS:
             remarks.append(f"Only the first {MOST_DRAFTS} gaps get a draft here. Each gap has a brief of its own.")
-    return Brief(_title_of(gaps, user), items, drafts, remarks)
+    return Brief(_title_of(items, user), items, drafts, remarks)
 
 
-def _title_of(gaps: list[GapGroup], user: User) -> str:
-    if len(gaps) == 1:
-        return one_line(gaps[0].question, 200)
-    first, *others = {gap.topic_id for gap in gaps}
+def _title_of(items: list[Item], user: User) -> str:
+    if len(items) == 1:
+        return one_line(items[0].gap.question, 200)
+    first, *others = {item.gap.topic_id for item in items}
     name = names_for([first], user).get(first) if first and not others else ""
-    return name or count(len(gaps), "question")
+    note, *other_notes = {item.note for item in items}
+    return name or count(len(items), "question") + (f" on {note}" if note and not other_notes else "")
 
 
 @register_panel(GapGroup)

@@ -13,7 +13,7 @@ from audit.models import Draft
 from kebivo.core.jobs import leases, pool
 
 if TYPE_CHECKING:
-    from audit.briefs.drafting import Material
+    from audit.briefs.drafting import Material, Source
     from audit.briefs.gathering import Item
 
 MOST_DRAFTS = 10
@@ -31,10 +31,10 @@ def _material_of(item: "Item") -> "Material | None":
     """None where the question may not be sent. An unverified answer never is, as it is no source of facts."""
     if not (question := item.reported_question or (settings.LLM_USES == "all" and item.gap.question)):
         return None
-    return {
-        "question": question[:LONGEST_QUESTION],
-        "passages": [{"note": each.name, "text": each.passage.quoted} for each in item.sources],
-    }
+    passages: list[Source] = [{"note": each.name, "text": each.passage.quoted} for each in item.sources]
+    if item.section:
+        passages[0]["text"] = "\n".join(passage.quoted for passage in item.section)
+    return {"question": question[:LONGEST_QUESTION], "passages": passages}
 
 
 def _wanted(items: Sequence["Item"]) -> dict[UUID, Draft]:

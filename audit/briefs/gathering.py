@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 from uuid import UUID
 
@@ -21,6 +23,7 @@ from knowledge.search.retrieval import stored_matches
 
 MOST_WORDINGS = 5
 MOST_REPORTS = 20
+LONGEST_SECTION = 2_000
 SPEAKERS = {"human_agent": "A person who took over the conversation said", "dispute": "A user objected"}
 
 
@@ -50,8 +53,11 @@ class Item:
     """None too where the note has changed since."""
     place: str = ""
     """Of the quoted passage, like "line 12" or "page 3", where its note has lines or pages."""
+    section: list[Passage] = field(default_factory=list)
+    """That passage, with its nearest neighbours under the same heading. Alone it may be a line out of context."""
+    is_section_cut: bool = False
     sources: list[Quoted] = field(default_factory=list)
-    """For a draft."""
+    """For a draft. The quoted one comes first."""
     wordings: list[str] = field(default_factory=list)
     """Besides the gap's question. There is one more than is shown, where there are more."""
     reported_question: str = ""
@@ -89,6 +95,20 @@ def _add_places(items: dict[UUID, Item], user: User) -> None:
         found = [each for each in (item.quoted, *related.get(pk, ())) if each and each.note.pk in visible]
         item.sources = list(dict.fromkeys(found))
     _name_places([item for item in items.values() if item.quoted])
+    _add_sections([(item, item.quoted.passage) for item in items.values() if item.quoted])
+
+
+def _add_sections(quotes: list[tuple[Item, Passage]]) -> None:
+    wanted, sections = Q(pk__in=[]), defaultdict(list)
+    for _, passage in quotes:
+        wanted |= Q(cutting=passage.cutting_id, heading=passage.heading)
+    for each in Passage.objects.filter(wanted).defer("vector", "terms"):
+        sections[each.cutting_id, each.heading].append(each)
+    for item, passage in quotes:
+        nearest = sorted(sections[passage.cutting_id, passage.heading], key=lambda each: abs(each.pk - passage.pk))
+        lengths = accumulate(len(each.text) for each in nearest)
+        fitting = [each for each, length in zip(nearest, lengths, strict=True) if length <= LONGEST_SECTION]
+        item.section, item.is_section_cut = sorted(fitting, key=attrgetter("pk")), len(fitting) < len(nearest)
 
 
 def _related_passages(items: dict[UUID, Item]) -> dict[UUID, list[Quoted]]:

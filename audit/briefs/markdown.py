@@ -102,7 +102,7 @@ def _section(items: Sequence[Item], drafts: Mapping[UUID, Draft], site: str) -> 
     yield "\n".join(line for item in items for line in _questions(item, site))
     if first.note:
         yield f"{level} What the note says now"
-        yield from _passages(items, site) or ["The note has just changed. Look again in a few minutes."]
+        yield from _what_it_says(items, site)
     if any(item.answers for item in items):
         yield f"{level} Unverified answers"
         yield "Nobody has checked these. Confirm each before it goes into a note."
@@ -124,15 +124,17 @@ def _questions(item: Item, site: str) -> Iterator[str]:
         yield "  - *The gap's page has more wordings.*"
 
 
-def _passages(items: Sequence[Item], site: str) -> list[str]:
-    places = {item.quoted: item.place for item in items if item.quoted}
-    blocks = []
-    for (note, passage), place in sorted(places.items(), key=lambda each: each[0].passage.line):
-        blocks += [
-            _quote(passage.quoted),
-            link(f"Go to {place or 'this passage'}", site + place_path(note, passage.line)),
-        ]
-    return blocks
+def _what_it_says(items: Sequence[Item], site: str) -> Iterator[str]:
+    if (quoted := items[0].quoted) is None:
+        yield "The note has just changed. Look again in a few minutes."
+        return
+    passages = {passage.pk: passage for item in items for passage in item.section}
+    yield "\n>\n".join(_quote(passages[pk].quoted) for pk in sorted(passages))
+    more = " It says more under this heading." if all(item.is_section_cut for item in items) else ""
+    yield (
+        link(f"Go to {items[0].place or 'this passage'}", site + place_path(quoted.note, quoted.passage.line))
+        + f".{more}"
+    )
 
 
 def _answers(item: Item, *, names_question: bool) -> Iterator[str]:

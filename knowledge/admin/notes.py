@@ -15,11 +15,12 @@ from kebivo.console.bases import OwnedAdmin
 from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
+from kebivo.core.models import User
 from kebivo.lib.text import count
 from knowledge.formats.markdown.note import ParsedNote
 from knowledge.metadata import is_written_as_markdown
-from knowledge.models import Note, NoteText, path_list
-from knowledge.note_pages import links_for
+from knowledge.models import Note, NoteQuerySet, NoteText, path_list
+from knowledge.note_pages import MOST_LINKS, links_for
 
 LINKS_SHOWN = 200
 HEAVY = ("parsed", "targets", "leads")
@@ -52,6 +53,12 @@ def _shown_text(request: HttpRequest, note: Note, *, is_markdown: bool, is_reada
     return {"part": part, "html": mark_safe(html)}
 
 
+def _own_and_others(notes: NoteQuerySet, user: User) -> tuple[list[Note], bool]:
+    """Those that this person may open, and whether there are any besides."""
+    own = notes.visible_to(user)
+    return list(own[: LINKS_SHOWN + 1]), not user.is_superuser and notes.exclude(pk__in=own.values("pk")).exists()
+
+
 @admin.register(Note)
 class NoteAdmin(ItemPage, OwnedAdmin):
     menu = MenuEntry("Knowledge", "Notes", "description", 10)
@@ -67,12 +74,11 @@ class NoteAdmin(ItemPage, OwnedAdmin):
         return super().get_queryset(request).defer(*HEAVY).prefetch_related("team", "knowledge_base")
 
     def item_context(self, request: HttpRequest, item: Note) -> dict[str, Any]:
-        notes = item.knowledge_base.notes.defer(*HEAVY).order_by("path")
-        links = {
-            "Links to": list(notes.filter(path__in=item.targets.split("\n")[1 : LINKS_SHOWN + 2])),
-            "Linked from": list(notes.filter(targets__contains=path_list(item.path))[: LINKS_SHOWN + 1]),
+        notes = Note.objects.filter(knowledge_base=item.knowledge_base_id).defer(*HEAVY).order_by("path")
+        linked = {
+            "Links to": notes.filter(path__in=item.targets.split("\n")[1:MOST_LINKS]),
+            "Linked from": notes.filter(targets__contains=path_list(item.path)),
         }
-        linked = [note.pk for group in links.values() for note in group]
         parsed = ParsedNote._make(orjson.loads(item.parsed))
         is_markdown = is_written_as_markdown(item.path, holds_pages=item.knowledge_base.holds_pages)
         return {
@@ -81,9 +87,8 @@ class NoteAdmin(ItemPage, OwnedAdmin):
             "unreadable": parsed.unreadable,
             **_shown_text(request, item, is_markdown=is_markdown, is_readable=not parsed.unreadable),
             "age": self.last_change(item),
-            "links": links,
+            "links": [(heading, *_own_and_others(each, person(request))) for heading, each in linked.items()],
             "links_shown": LINKS_SHOWN,
-            "may_open": set(notes.visible_to(person(request)).filter(pk__in=linked).values_list("pk", flat=True)),
         }
 
     @admin.display(ordering="path")

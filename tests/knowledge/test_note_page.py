@@ -111,6 +111,7 @@ def test_links_lead_only_to_notes_that_the_reader_may_open(shown, handbook, it):
         "a@example.com": "mailto:a@example.com",
     }
     assert "3 4 5 6 7" in words(page)
+    assert page.xpath("//section[h2='Links to']//li//text()") == ["pay day.md", "Other teams' notes"]
 
 
 def test_a_converted_note_keeps_its_tables_anchors_and_braces(shown, handbook):

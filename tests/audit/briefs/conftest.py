@@ -30,7 +30,7 @@ def gap(notes, report):
 
     def placed(question="Can I carry over sick leave?", path="leave.md", cause=Cause.UNCOVERED, **fields):
         group, note = report(question, **fields), notes.row.notes.get(path=path)
-        passage = Passage.objects.get(cutting__digest=note.content_id)
+        passage = Passage.objects.filter(cutting__digest=note.content_id).earliest("pk")
         place = {"note": note, "passage": passage, "heading": passage.heading, "line": passage.line}
         GapWork.objects.update_or_create(group=group, defaults={"kind": WORK_FOR[cause], "cause": cause, **place})
         return group

@@ -9,6 +9,7 @@ from feedback.gaps.models import Cause, GapGroup
 from kebivo.core.links import console_path
 from kebivo.site.erasure import erase
 from knowledge.index import Index
+from knowledge.search.chunking import cut_notes
 
 TURNS = [{"role": "user", "text": "Well?"}, {"role": "human_agent", "text": "Up to ten days."}]
 
@@ -28,6 +29,15 @@ def test_it_says_what_to_write_and_where(gap, brief, settings):
     ):
         assert expected in text
     assert "Draft" not in text
+
+
+def test_it_quotes_the_passages_around_the_closest_and_says_where_it_stops(gap, brief, notes):
+    paragraphs = [f"Rule {n} {'holds ' * 70}." for n in range(9)]
+    Index(notes.write({"leave.md": "\n\n".join(["# Leave", *paragraphs])}).row, will_save=True).save()
+    cut_notes(None)
+    text = brief(gap())
+    assert [paragraph in text for paragraph in paragraphs] == [True] * 4 + [False] * 5
+    assert "It says more under this heading." in text
 
 
 @pytest.mark.parametrize(
