@@ -4,6 +4,7 @@ from audit.briefs.drafts import attend_drafts, unattended_drafts
 from audit.conversations.unanswered.pushed import quiet_conversations, search_quiet_conversations
 from audit.fixes.asking import attend_askings, unattended
 from audit.fixes.edits.queue import due_bases, unattended_agents
+from audit.fixes.gap_work import is_work_due, store_work
 from audit.on_request import due_requests, run_requested_audits
 from audit.retention import drop_old_text
 from audit.schedule import (
@@ -30,6 +31,7 @@ def ask_after_edits() -> None:
 
 
 JOBS = [
+    Job(name="find the work of gaps", run=store_work, is_due=is_work_due, every=3, cluster="grouping"),
     Job(
         name="search conversations",
         run=search_quiet_conversations,

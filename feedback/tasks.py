@@ -11,6 +11,7 @@ from feedback.gaps.rerouting import due_projects, route_all_put_off, waits_for_m
 from feedback.gaps.weekly_digest import due_digests, queue_weekly_digests
 from feedback.reviews.corrections import attend_corrections, unattended
 from feedback.topics.gathering import gather_all_topics, group_and_gather, projects_to_gather
+from feedback.write_next.priorities import is_backlog_long, store_priorities
 from kebivo.core.jobs.registry import Job, Sweep
 from kebivo.core.llm.embeddings import fetch_ranker, why_ranker_is_off, workers_model
 
@@ -43,6 +44,7 @@ JOBS = [
         name="fetch the reranker", run=fetch_ranker, is_due=lambda: not why_ranker_is_off(), every=600, cluster="audits"
     ),
     Job(name="hold gaps against notes", run=judge_gaps, is_due=lambda: bool(due_bases()), every=5, cluster="audits"),
+    Job(name="rank a long backlog", run=store_priorities, is_due=is_backlog_long, every=300, cluster="audits"),
     Job(name="check uploads", run=check_uploads, is_due=lambda: unfinished().exists(), every=2, cluster="audits"),
     Sweep(name="drop old uploads", run=drop_old_uploads),
     Job(name="weekly digests", run=queue_weekly_digests, is_due=lambda: bool(due_digests(timezone.now())), every=60),

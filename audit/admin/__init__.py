@@ -11,6 +11,7 @@ from audit.admin import (
     note_panels,
     rules,
     runs,
+    write_next,
     written_tests,
 )
 
@@ -25,5 +26,6 @@ __all__ = [
     "note_panels",
     "rules",
     "runs",
+    "write_next",
     "written_tests",
 ]

@@ -14,7 +14,18 @@ from audit.fixes.edits.agents import agent_of
 from audit.fixes.edits.offers import Offer, offers_for_gap
 from audit.fixes.prefilling import Suggestion, suggestion_for
 from audit.fixes.recording import fixes_of, stop_nightly_check
-from audit.fixes.suggesting import CAUSES, Place, Standing, cause_of, places_for, spot_of, standing_of
+from audit.fixes.suggesting import (
+    CAUSES,
+    Place,
+    Standing,
+    cause_of,
+    has_passed_since_asked,
+    is_being_read,
+    latest_result,
+    places_for,
+    spot_of,
+    standing_of,
+)
 from audit.fixes.wordings import wordings_of
 from audit.models import Asking, Fix, TestResult
 from audit.models.behaviour import FRESH_FOR
@@ -26,7 +37,6 @@ from kebivo.console.actions import Action, Data, data_for
 from kebivo.console.panels import Panel, register_panel
 from kebivo.core.models import Agent, Team, User
 from knowledge.models import KnowledgeBase, knowledge_base_for
-from knowledge.search.chunking import uncut
 
 NOTES_OFFERED = 300
 WORDINGS_SHOWN = 20
@@ -171,20 +181,14 @@ class FixPanel(Panel):
         return [self._check(fix) for fix in self.fixes]
 
     def _check(self, fix: Fix) -> Check:
-        results = TestResult.objects.filter(test__knowledge_base=fix.knowledge_base_id, test__path=fix.test_path)
-        if fix.recorded_at:
-            results = results.filter(run__finished_at__gte=fix.recorded_at)
-        result = results.select_related("run", "test").defer("replies", "run__results").order_by("pk").last()
+        result = latest_result(fix)
         may_open = result is not None and result.test.is_present and self._may_see(result.test.team_id)
         return Check(fix, result, may_open, wordings_of(fix) if fix.is_nightly and result else [])
 
     def _is_answered(self) -> bool:
         """It is resolved, or every nightly check has passed since it was last asked."""
         results = [check.result for check in self.checks if check.fix.is_nightly]
-        passed = [
-            each and each.outcome == "passed" and each.run.started_at > self.item.last_seen_at for each in results
-        ]
-        return self.item.status == GapGroup.Status.RESOLVED or (bool(passed) and all(passed))
+        return self.item.status == GapGroup.Status.RESOLVED or has_passed_since_asked(self.item, results)
 
     @cached_property
     def own_team_ids(self) -> list[int]:
@@ -208,7 +212,7 @@ class FixPanel(Panel):
     def _where(self) -> dict[str, Any] | None:
         if (knowledge_base := self.knowledge_base) is None:
             return None
-        is_reading = not knowledge_base.indexed_at or uncut("").filter(knowledge_base=knowledge_base).exists()
+        is_reading = is_being_read(knowledge_base)
         is_found = bool(self.places) and self.places[0].match.is_on_topic
         shown, named_teams = [], set()
         for match, findings in self.places:

@@ -1,4 +1,4 @@
-"""Where a gap might be fixed, and why it probably came up."""
+"""Where a gap might be fixed, why it probably came up, and so what work it needs. Nothing else decides that."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -9,30 +9,28 @@ from django.db.models import Q
 
 from audit.findings.causes import LACKING
 from audit.findings.kinds import WRONG_ANSWER
-from audit.models import Finding
+from audit.models import Finding, Fix, TestResult
 from feedback.coverage.gaps import verdict_on
-from feedback.gaps.models import EventType, GapGroup
+from feedback.coverage.models import GapVerdict
+from feedback.gaps.models import Cause, EventType, GapGroup, Work
+from feedback.gaps.models.work import WORK_FOR
 from knowledge.metadata import is_written_as_markdown
 from knowledge.models import KnowledgeBase, NoteText, path_list
 from knowledge.originals import Spot, spot_in
+from knowledge.search.chunking import uncut
 from knowledge.search.readiness import stamp_of
 from knowledge.search.retrieval import Match, closest_passages, stored_matches
 
 CONFLICT = "conflicting_notes"
 MOST_FINDINGS = 300
-CAUSES = {
-    "uncovered": ("No note covers this", "Write the answer down, in a new note or in the closest one."),
-    "stale": ("The note is stale", "Check what it says, and bring it up to date."),
-    "conflict": ("Notes disagree", "Decide which is right, and change the other."),
-    "missed": (
-        "A fresh note covers it, and the agent missed it",
-        "Check that it answers the question in words that people use, and that the agent can read it.",
-    ),
-    "disputed": (
-        "A user disputes what the note says",
-        "Check the note against the correction, and change what is wrong.",
-    ),
+ADVICE = {
+    Cause.UNCOVERED: "Write the answer down, in a new note or in the closest one.",
+    Cause.STALE: "Check what it says, and bring it up to date.",
+    Cause.CONFLICT: "Decide which is right, and change the other.",
+    Cause.MISSED: "Check that it answers the question in words that people use, and that the agent can read it.",
+    Cause.DISPUTED: "Check the note against the correction, and change what is wrong.",
 }
+CAUSES = {cause.value: (cause.label, advice, WORK_FOR[cause]) for cause, advice in ADVICE.items()}
 
 
 class Place(NamedTuple):
@@ -56,10 +54,18 @@ class Standing(NamedTuple):
     matches: Sequence[Match] = ()
 
 
+def is_being_read(knowledge_base: KnowledgeBase) -> bool:
+    return not knowledge_base.indexed_at or uncut("").filter(knowledge_base=knowledge_base).exists()
+
+
 def standing_of(group: GapGroup, knowledge_base: KnowledgeBase) -> Standing:
-    if (row := verdict_on(group, knowledge_base)) is None:
-        return Standing()
-    if row.verdict != "covered" and row.stamp != stamp_of(knowledge_base):  # the answer may have been written since
+    row = verdict_on(group, knowledge_base)
+    return standing_from(row, knowledge_base, stamp_of(knowledge_base)) if row else Standing()
+
+
+def standing_from(row: GapVerdict, knowledge_base: KnowledgeBase, stamp: str) -> Standing:
+    """`stamp` is of today's notes."""
+    if row.verdict != "covered" and row.stamp != stamp:  # the answer may have been written since
         return Standing()
     matches = stored_matches(knowledge_base, row.passages)
     if row.verdict == "covered":
@@ -76,7 +82,11 @@ def places_for(group: GapGroup, knowledge_base: KnowledgeBase, standing: Standin
     about = reduce(or_, (Q(paths__contains=path_list(match.note.path)) for match in matches))
     listed = Finding.objects.listed().filter(about, knowledge_base=knowledge_base)
     findings = list(listed.exclude(cause__startswith=LACKING).order_by("-weight")[:MOST_FINDINGS])
-    return [Place(match, [each for each in findings if _concerns(each, match)]) for match in matches]
+    return [place_of(match, findings) for match in matches]
+
+
+def place_of(match: Match, findings: list[Finding]) -> Place:
+    return Place(match, [each for each in findings if _concerns(each, match)])
 
 
 def _concerns(finding: Finding, match: Match) -> bool:
@@ -104,21 +114,61 @@ def spot_of(match: Match, knowledge_base: KnowledgeBase) -> Spot:
     return spot_in(note.path, text, line, address=note.address)
 
 
-def likely_cause(places: list[Place], verdict: str = "") -> str | None:
+def _in_conflict(places: list[Place]) -> Match | None:
+    on_topic = (place for place in places if place.match.is_on_topic)
+    return next((match for match, findings in on_topic if any(each.code == CONFLICT for each in findings)), None)
+
+
+def likely_cause(places: list[Place], verdict: str = "") -> Cause | None:
     """None where nobody can tell. Closeness alone never says whether a note has the answer."""
-    by_verdict = {"covered": "missed", "uncovered": "uncovered"}.get(verdict)
+    by_verdict = {"covered": Cause.MISSED, "uncovered": Cause.UNCOVERED}.get(verdict)
     if not (places and places[0].match.is_on_topic):
         return by_verdict
-    if any(each.code == CONFLICT for match, findings in places if match.is_on_topic for each in findings):
-        return "conflict"
-    if places[0].match.note.is_stale:
-        return "stale"
+    if _in_conflict(places):
+        return Cause.CONFLICT
+    if places[0].match.note.is_stale and verdict != "uncovered":  # a new date wouldn't add what the note lacks
+        return Cause.STALE
     return by_verdict
 
 
-def cause_of(group: GapGroup, places: list[Place], verdict: str, *, is_answered: bool) -> str | None:
+def cause_of(group: GapGroup, places: list[Place], verdict: str, *, is_answered: bool) -> Cause | None:
     """The agent isn't blamed for repeating a note that a user disputes, nor for a question that it answers now."""
     cause = likely_cause(places, verdict)
-    if group.event_type == EventType.CORRECTION and places and places[0].match.is_on_topic:
-        cause = cause if cause in ("conflict", "stale") else "disputed"
-    return None if is_answered and cause not in ("conflict", "stale") else cause
+    if cause in (Cause.CONFLICT, Cause.STALE):
+        return cause
+    if is_answered:
+        return None
+    is_disputed = group.event_type == EventType.CORRECTION and places and places[0].match.is_on_topic
+    return Cause.DISPUTED if is_disputed else cause
+
+
+class Diagnosis(NamedTuple):
+    cause: Cause
+    match: Match | None = None
+    """The passage to change or to read. None where no note is on the gap's subject."""
+
+    @property
+    def work(self) -> Work:
+        return WORK_FOR.get(self.cause, Work.LOOK)
+
+
+def diagnose(group: GapGroup, places: list[Place], verdict: str, *, is_answered: bool) -> Diagnosis:
+    doubt = Cause.ANSWERED if is_answered else Cause.UNSURE if verdict else Cause.UNCHECKED
+    cause = cause_of(group, places, verdict, is_answered=is_answered) or doubt
+    if cause == Cause.CONFLICT:
+        return Diagnosis(cause, _in_conflict(places))
+    return Diagnosis(cause, places[0].match if places and places[0].match.is_on_topic else None)
+
+
+def latest_result(fix: Fix) -> TestResult | None:
+    """Of the check as it is now."""
+    results = TestResult.objects.filter(test__knowledge_base=fix.knowledge_base_id, test__path=fix.test_path)
+    if fix.recorded_at:
+        results = results.filter(run__finished_at__gte=fix.recorded_at)
+    return results.select_related("run", "test").defer("replies", "run__results").order_by("pk").last()
+
+
+def has_passed_since_asked(group: GapGroup, results: Sequence[TestResult | None]) -> bool:
+    """`results` are the latest of each of its nightly checks."""
+    passed = [each and each.outcome == "passed" and each.run.started_at > group.last_seen_at for each in results]
+    return bool(passed) and all(passed)

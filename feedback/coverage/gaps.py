@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
+from uuid import UUID
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -13,7 +14,7 @@ from django.utils import timezone
 
 from feedback.coverage.models import GapVerdict
 from feedback.gaps.grouping.reports import pending_reports
-from feedback.gaps.models import UNFINISHED, Fingerprint, GapGroup
+from feedback.gaps.models import UNFINISHED, Fingerprint, GapGroup, GapWork
 from kebivo.core.blanking import REMOVED
 from kebivo.core.llm.embeddings import model_problem, why_ranker_is_off
 from knowledge.models import KnowledgeBase
@@ -60,13 +61,21 @@ def _standing(basis: _Basis) -> QuerySet[GapVerdict]:
     return GapVerdict.objects.filter(is_settled, knowledge_base=basis.knowledge_base, readers=basis.readers)
 
 
+def pressing_wordings(project_id: UUID) -> Q:
+    """Those of its most-asked open gaps, and of the gaps at the top of a long backlog's Write next."""
+    best = GapWork.objects.filter(group__project=project_id, group__is_unfinished=True, priority__gt=0)
+    pressing = Q(group__in=best.order_by("-priority").values("pk")[:MOST_GAPS])
+    for status in UNFINISHED:  # apart, so that each is read off an index
+        gaps = GapGroup.objects.filter(project=project_id, status=status).order_by("-occurrence_count", "-id")
+        pressing |= Q(group__in=gaps.values("pk")[:MOST_GAPS])
+    return pressing
+
+
 def _due(basis: _Basis) -> QuerySet[Fingerprint]:
-    most_asked = Q(pk__in=[])
+    pressing = Q(pk__in=[])
     for project_id in basis.knowledge_base.project_links.values_list("project", flat=True):
-        for status in UNFINISHED:  # apart, so that each is read off an index
-            gaps = GapGroup.objects.filter(project=project_id, status=status).order_by("-occurrence_count", "-id")
-            most_asked |= Q(group__in=gaps.values("pk")[:MOST_GAPS])
-    wordings = Fingerprint.objects.filter(most_asked, is_lead=True).exclude(question=REMOVED)
+        pressing |= pressing_wordings(project_id)
+    wordings = Fingerprint.objects.filter(pressing, is_lead=True).exclude(question=REMOVED)
     return wordings.exclude(pk__in=_standing(basis).filter(stamp=basis.stamp).values("pk"))
 
 

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from feedback.gaps.models import EventType, GapGroup
+from feedback.gaps.models import EventType, GapGroup, GapWork, Work, work_of
 from feedback.topics.models import Topic
 from kebivo.api.fields import Choice, StrictSerializer, Text
 from kebivo.api.pagination import cursor_page
@@ -28,14 +29,25 @@ class TopicSerializer(serializers.ModelSerializer[Topic]):
         read_only_fields = fields
 
 
+class NoteSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    title = serializers.CharField()
+    heading = serializers.CharField(help_text="Of the closest passage.")
+
+
 class GroupSerializer(serializers.ModelSerializer[GapGroup]):
     question = serializers.SerializerMethodField(help_text="The first 1,000 characters.")
     topic = TopicSerializer(read_only=True, allow_null=True, help_text="Of related gaps. Null until it has one.")
     tags = serializers.SerializerMethodField()
+    work = serializers.SerializerMethodField(help_text="What its owner should do. Null once it is closed.")
+    note = serializers.SerializerMethodField(help_text="The note to change or read. Null where none is on its subject.")
 
     class Meta:
         model = GapGroup
-        fields = ["id", "question", "occurrence_count", "status", "first_seen_at", "last_seen_at", "tags", "topic"]
+        fields = [
+            *("id", "question", "occurrence_count", "status", "first_seen_at", "last_seen_at"),
+            *("tags", "topic", "work", "note"),
+        ]
         read_only_fields = fields
 
     def get_question(self, group: GapGroup) -> str:
@@ -43,6 +55,16 @@ class GroupSerializer(serializers.ModelSerializer[GapGroup]):
 
     def get_tags(self, group: GapGroup) -> list[str]:
         return [tag.name for tag in group.tags.all()]
+
+    @extend_schema_field(serializers.ChoiceField(Work.values, allow_null=True))
+    def get_work(self, group: GapGroup) -> str | None:
+        return str(work.kind) if (work := work_of(group)) else None
+
+    @extend_schema_field(NoteSerializer(allow_null=True))
+    def get_note(self, group: GapGroup) -> dict[str, str] | None:
+        if (work := work_of(group)) is None or work.note is None:
+            return None
+        return {"path": work.note.path, "title": work.note.title, "heading": work.heading}
 
 
 class GroupPageSerializer(serializers.Serializer[Any]):
@@ -52,7 +74,8 @@ class GroupPageSerializer(serializers.Serializer[Any]):
 
 def matching_groups(project: Project, query: dict[str, Any]) -> QuerySet[GapGroup]:
     groups = GapGroup.objects.filter(project=project, event_type=EventType.GAP, status__in=query["status"])
-    return groups.order_by(f"-{SORTS[query['sort']]}", "-id").prefetch_related("topic", "tags")
+    work = Prefetch("work", GapWork.objects.select_related("note").defer("note__parsed", "note__targets"))
+    return groups.order_by(f"-{SORTS[query['sort']]}", "-id").prefetch_related("topic", "tags", work)
 
 
 def cursor_salt(project: Project, query: dict[str, Any]) -> str:

@@ -97,7 +97,7 @@ class TopicFilter(admin.SimpleListFilter):
     def _chosen(self) -> UUID | None:
         """An old link leads to the topic that its own has become part of."""
         try:
-            chosen = UUID(self.value()) if self.value() else None
+            chosen = UUID(self.value()) if self.value() and self.value() != "none" else None
         except ValueError as error:
             raise IncorrectLookupParameters from error
         return chosen and (Topic.objects.filter(pk=chosen).values_list("joined_into", flat=True).first() or chosen)
@@ -109,6 +109,8 @@ class TopicFilter(admin.SimpleListFilter):
         # The admin ignores a filter that offers nothing, which would show every row.
         if (chosen := self._chosen()) and self.value() not in names:
             names[str(self.value())] = names_for([chosen], user).get(chosen, "Another topic")
+        if self.value() == "none":
+            names["none"] = "No topic"
         return sorted(names.items(), key=lambda choice: choice[1].casefold())
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:

@@ -4,10 +4,10 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 TONES = {
-    "bad": ("failed", "escalated", "red", "error", "unexplained"),
-    "warn": ("open", "pending", "amber", "new", "unproved"),
+    "bad": ("failed", "escalated", "red", "error", "unexplained", "correct"),
+    "warn": ("open", "pending", "amber", "new", "unproved", "write"),
     "good": ("resolved", "sent", "green", "passed", "fixed", "succeeded"),
-    "busy": ("in_progress", "correcting", "routing", "running"),
+    "busy": ("in_progress", "correcting", "routing", "running", "missed"),
 }
 
 

@@ -11,6 +11,7 @@ from django.urls import reverse
 SECTIONS = ("Inbox", "Knowledge", "Set-up", "People")
 OWN_PAGES = (
     ("Home", "home", "admin:index"),
+    ("Write next", "edit_note", "admin:write_next"),
     ("Progress", "bar_chart", "admin:progress"),
     ("My settings", "settings", "admin:me"),
 )

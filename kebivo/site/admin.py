@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from audit.models import Run
-from feedback.gaps.models import Report
+from feedback.gaps.models import GapGroup, Report
 from kebivo.console.panels import HOME, Panel, register_panel
 from kebivo.core.items.priority import backlogs_of, needs_of
 from kebivo.core.models import Project, Team, Token
@@ -49,10 +49,12 @@ class NeedsPanel(Panel):
 
     def context(self) -> dict[str, Any]:
         user = self.user
-        needs, backlogs = needs_of(user), backlogs_of(user)
+        needs, everything = needs_of(user, without=GapGroup), backlogs_of(user)  # Write next has the gaps
+        backlogs = [backlog for backlog in everything if backlog.model is not GapGroup]
         return {
             "needs": needs,
             "lists": [(backlog.model._meta, backlog) for backlog in backlogs],
             "is_cut": sum(backlog.number for backlog in backlogs) > len(needs),
+            "has_gaps": any(backlog.number for backlog in everything if backlog.model is GapGroup),
             "has_no_team": not (user.is_superuser or user.teams.exists()),
         }

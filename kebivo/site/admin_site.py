@@ -44,6 +44,7 @@ class ConsoleSite(UnfoldAdminSite):
     def extra_urls(self) -> list[URLPattern]:
         from audit.admin.answered import answered_page
         from audit.admin.briefs import brief_page
+        from audit.admin.write_next import write_next_page
         from kebivo.console.admin.judge import judge_page
         from kebivo.console.work_items import undo_view
         from kebivo.site.accounts.own_settings import own_settings
@@ -52,6 +53,7 @@ class ConsoleSite(UnfoldAdminSite):
             path("progress/", self.admin_view(self.progress), name="progress"),
             path("answered/", self.admin_view(answered_page), name="answered"),
             path("brief/", self.admin_view(brief_page), name="brief"),
+            path("write-next/", self.admin_view(write_next_page), name="write_next"),
             path("judge/", self.admin_view(judge_page), name="judge"),
             path("me/", self.admin_view(own_settings), name="me"),
             path("undo/<uuid:pk>/", self.admin_view(undo_view), name="undo"),

@@ -147,9 +147,10 @@ def test_home_puts_the_most_pressing_first(report, reject, handbook, owner, sign
     resolve_group(report("came back"), by=owner, note=""), report("came back")
     handbook.log(message("Her address is nora.vance@example.com")).audit("rules")
 
-    needs = signed_in(owner).get("/admin/").context["needs"]
+    home = signed_in(owner).get("/admin/").context
 
-    assert [str(need.item) for need in needs] == ["Personal data: sales", "came back", "Too rude", "rare"]
+    assert [row.title for row in home["shown"]] == ["came back", "rare"]
+    assert [str(need.item) for need in home["needs"]] == ["Personal data: sales", "Too rude"]
 
 
 def test_a_new_installation_ticks_off_its_first_steps(administrator, signed_in, report, handbook):

@@ -5,17 +5,17 @@ from tests.console.test_lists import many_gaps
 from tests.support.audits import FRESH, message
 
 
-def test_home_says_when_it_shows_only_part(signed_in, owner, project, hr, monkeypatch):
-    many_gaps(project, hr, 20)
+def test_home_says_when_it_shows_only_part(signed_in, owner, handbook, monkeypatch):
+    handbook.write({f"{n}.md": f"{FRESH}\n[Gone](gone-{n}.md)\n" for n in range(20)}).audit()
     assert "only the first" not in signed_in(owner).get("/admin/").text
-    many_gaps(project, hr, 13)
+    handbook.write({f"{n}.md": f"{FRESH}\n[Gone](gone-{n}.md)\n" for n in range(20, 33)}).audit()
 
     page = signed_in(owner).get("/admin/").text
 
     assert "These are only the first 20." in page
-    assert "All gaps (33)" in page
+    assert "All findings (33)" in page
     monkeypatch.setattr(priority, "COUNTED", 30)
-    assert "All gaps (over 30)" in signed_in(owner).get("/admin/").text
+    assert "All findings (over 30)" in signed_in(owner).get("/admin/").text
 
 
 def test_a_colleagues_claims_hide_nothing_unclaimed(owner, project, hr):

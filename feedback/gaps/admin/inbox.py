@@ -12,6 +12,7 @@ from django.utils.html import format_html
 
 from feedback.gaps.admin.actions import GAP_ACTIONS, MergeTicked
 from feedback.gaps.admin.charts import PERIOD_FILTERS
+from feedback.gaps.admin.work import WORK_FILTERS, WorkColumns, work_as_seen_by
 from feedback.gaps.closest_notes import name_notes
 from feedback.gaps.grouping.question_model import grouping_notice
 from feedback.gaps.merging import similar_groups
@@ -83,17 +84,18 @@ def _merge_ticked(page: Any, request: HttpRequest, ticked: QuerySet[GapGroup]) -
 
 
 @admin.register(GapGroup)
-class GapAdmin(WorkAdmin):
+class GapAdmin(WorkColumns, WorkAdmin):
     menu = MenuEntry("Inbox", "Gaps", "help", 10)
     empty_text = "No open gaps. When an agent can't answer a question that your team owns, it shows here."
-    list_display = ["asked", "occurrence_count", "state", "last_asked", "who", "project", "team_names"]
+    list_display = ["asked", "work_column", "occurrence_count", "state", "last_asked", "who", "project", "team_names"]
     export_columns = [
         *("question", "event_type", "occurrence_count", "state", "first_seen_at", "last_seen_at"),
-        *("who", "project", "team_names", "resolution"),
+        *("who", "project", "team_names", "resolution", "work_name", "note_path", "note_heading"),
     ]
     list_filter = [
         StatusFilter,
         WhoseFilter,
+        *WORK_FILTERS,
         by_value("project", "project__name"),
         TeamFilter,
         TopicFilter,
@@ -110,7 +112,7 @@ class GapAdmin(WorkAdmin):
     item_actions = GAP_ACTIONS
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[GapGroup]:
-        return super().get_queryset(request).prefetch_related("project", "teams")
+        return super().get_queryset(request).prefetch_related("project", "teams", work_as_seen_by(person(request)))
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         actions = super().get_actions(request)

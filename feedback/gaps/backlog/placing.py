@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from feedback.gaps.backlog.standings import by_gap
+from feedback.gaps.backlog.standings import agents_teams_of, by_gap
 from feedback.gaps.models import Fingerprint, GapGroup, Listener, PutOffRouting, Routing
 from feedback.gaps.models.groups import teams_set
 from feedback.gaps.routing import Choice
@@ -56,8 +56,10 @@ def put(places: Mapping[GapGroup, Place]) -> None:
         for wording_id, choices in place.choices.items()
         for choice in choices
     )
+    of_agents = agents_teams_of(groups)
+    teams = {group: places[group].team_ids | of_agents[group.pk] for group in groups}
     owned.objects.filter(gapgroup__in=groups).delete()
-    owned.objects.bulk_create(owned(gapgroup=group, team_id=pk) for group in groups for pk in places[group].team_ids)
+    owned.objects.bulk_create(owned(gapgroup=group, team_id=pk) for group in groups for pk in teams[group])
     Listener.objects.filter(group__in=groups).delete()
     Listener.objects.bulk_create(each for group in groups for each in _listeners(group, places[group]))
     PutOffRouting.objects.filter(group__in=groups).delete()
@@ -67,7 +69,7 @@ def put(places: Mapping[GapGroup, Place]) -> None:
     with_family = set(GapGroup.objects.filter(merged_into__in=groups).values_list("merged_into", flat=True))
     for group in groups:
         if group.pk in with_family:
-            group.set_teams(list(places[group].team_ids))
+            group.set_teams(list(teams[group]))
         else:
             teams_set.send(GapGroup, group=group)
 

@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from feedback.gaps.backlog.reasons import Standing
-from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange, GroupTag, Routing
+from feedback.gaps.models import UNFINISHED, AgentShare, GapGroup, GroupChange, GroupTag, Routing
 from feedback.gaps.routing import Router
 from kebivo.core.blanking import REMOVED
 
@@ -18,6 +18,11 @@ def by_gap(rows: Iterable[tuple[UUID, Any]]) -> dict[UUID, set[Any]]:
     return found
 
 
+def agents_teams_of(groups: Collection[GapGroup]) -> dict[UUID, set[int]]:
+    """Those that have a gap because their agent missed its answer. No routing gives or takes that."""
+    return by_gap(AgentShare.objects.filter(wording__group__in=groups).values_list("wording__group", "team"))
+
+
 def standings_of(groups: Collection[GapGroup], router: Router) -> dict[UUID, Standing]:
     teams = by_gap(GapGroup.teams.through.objects.filter(gapgroup__in=groups).values_list("gapgroup", "team"))
     tags = by_gap(GroupTag.objects.filter(group__in=groups).values_list("group", "name"))
@@ -25,8 +30,9 @@ def standings_of(groups: Collection[GapGroup], router: Router) -> dict[UUID, Sta
     routed = by_gap(routings.values_list("wording__group", "team"))
     ruled = set(routings.filter(by_rule=True).values_list("wording__group", flat=True))
     changed = set(GroupChange.objects.filter(group__in=groups, actor__isnull=False).values_list("group", flat=True))
-    standings = {}
+    standings, of_agents = {}, agents_teams_of(groups)
     for group in groups:
+        teams[group.pk] -= of_agents[group.pk] - routed[group.pk]
         is_decided = group.status != GapGroup.Status.OPEN or bool(group.handed_to_id or group.assignee_id)
         has_teams_by_hand = teams[group.pk] != routed[group.pk]  # a program may set them itself
         matches = not router.route(tags[group.pk], group.event_type).is_fallback

@@ -13,7 +13,7 @@ from feedback.gaps.models.history import GroupChange
 from feedback.gaps.models.listeners import Listener
 from feedback.gaps.models.routings import Routing
 from feedback.gaps.models.wordings import Fingerprint
-from feedback.gaps.models.work import AgentShare, Work
+from feedback.gaps.models.work import AgentShare, GapWork, Work
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project, Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
@@ -226,6 +226,7 @@ class GapGroup(WorkItem):
         Listener.objects.bulk_create(wanted, ignore_conflicts=True)
         named = self.routings().exclude(destination=None).values("destination")
         listeners.filter(weekly=False).exclude(destination__in=named).exclude(destination__team__in=teams).delete()
+        GapWork.objects.filter(pk=self.pk).update(day=None)  # it may have other wordings, or its hand-over be undone
         teams_set.send(GapGroup, group=self)
 
     def standing_regroupings(self) -> list[int]:

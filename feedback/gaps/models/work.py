@@ -57,7 +57,7 @@ class GapWork(models.Model):
     line = models.PositiveIntegerField(null=True)
 
     day = models.DateField(null=True)
-    """When it was worked out. Notes grow stale by the day."""
+    """When it was worked out. Notes grow stale by the day. None makes it due again."""
     notes_stamp = models.CharField(max_length=32, blank=True)
     gap_stamp = models.TextField(blank=True)
     priority = models.FloatField(null=True)

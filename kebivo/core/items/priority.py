@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from kebivo.core.models import User
-from kebivo.core.models.work_items import work_queues
+from kebivo.core.models.work_items import WorkItem, work_queues
 
 SHOWN = 20
 CONSIDERED = 200
@@ -49,9 +49,11 @@ def ranked(items: Iterable[Any], user: User, most: int) -> list[Need]:
     return _in_order(items, user)[:most]
 
 
-def needs_of(user: User) -> list[Need]:
+def needs_of(user: User, *, without: type[WorkItem] | None = None) -> list[Need]:
     items = []
     for queue in work_queues():
+        if queue.model is without:
+            continue
         waiting = queue.visible_to(user).waiting()
         # Apart, so that one person's claims can't crowd the others out before they are ranked.
         items += waiting.filter(assignee=None).most_pressing(CONSIDERED)

@@ -132,6 +132,7 @@ def test_exports_name_the_group_and_hold_no_formula(report):
     group = report("=HYPERLINK(1)")
 
     wanted = {"id": str(group.id), "status": "open", "match_method": "exact", "topic": None}
+    wanted |= {"work": "look", "note": None}
     assert json.loads(export())["group"] == wanted
     assert next(csv.DictReader(io.StringIO(export("--format", "csv"))))["question"] == "'=HYPERLINK(1)"
 
