@@ -54,6 +54,7 @@ def run_audit(audit: Audit, checks: Collection[str] = CHECK_TITLES) -> Outcome:
         try:
             with current_source(audit.knowledge_base, progress=audit.progress) as audit.source:
                 outcome, comparison = _check(audit, checks)
+                _count(audit, outcome)
                 return _report(audit, _store(audit, outcome, comparison), outcome)
         except Refusal as refusal:
             audit.knowledge_base.runs.create(started_at=audit.now, problem=str(refusal))
@@ -88,6 +89,14 @@ def _check(audit: Audit, checks: Collection[str]) -> tuple[Outcome, Comparison]:
         results, flags, lines, remarks, base.required_fields, is_set_up=bool(base.pk), is_dry=audit.is_dry
     )
     return outcome, comparison
+
+
+def _count(audit: Audit, outcome: Outcome) -> None:
+    for result in outcome.results.values():
+        if result.tally:
+            from audit.quality.counting import count_replies  # a run that reads no logs loads none of this
+
+            count_replies(audit.knowledge_base, result.tally, now=audit.now)
 
 
 @transaction.atomic

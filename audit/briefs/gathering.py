@@ -114,7 +114,7 @@ def _add_sections(quotes: list[tuple[Item, Passage]]) -> None:
 def _related_passages(items: dict[UUID, Item]) -> dict[UUID, list[Quoted]]:
     """Those that a worker held each question against, and found on its subject."""
     verdicts = GapVerdict.objects.filter(wording__group__in=items, wording__is_lead=True)
-    by_base = defaultdict(list)
+    by_base: dict[int, list[tuple[UUID, tuple[int, float, float | None]]]] = defaultdict(list)
     for base_id, group_id, hits in verdicts.values_list("knowledge_base", "wording__group", "passages"):
         by_base[base_id] += [(group_id, hit) for hit in hits]
     related = defaultdict(list)

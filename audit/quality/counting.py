@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import TypeVar
 
+from django.db import transaction
 from django.db.models import F, Q
 
 from audit.conversations.spool import Spool
@@ -25,7 +26,7 @@ def logged_ratings(knowledge_base: KnowledgeBase) -> set[tuple[int, int | None]]
 
 
 def count_replies(knowledge_base: KnowledgeBase, tally: Tally, *, now: datetime) -> None:
-    """In the run's transaction, so that its checkpoint and its counts move together."""
+    """In short transactions, so that intake never waits long. It is safe to repeat, so it precedes the checkpoint."""
     for replies in _batches(tally.replies):
         _store_replies(knowledge_base, replies, now)
     by_log = defaultdict(list)
@@ -45,6 +46,7 @@ def _batches(spool: Spool[T]) -> Iterator[list[T]]:
         yield batch
 
 
+@transaction.atomic
 def _store_replies(knowledge_base: KnowledgeBase, replies: list[SeenReply], now: datetime) -> None:
     rows = [
         CountedReply(

@@ -78,7 +78,8 @@ class Tally:
     def follow(self, turn: Turn) -> None:
         """Takes every turn, new or not, since a rating may come long after its reply, or before it."""
         conversation = conversation_of(turn)
-        latest = self._latest[conversation] = self._latest.pop(conversation, None) or _Latest()
+        latest = self._latest.pop(conversation) if conversation in self._latest else _Latest()
+        self._latest[conversation] = latest
         forget_oldest(self._latest)
         if isinstance(turn, UserTurn):
             latest.prompt, latest.sources = turn.id, []

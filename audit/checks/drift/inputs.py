@@ -13,7 +13,7 @@ from audit.checks.note_contents import NoteContents
 from audit.checks.note_paths import NotePaths
 from audit.context import Audit
 from audit.models import Run
-from audit.quality.counting import count_replies, logged_ratings
+from audit.quality.counting import logged_ratings
 from audit.quality.tally import Tally
 from audit.results import Result
 from kebivo.lib.errors import Refusal
@@ -47,8 +47,6 @@ def _tally(audit: Audit) -> Tally:
 
 def store(audit: Audit, run: Run, result: Result) -> None:
     unanswered.store(audit, run, result)
-    if result.tally:
-        count_replies(audit.knowledge_base, result.tally, now=audit.now)
     if result.queue:
         save_queue(audit.knowledge_base, result.queue)
 
