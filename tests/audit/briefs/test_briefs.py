@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from audit.briefs.links import brief_path
+from audit.fixes.gap_work import store_work
 from feedback.gaps.models import Cause, GapGroup
 from kebivo.core.links import console_path
 from kebivo.site.erasure import erase
@@ -116,3 +117,11 @@ def test_a_notes_page_lists_the_open_gaps_that_its_reader_may_see(gap, notes, it
     page = lxml.html.fromstring(client.get(console_path(notes.row.notes.get(path="leave.md"))).content)
     links = page.xpath("//section[h2='Open gaps']//a/@href")
     assert links == [console_path(own), "?line=5#place", brief_path([own.pk])]
+
+
+def test_write_next_leads_to_a_brief_from_the_workers_own_verdict(notes, report, owner, signed_in):
+    report("May contractors carry over days of leave?")
+    store_work()
+    client = signed_in(owner)
+    [path] = lxml.html.fromstring(client.get("/admin/").content).xpath("//a[starts-with(@href, '/admin/brief/')]/@href")
+    assert "> Contractors may not carry over 5 days." in client.get(path).context["markdown"]

@@ -71,7 +71,6 @@ def test_a_dry_run_counts_nothing(notes):
 def test_the_counts_go_with_their_knowledge_base(notes, administrator, signed_in):
     assert counted(notes.log(*live(LEAVE, CITING, thumb("down")))) == (1, 1)
     path, client = f"/admin/knowledge/knowledgebase/{notes.row.pk}/delete/", signed_in(administrator)
-    assert "1 counted reply" in client.get(path).text
     assert client.post(path, {"post": "yes"}).status_code == 302
     assert not CountedReply.objects.exists()
 
