@@ -65,6 +65,7 @@ def undo(report, hr_mail, handbook, reject, pipeline, project, hr, owner):
     create_token(project, scopes=["gaps:read"], name=SECRET)
     for rows in (Project.objects, Destination.objects, project.pipelines, User.objects.filter(pk=owner.pk)):
         rows.update(name=SECRET)
+    project.reroutings.create(state="previewed")
     report(f"{SECRET} too", tags=[SECRET])
     recorder = Recorder()
     with recorder.changing(group := report(SECRET, tags=[SECRET])):

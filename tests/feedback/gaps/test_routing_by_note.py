@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from feedback.gaps.grouping import backfill
 from feedback.gaps.grouping.reports import group_pending
+from feedback.gaps.intake import submit_report
 from feedback.gaps.merging import split_group
 from feedback.gaps.models import MERGED, EventType, GapGroup, PutOffRouting, Report
 from feedback.gaps.rerouting import due_projects, route_all_put_off, waits_for_model
@@ -16,14 +17,16 @@ from feedback.gaps.transfer.importing import import_reports
 from kebivo.core.items.working import claim_item, hand_over
 from kebivo.core.links import console_path
 from kebivo.core.llm.embeddings import workers_model
-from kebivo.core.models import Delivery, Destination, Installation, Project, Team
+from kebivo.core.models import Delivery, Destination, Installation, Project, Scope, Team
 from kebivo.core.notifications.sending import try_delivery
+from kebivo.core.tokens import create_token
 from kebivo.nlp.embeddings import Model
 from kebivo.site.setup_file.apply import apply_file
 from kebivo.site.setup_warnings.find import setup_warnings
 from knowledge.index import Index
 from knowledge.models import Passage, ProjectLink
 from knowledge.search.chunking import cut_notes
+from tests.support.conversations import DECLINE, Chat, go_quiet, live
 
 NOTES = {
     "it/vpn.md": "# VPN\n\nInstall the VPN client from the software centre.",
@@ -270,6 +273,20 @@ def test_the_set_up_file_turns_it_on_for_an_older_project_without_force(project,
     (file := tmp_path / "setup.yaml").write_text("projects: [{name: support, route_by_note: true}]")
 
     assert apply_file(file) == ["changed project support: route_by_note"]
+
+
+@pytest.mark.parametrize("way", ["rest", "mcp", "conversation"])
+def test_it_is_routed_by_note_however_it_came_in(notes, project, api, way):
+    Project.objects.update(default_tags=["support"])
+    if way == "conversation":
+        Chat(api()).push(live(VPN, DECLINE))
+        go_quiet()
+    else:
+        token, _ = create_token(project, scopes=Scope.values)
+        submit_report(token, fields={"event_type": EventType.GAP, "question": VPN}, source=way)
+        group_pending()
+
+    assert teams(GapGroup.objects.get()) == ["it"]
 
 
 def listing(name):
