@@ -48,12 +48,14 @@ class ReroutingAdmin(SetupAdmin):
         return False
 
     def get_urls(self) -> list[URLPattern]:
-        def view(name: str, route: str, function: Any) -> URLPattern:
-            return path(route, self.admin_site.admin_view(function), name=f"feedback_rerouting_{name}")
-
+        page = self.admin_site.admin_view
+        own = [
+            path(f"<uuid:pk>/{name}/", page(require_POST(self._step_view(name))), name=f"feedback_rerouting_{name}")
+            for name in STEPS
+        ]
         return [
-            view("start", "project/<uuid:pk>/", self.start_view),
-            *(view(name, f"<uuid:pk>/{name}/", require_POST(self._step_view(name))) for name in STEPS),
+            path("project/<uuid:pk>/", page(self.start_view), name="feedback_rerouting_start"),
+            *own,
             *super().get_urls(),
         ]
 

@@ -32,7 +32,7 @@ def move_some(rerouting: Rerouting) -> None:
     router, notes = router_of(project), notes_to_route_by(project)
     owners = owners_of(notes, {row.note_path for row in rows}) if notes else None
     standings, earlier = standings_of(groups, router), places_of(groups)
-    by_note, names = NoteOwners(router, None), dict(Team.objects.values_list("pk", "name"))
+    by_note, names = NoteOwners(router, None), _team_names()
     places, history = {}, []
     for row in rows:
         if change := _change_since_preview(row, standings[row.group_id], owners, project.fallback_team_id):
@@ -87,8 +87,7 @@ def undo_some(rerouting: Rerouting) -> None:
         return
     groups = [row.group for row in rows]
     standings, present, since = standings_of(groups, router_of(rerouting.project)), places_of(groups), _since(rows)
-    names: dict[int | None, str] = dict(Team.objects.values_list("pk", "name"))
-    destination_ids = set(Destination.objects.values_list("pk", flat=True))
+    names, destination_ids = _team_names(), set(Destination.objects.values_list("pk", flat=True))
     places, history = {}, []
     for row in rows:
         earlier = Place.from_json(row.before or {})
@@ -161,6 +160,10 @@ def _count(rerouting: Rerouting, rows: list[ReroutedGap], *, ends_as: str) -> No
     if len(rows) < BATCH_SIZE:
         rerouting.state = ends_as
     rerouting.save(update_fields=["done", "state"])
+
+
+def _team_names() -> dict[int | None, str]:
+    return dict(Team.objects.values_list("pk", "name"))
 
 
 def _who(rerouting: Rerouting) -> str:
