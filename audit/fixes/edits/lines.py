@@ -17,6 +17,8 @@ REWORDED = 0.5
 RANKED, KEPT = 16, 3
 CHANGE_COUNTS, MARGIN = 2.0, 4.0
 """On the reranker's scale: a changed sentence's head start, and how far behind the best one a kept one may be."""
+RELEVANT_AT = 0.0
+"""The reranker's even odds. Without it, a line must share two of the question's key words."""
 
 
 class Line(NamedTuple):
@@ -65,25 +67,28 @@ def is_in(line: Line, passage: str) -> bool:
     return words_in(line.text) in words_in(passage)
 
 
-def bearing_on(question: str, lines: Sequence[Line], *, passage: str = "", ranker: Ranks | None = None) -> list[Line]:
-    """The closest first, from the note's closest `passage` and its changed lines. Changed ones displace the others."""
+def bearing_on(
+    question: str, lines: Sequence[Line], *, passage: str = "", is_covered: bool = False, ranker: Ranks | None = None
+) -> list[Line]:
+    """The closest first, from the note's closest `passage` and its changed lines. Changed ones displace the others.
+
+    Unless that passage is known to cover the question, each line must be relevant by itself.
+    """
     asked, words = subject_of(question), words_in(passage)
-    near = {line for line in lines if words_in(line.text) in words} if passage else set()
-    shared = {
-        line: len(asked & subject_of(f"{line.heading} {line.text}"))
-        for line in lines
-        if line.is_changed or line in near
-    }
+    near = {line for line in lines if passage and words_in(line.text) in words}
+    candidates = (line for line in lines if line.is_changed or line in near)
+    shared = {line: len(asked & subject_of(f"{line.heading} {line.text}")) for line in candidates}
     found = [line for line in shared if line in near or shared[line]]
     found = sorted(found, key=lambda line: (line not in near, -shared[line]))[:RANKED]
-    if not found:
-        return []
-    if ranker and ranker.can_read(question):
+    if found and ranker and ranker.can_read(question):
         fits = ranker.rank([(question, f"{line.heading}. {line.text}") for line in found])
     else:
-        fits = [MARGIN * shared[line] for line in found]
-    scores = {line: fit + CHANGE_COUNTS * line.is_changed for line, fit in zip(found, fits, strict=True)}
-    best = [
-        line for line in sorted(found, key=lambda line: -scores[line]) if scores[line] > max(scores.values()) - MARGIN
-    ]
+        fits = [MARGIN * (shared[line] - min(2, len(asked))) for line in found]
+    scores = {
+        line: fit + CHANGE_COUNTS * line.is_changed
+        for line, fit in zip(found, fits, strict=True)
+        if fit >= RELEVANT_AT or (is_covered and line in near)
+    }
+    ranked = sorted(scores, key=lambda line: -scores[line])
+    best = [line for line in ranked if scores[line] > scores[ranked[0]] - MARGIN]
     return ([line for line in best if line.is_changed] or best)[:KEPT]

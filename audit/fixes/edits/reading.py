@@ -47,9 +47,13 @@ def _read_some(knowledge_base: KnowledgeBase, library: StoredLibrary, readers: R
         questions = [row.group.question for row in rows]
         found = library.find(questions, most=CANDIDATES)
         for row, passages, result in zip(rows, found, verdicts_on(questions, found, readers), strict=True):
-            passage = _closest_passage(row.edit.path, result, passages)
-            lines = bearing_on(row.group.question, lines_at(row.edit.path), passage=passage, ranker=readers.ranker)
-            _save(row, _coverage(row.edit.path, result, lines), lines)
+            path = row.edit.path
+            is_covered = result.verdict == "covered" and result.notes[0].passage.path == path
+            passage = _closest_passage(path, result, passages)
+            lines = bearing_on(
+                row.group.question, lines_at(path), passage=passage, is_covered=is_covered, ranker=readers.ranker
+            )
+            _save(row, _coverage(result, lines, is_by_this_note=is_covered), lines)
 
 
 def _closest_passage(path: str, result: Coverage, found: list[Excerpt]) -> str:
@@ -57,13 +61,13 @@ def _closest_passage(path: str, result: Coverage, found: list[Excerpt]) -> str:
     return next((each.text for each in passages if each.path == path), "")
 
 
-def _coverage(path: str, result: Coverage, lines: list[Line]) -> str:
+def _coverage(result: Coverage, lines: list[Line], *, is_by_this_note: bool) -> str:
     """The edit gets the credit only where it changed the lines that cover the question."""
     if result.verdict != "covered":
         return states.UNCOVERED if result.verdict == "uncovered" else states.UNSURE
     if not (lines and lines[0].is_changed):
         return states.COVERED_BEFORE
-    return states.COVERS if result.notes[0].passage.path == path else states.UNSURE
+    return states.COVERS if is_by_this_note else states.UNSURE
 
 
 def _save(row: Recheck, coverage: str, lines: list[Line]) -> None:
