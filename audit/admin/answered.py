@@ -15,8 +15,9 @@ from audit.fixes.edits.queue import check_again
 from audit.models import Recheck
 from feedback.gaps.admin.actions import Resolve
 from feedback.gaps.models import GapGroup
-from kebivo.console.access import person, posted
+from kebivo.console.access import may_act, person, posted
 from kebivo.console.bulk import say_done
+from kebivo.console.drafts import keep_draft, restore_draft
 from kebivo.console.panels import HOME, Panel, register_panel
 from kebivo.core.items.undo import Recorder
 from kebivo.core.models import User
@@ -40,7 +41,10 @@ def answered_page(request: HttpRequest) -> HttpResponse:
         except Refusal as refusal:
             messages.error(request, str(refusal))
             status = 422
-    context = {"title": offer.headline, "offer": offer, "form": form, "limits": limits}
+    elif not offer.is_busy:
+        restore_draft(request, offer.edit, [form])
+    shows_form = may_act(request) and (form.is_bound or not offer.is_busy)
+    context = {"title": TITLE, "offer": offer, "form": form, "may_act": shows_form, "limits": limits}
     return _page(request, "audit/answered.html", context, status=status)
 
 
@@ -75,6 +79,7 @@ def _press(request: HttpRequest, offer: Offer, form: ResolveTogether) -> HttpRes
     elif button in ("again", "rest"):
         if not (number := check_again(offer.left if button == "rest" else offer.worth_repeating)):
             raise Refusal("There is nothing to check now.")
+        keep_draft(request, offer.edit, form.typed())
         messages.success(request, f"{count(number, 'gap')} will be checked in a moment.")
     else:
         raise Refusal("That is not something this page can do.")

@@ -53,7 +53,7 @@ class ResolveTogether(ItemForm):
                     label="A right answer must contain",
                     max_length=LONGEST_PHRASE,
                     initial=phrase_offered(item, row),
-                    widget=forms.TextInput({**STYLE, "form": "decide"}),
+                    widget=forms.TextInput(STYLE),
                 )
 
     def rows(self) -> list[Row]:
@@ -74,6 +74,10 @@ class ResolveTogether(ItemForm):
             )
             for row in self.item.rows
         ]
+
+    def typed(self) -> dict[str, str]:
+        """What a new check must not lose. The ticks are set afresh by its results."""
+        return {name: self.data[name] for name in self.changed_data if name != "gap" and name in self.data}
 
     def run(self, recorder: Recorder) -> tuple[int, list[str]]:  # type: ignore[override]
         """How many were resolved, and why any were not. A mistake in the form resolves none."""

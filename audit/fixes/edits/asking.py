@@ -1,5 +1,6 @@
 """Puts the gaps near an edit to their agents: a few at a time, and so many in a day."""
 
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import partial
@@ -25,13 +26,14 @@ from kebivo.core.models import Agent
 
 AT_ONCE = 3
 TIMEOUT = 60
+logger = logging.getLogger(__name__)
 
 
 def ask_agents() -> list[pool.Started]:
-    return pool.start_each(LEASE_PREFIX, unattended_agents(), _attend)
+    return pool.start_each(LEASE_PREFIX, unattended_agents(), ask_agent_in_turn)
 
 
-def _attend(agent_id: int) -> None:
+def ask_agent_in_turn(agent_id: int) -> None:
     waiting = Recheck.objects.filter(stage=Recheck.Stage.ASKING, agent=agent_id or None)
     ranked = waiting.select_related("agent", "group__project").order_by(
         "-is_requested", "-group__occurrence_count", "pk"
@@ -87,8 +89,13 @@ def _reply_to(agent: Agent, question: str) -> str | NoAnswer:
 
 def _judge(row: Recheck, reply: str) -> None:
     question, earlier, lines = row.group.question, earlier_replies(row.group), list(map(Line._make, row.lines))
-    outcome = outcome_of(question, reply[:KEPT_OF_A_REPLY], earlier=earlier, lines=lines, coverage=row.coverage)
-    phrase = phrase_for(question, lines, reply=reply, earlier=earlier) if outcome == states.ANSWERED else row.phrase
+    try:
+        outcome = outcome_of(question, reply[:KEPT_OF_A_REPLY], earlier=earlier, lines=lines, coverage=row.coverage)
+        is_answered = outcome == states.ANSWERED
+        phrase = phrase_for(question, lines, reply=reply, earlier=earlier) if is_answered else row.phrase
+    except Exception as error:  # or the row would stay due, and the agent be asked it for ever
+        logger.error("Reading an agent's reply failed with %s.", type(error).__name__)
+        outcome, phrase = states.UNCLEAR, row.phrase
     _finish(row, outcome=outcome, reply=as_kept(reply), phrase=phrase)
 
 

@@ -15,7 +15,8 @@ NEARBY = 45
 """In characters: the question's words this close to a fact tie it to the question."""
 
 _ASKS_AMOUNT = re.compile(
-    r"\bhow (?:many|much|long|often|soon|far|early|late|big|large)\b|\bwhat (?:time|day|date)\b|^\W*(?:by )?when\b",
+    r"\bhow (?:many|much|long|often|soon|far|early|late|big|large)\b|^\W*(?:by )?when\b"
+    r"|\bwhat (?:time|day|date|age|amount|percent|percentage)\b",
     re.I,
 )
 _ASKS_NAME = re.compile(r"^\W*(?:who|where|which)\b", re.I)

@@ -16,6 +16,8 @@ from kebivo.nlp.keywords import subject_of
 
 SHARE_OF_A_LINE = 1 / 3
 """Of its new key words, for a reply in the agent's own words to count as saying it."""
+TERSE = 6
+"""A reply that adds no more key words to the note's, like "Up to 5 days.", needn't name its subject."""
 
 
 def outcome_of(question: str, reply: str, *, earlier: Sequence[str], lines: Sequence[Line], coverage: str) -> str:
@@ -33,6 +35,7 @@ def outcome_of(question: str, reply: str, *, earlier: Sequence[str], lines: Sequ
         return states.OUTDATED
     # What the edit left alone is evidence only where the notes are known to cover the question.
     evidence = [line for line in lines if line.is_changed or coverage == states.COVERED_BEFORE]
+    evidence = [line for line in evidence if _is_on_subject(reply, question, line)]
     if asks_for_an_amount(question) and any(_new_values(line, known) for line in evidence):
         is_shown = any(said & _new_values(line, known) for line in evidence)
     else:
@@ -44,6 +47,13 @@ def _adds_nothing(reply: str, earlier: str, question: str) -> bool:
     """A reply that only drops a "not" says something else."""
     now, then = subject_of(reply), subject_of(earlier)
     return now <= then | subject_of(question) and ("not" in now) == ("not" in then)
+
+
+def _is_on_subject(reply: str, question: str, line: Line) -> bool:
+    """Another policy may have the same "60 days"."""
+    said, own = subject_of(reply), subject_of(f"{line.heading} {line.text}")
+    subject = own & subject_of(question)
+    return len(said - own) <= TERSE or len(subject & said) > len(subject) / 2
 
 
 def _new_values(line: Line, known: str) -> frozenset[Value]:

@@ -1,9 +1,11 @@
 """Holds the gaps near an edit against the notes again, and passes on those that an agent is to be asked."""
 
+import logging
 import time
 from collections.abc import Callable
 from functools import cache
 
+from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from audit.fixes.edits import states
@@ -16,6 +18,7 @@ from audit.fixes.edits.texts import lines_in
 from audit.models import Recheck
 from feedback.coverage.working import AT_ONCE, SECONDS, read_the_rest, verdicts_on
 from kebivo.core.agents.asking import as_kept
+from kebivo.core.jobs.leases import LeaseLost
 from knowledge.coverage.readers import open_readers
 from knowledge.coverage.verdicts import CANDIDATES, Coverage, Readers
 from knowledge.models import KnowledgeBase
@@ -23,6 +26,7 @@ from knowledge.search.excerpts import Excerpt
 from knowledge.search.stored_library import StoredLibrary
 
 WAITS_FOR_A_MODEL = 60
+logger = logging.getLogger(__name__)
 
 
 def check_edits() -> None:
@@ -47,13 +51,20 @@ def _read_some(knowledge_base: KnowledgeBase, library: StoredLibrary, readers: R
         questions = [row.group.question for row in rows]
         found = library.find(questions, most=CANDIDATES)
         for row, passages, result in zip(rows, found, verdicts_on(questions, found, readers), strict=True):
-            path = row.edit.path
-            is_covered = result.verdict == "covered" and result.notes[0].passage.path == path
-            passage = _closest_passage(path, result, passages)
-            lines = bearing_on(
-                row.group.question, lines_at(path), passage=passage, is_covered=is_covered, ranker=readers.ranker
-            )
-            _save(row, _coverage(result, lines, is_by_this_note=is_covered), lines)
+            try:
+                _read(row, lines_at(row.edit.path), passages, result, readers)
+            except (OperationalError, InterfaceError, LeaseLost):
+                raise
+            except Exception as error:  # one bad note or question must block no other
+                logger.error("Holding a gap against an edit failed with %s.", type(error).__name__)
+                _save(row, states.UNSURE, [])
+
+
+def _read(row: Recheck, lines: list[Line], found: list[Excerpt], result: Coverage, readers: Readers) -> None:
+    is_covered = result.verdict == "covered" and result.notes[0].passage.path == row.edit.path
+    passage = _closest_passage(row.edit.path, result, found)
+    lines = bearing_on(row.group.question, lines, passage=passage, is_covered=is_covered, ranker=readers.ranker)
+    _save(row, _coverage(result, lines, is_by_this_note=is_covered), lines)
 
 
 def _closest_passage(path: str, result: Coverage, found: list[Excerpt]) -> str:
