@@ -69,19 +69,19 @@ def test_a_gap_is_fixed_proved_and_reopened_when_the_fix_is_reverted(site, model
     page.click("text=Ask the agent again")
     page.locator("#proof >> text=You can carry over 5 days").nth(2).wait_for()
     page.fill("[name=note]", "Added the carry-over rule.")
-    page.click("text=Keep it fixed")
+    page.locator("details:has([name=fix_note])").evaluate("details => details.open = true")
     page.fill("[name=fix_note]", "leave.md")
     page.fill("[name=must_contain]", "5 days")
     page.check("[name=nightly]")
     with page.expect_navigation():
         page.get_by_role("button", name="Resolve", exact=True).click()
     shows(page, "On, by asking helper")
-    assert "🟢 Behaviour tests: 1 of 1 passing" in site.run("audit_kb").stdout
+    assert "🟢 Behaviour tests: 1 of 1 passing; fixes passing on 3 of 3 wordings tried" in site.run("audit_kb").stdout
 
     site.write("kb/leave.md", OLD)
     site.run("audit_kb", "--send", status=1)
 
-    shows(page, "The nightly check failed in 3 of 3 replies")
+    shows(page, "The nightly check failed in 9 of 9 replies")
     assert "The earlier fix: Added the carry-over rule." in page.inner_text("body")
     wait_for(lambda: len(mailbox.messages) >= 4, "the notices")
     mails = {
@@ -89,5 +89,6 @@ def test_a_gap_is_fixed_proved_and_reopened_when_the_fix_is_reverted(site, model
     }
     assert "🔴 Behaviour tests: 0 of 1 passing" in mails["[Auditred"].get_content()
     assert "The handbook doesn't say." in mails["[Fix failedHow"].get_content()
-    assert [bool(each["group"]) for each in site.reports("support")] == [True] * 3 + [False] * 3
+    counted = [bool(each["group"]) for each in site.reports("support")]
+    assert (counted[:3], set(counted[3:])) == ([True] * 3, {False})
     assert page.errors == []

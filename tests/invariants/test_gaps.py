@@ -8,15 +8,19 @@ from typing import NamedTuple
 
 from django.core import mail
 from django.utils import timezone
+from django.utils.datastructures import MultiValueDict
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
+from audit.admin.resolving_together import ResolveTogether
 from audit.context import Audit
+from audit.fixes.edits.offers import offers_to
+from audit.fixes.edits.queue import check_again
 from audit.fixes.watching import nightly_fixes, reopen_failed
-from audit.models import Fix
+from audit.models import Fix, NoteEdit, Recheck
 from feedback.gaps.grouping.reports import group_pending
 from feedback.gaps.models import MERGED, UNFINISHED, Fingerprint, GapGroup, GroupChange, Report
-from kebivo.core.items.undo import undo
+from kebivo.core.items.undo import Recorder, undo
 from kebivo.core.models import Agent, Delivery, Destination, Project, User
 from kebivo.core.notifications.sending import try_delivery
 from knowledge.models import KnowledgeBase, ProjectLink
@@ -114,6 +118,7 @@ class Gaps(Company):
             self.report(QUESTIONS[place], tag, is_found=place % 2 == 0)
         self.merge("admin", *numbers[:2])
         self.merge("admin", *numbers[2:])
+        self.edit_a_note()
 
     @rule(question=questions, tag=tags, is_found=st.booleans())
     def report(self, question, tag, is_found):
@@ -133,6 +138,37 @@ class Gaps(Company):
     def resolve_and_keep_fixed(self, who, number, phrase):
         check = {"must_contain": phrase, "agent": self.agent.pk, "nightly": "on"} if phrase else {}
         self.decide(who, number, "resolve", fix_note="", **check)
+
+    @rule()
+    def edit_a_note(self):
+        """As the worker leaves it when the agent answers every open gap."""
+        now = timezone.now()
+        self.notes.notes.get_or_create(path="leave.md", team=self.teams["hr"])
+        NoteEdit.objects.all().delete()
+        edit = NoteEdit.objects.create(knowledge_base=self.notes, path="leave.md", noticed_at=now, changed_at=now)
+        answered = {"stage": "done", "outcome": "answered", "agent": self.agent, "checked_at": now}
+        for gap in live_gaps().unfinished():
+            edit.rechecks.create(group=gap, occurrence_count=gap.occurrence_count, **answered)
+
+    @precondition(lambda self: Recheck.objects.exists())
+    @rule(who=actors, keep=st.booleans(), then=st.sampled_from(["nothing", "undo", "ask again"]))
+    def resolve_together(self, who, keep, then):
+        user, before = self.person(who), {gap: seen(gap) for gap in live_gaps()}
+        for offer in offers_to(user, Recheck.objects.all()) if user.is_active else ():
+            assert all(self.may_see(user, self.owners(row.group)) for row in offer.rows), (
+                "an outsider was offered a gap"
+            )
+            if then == "ask again":
+                check_again(offer.worth_repeating)
+                assert {gap: seen(gap) for gap in before} == before
+                return
+            data = {f"phrase-{gap.pk}": ["5 days"] for gap in before} | {"gap": [str(gap.pk) for gap in before]}
+            recorder = Recorder()
+            ResolveTogether(MultiValueDict(data | {"keep": [keep]}), offer, user).run(recorder)
+            assert {gap for gap in before if seen(gap) != before[gap]} == {row.group for row in offer.rows}
+            if then == "undo" and (record := recorder.save("Resolve", by=user)):
+                undo(record)
+                assert {gap: seen(gap) for gap in before} == before, "one undo didn't give all back"
 
     @rule(who=actors, number=picks, to=members)
     def assign(self, who, number, to):

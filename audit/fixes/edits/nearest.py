@@ -20,7 +20,7 @@ from kebivo.nlp.embeddings import Model, Vectors, unpacked
 from knowledge.models import EarlierText, KnowledgeBase, Note
 from knowledge.search.chunking import stored_text_of
 from knowledge.search.questions import LONGEST_QUERY, vectors_of
-from knowledge.search.retrieval import Question, search
+from knowledge.search.retrieval import Match, Question, search
 
 AT_ONCE = 200
 
@@ -85,19 +85,20 @@ def _nearest(
 ) -> dict[str, list[UUID]]:
     """For each note, those near its changed lines come first, and then the most asked. A gap goes to one note."""
     new_lines = cache(lambda path: changed_lines_in(changed[path]))
+
+    def is_at_change(match: Match) -> bool:
+        return any(is_in(line, match.passage.text) for line in new_lines(match.note.path))
+
     near_change, near_note = defaultdict(list), defaultdict(list)
     ids = iter(gaps)
     while some := list(islice(ids, AT_ONCE)):
         questions = _questions({pk: gaps[pk] for pk in some}, model)
         for pk, matches in zip(some, search(knowledge_base, questions, model=model.name if model else ""), strict=True):
-            close = [match for match in matches if match.is_close and match.note.path in changed]
-            at_change = (
-                each for each in close if any(is_in(line, each.passage.text) for line in new_lines(each.note.path))
-            )
-            if match := next(at_change, None):
+            edited = [each for each in matches if each.note.path in changed and (each.is_close or each is matches[0])]
+            if match := next(filter(is_at_change, edited), None):
                 near_change[match.note.path].append(pk)
-            elif close and close[0] is matches[0]:
-                near_note[close[0].note.path].append(pk)
+            elif edited and edited[0] is matches[0] and edited[0].is_close:
+                near_note[edited[0].note.path].append(pk)
     return {path: near_change[path] + near_note[path] for path in changed}
 
 

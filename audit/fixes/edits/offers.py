@@ -118,7 +118,7 @@ class Offer:
 def offers_to(user: User, rechecks: QuerySet[Recheck]) -> list[Offer]:
     """Those with the most to resolve first. An edit whose note has gone offers nothing."""
     visible = rechecks & Recheck.objects.recent().visible_to(user)
-    rows = list(visible.select_related("edit", "group").defer("group__resolution").order_by("edit", "pk"))
+    rows = list(visible.select_related("edit", "group", "agent").defer("group__resolution").order_by("edit", "pk"))
     if not rows:
         return []
     notes = (

@@ -27,7 +27,10 @@ from tests.support.forms import forms_on
 
 BEFORE = "# Leave\n\nAsk your manager before you take days of leave.\n"
 AFTER = f"{BEFORE}\nYou can carry over 5 days of leave.\n\nSick leave needs a doctor's note after 3 days.\n"
-SICK, SELL = "After how many days of sick leave do I need a doctor's note?", "Can I sell my days of leave?"
+SICK, TAKEN = (
+    "After how many days of sick leave do I need a doctor's note?",
+    "Can my manager carry over my sick leave?",
+)
 REPLIES = {QUESTION: "Up to 5 days.", SICK: "After 3 days."}
 DECLINE = "I'm sorry, I couldn't find that in the handbook."
 
@@ -37,7 +40,7 @@ def work():
     check_edits()
     for agent_id in unattended_agents():
         asking.ask_agent_in_turn(agent_id)
-    assert not (due_bases() or unattended_agents())
+    assert (due_bases(), unattended_agents()) == ([], [])
 
 
 @pytest.fixture
@@ -53,7 +56,7 @@ def edit(notes, project):
 
 @pytest.fixture
 def gaps(edit, report):
-    return [report(question, agent_id="helper", user_reference=question) for question in (QUESTION, SICK, SELL)]
+    return [report(question, agent_id="helper", user_reference=question) for question in (QUESTION, SICK, TAKEN)]
 
 
 @pytest.fixture
@@ -95,7 +98,7 @@ def test_the_answered_gaps_are_resolved_in_one_step_with_one_undo(gaps, edit, he
 
     done = press(client, page_path(), "resolve", keep="on", note="Added both.")
 
-    assert open_questions() == {SELL}
+    assert open_questions() == {TAKEN}
     assert set(Fix.objects.values_list("note_path", "agent", "is_nightly")) == {("leave.md", helper.row.pk, True)}
     assert {fix.group.question: fix.must_contain for fix in Fix.objects.all()} == {
         QUESTION: ["5 days"],
@@ -147,7 +150,7 @@ def test_a_plain_resolve_of_many_keeps_no_fix(gaps, edit, helper, client):
 
     press(client, page_path(), "resolve")
 
-    assert (open_questions(), Fix.objects.count()) == ({SELL}, 0)
+    assert (open_questions(), Fix.objects.count()) == ({TAKEN}, 0)
 
 
 def test_with_no_agent_a_new_note_only_seems_to_cover_a_gap(model, ranker, gaps, edit, client):
@@ -195,7 +198,7 @@ def test_an_agent_that_is_down_or_behind_can_be_asked_again(gaps, edit, helper, 
 def test_what_the_agent_reports_meanwhile_is_not_counted(gaps, edit, helper, report):
     edit({"leave.md": note(AFTER)})
 
-    assert report(SELL, agent_id="helper") is None
+    assert report(TAKEN, agent_id="helper") is None
     assert Report.objects.filter(state="grouped").count() == 3
 
 
@@ -255,11 +258,11 @@ def test_each_team_sees_and_resolves_only_its_own(gaps, edit, helper, client, it
     for page in (other.get("/admin/"), other.get(page_path()), other.get(console_path(gaps[1]))):
         assert not re.search(r"leave\.md|carry over|Sick leave needs", page.text)
     press(other, page_path(), "resolve", keep="on", gap=[str(gap.pk) for gap in gaps])
-    assert open_questions() == {QUESTION, SELL}
+    assert open_questions() == {QUESTION, TAKEN}
 
 
 def test_an_erased_question_is_not_sent_and_its_replies_go(gaps, edit, helper):
-    erase(user=SELL)
+    erase(user=TAKEN)
     edit({"leave.md": note(AFTER)})
     erase(user=SICK)
 
