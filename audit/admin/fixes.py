@@ -147,12 +147,16 @@ class FixPanel(Panel):
         return places_for(self.item, self.knowledge_base, self.standing) if self.knowledge_base else []
 
     @cached_property
+    def all_agents(self) -> list[Agent]:
+        return list(Agent.objects.all())
+
+    @cached_property
     def agents(self) -> list[Agent]:
-        return [] if self.user.is_read_only else agents_for(self.item, self.user)
+        return [] if self.user.is_read_only else agents_for(self.item, self.user, self.all_agents)
 
     @cached_property
     def projects_agent(self) -> Agent | None:
-        return agent_of(self.item)
+        return agent_of(self.item, self.all_agents)
 
     @cached_property
     def offer(self) -> Offer | None:

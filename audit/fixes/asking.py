@@ -1,5 +1,6 @@
 """Puts a gap's main wordings to the real agent again. The worker does the asking, so no page waits for an agent."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import partial
@@ -22,11 +23,11 @@ LEASE_PREFIX = "asking:"
 AT_ONCE = 8
 
 
-def agents_for(group: GapGroup, user: User) -> list[Agent]:
+def agents_for(group: GapGroup, user: User, agents: Iterable[Agent] | None = None) -> list[Agent]:
     """Those that can be asked: first the ones that reported it, then the ones that the person's teams own."""
     reporters = set(group.reports.order_by("-created_at").values_list("agent_id", flat=True)[:200])
     teams = {None, *user.team_ids()}
-    reachable = Agent.objects.exclude(endpoint_type="")
+    reachable = [agent for agent in (Agent.objects.all() if agents is None else agents) if agent.endpoint_type]
     offered = [agent for agent in reachable if user.is_superuser or agent.name in reporters or agent.team_id in teams]
     return sorted(offered, key=lambda agent: agent.name not in reporters)
 

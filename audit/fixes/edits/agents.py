@@ -1,6 +1,6 @@
 """Which agent a gap's question may be sent to. It holds a user's words, so never to another project's."""
 
-from django.db.models import Q
+from collections.abc import Sequence
 
 from feedback.gaps.models import GapGroup
 from kebivo.core.models import Agent, Project
@@ -8,9 +8,9 @@ from kebivo.core.models import Agent, Project
 LATEST_REPORTS = 200
 
 
-def agent_of(group: GapGroup) -> Agent | None:
-    """One that reported it, or else the project's own. A lone agent belongs to a lone project."""
-    reachable = list(Agent.objects.exclude(endpoint_type="").filter(Q(project=None) | Q(project=group.project_id)))
+def agent_of(group: GapGroup, agents: Sequence[Agent]) -> Agent | None:
+    """Of all `agents`, one that reported it, or else the project's own. A lone agent belongs to a lone project."""
+    reachable = [agent for agent in agents if agent.endpoint_type and agent.project_id in (None, group.project_id)]
     if not reachable:
         return None
     by_name = {agent.name: agent for agent in reachable}
@@ -19,7 +19,7 @@ def agent_of(group: GapGroup) -> Agent | None:
     likely += [agent for agent in reachable if agent.project_id]
     if likely:
         return likely[0]
-    return reachable[0] if Agent.objects.count() == Project.objects.count() == 1 else None
+    return reachable[0] if len(agents) == 1 and Project.objects.count() == 1 else None
 
 
 def earlier_replies(group: GapGroup) -> list[str]:

@@ -33,8 +33,9 @@ def outcome_of(question: str, reply: str, *, earlier: Sequence[str], lines: Sequ
         said & (values_in(line.was) - values_in(line.text)) and not said & _new_values(line, known) for line in lines
     ):
         return states.OUTDATED
-    # What the edit left alone is evidence only where the notes are known to cover the question.
-    evidence = [line for line in lines if line.is_changed or coverage == states.COVERED_BEFORE]
+    # Any reply on the subject shares words with a line that the edit left alone, so only its amounts are evidence.
+    is_covered = coverage == states.COVERED_BEFORE
+    evidence = [line for line in lines if line.is_changed or (is_covered and said & _new_values(line, known))]
     evidence = [line for line in evidence if _is_on_subject(reply, question, line)]
     if asks_for_an_amount(question) and any(_new_values(line, known) for line in evidence):
         is_shown = any(said & _new_values(line, known) for line in evidence)

@@ -19,6 +19,7 @@ from audit.models import Recheck
 from feedback.coverage.working import AT_ONCE, SECONDS, read_the_rest, verdicts_on
 from kebivo.core.agents.asking import as_kept
 from kebivo.core.jobs.leases import LeaseLost
+from kebivo.core.models import Agent
 from knowledge.coverage.readers import open_readers
 from knowledge.coverage.verdicts import CANDIDATES, Coverage, Readers
 from knowledge.models import KnowledgeBase
@@ -83,7 +84,8 @@ def _coverage(result: Coverage, lines: list[Line], *, is_by_this_note: bool) -> 
 
 def _save(row: Recheck, coverage: str, lines: list[Line]) -> None:
     """An update, so that a row which an erasure has deleted meanwhile stays away."""
-    group, agent, earlier = row.group, agent_of(row.group), earlier_replies(row.group)
+    group = row.group
+    agent, earlier = agent_of(group, list(Agent.objects.all())), earlier_replies(group)
     is_asked = agent is not None and (row.is_requested or group.project.ask_after_edits)
     Recheck.objects.filter(pk=row.pk).update(
         stage=Recheck.Stage.ASKING if is_asked else Recheck.Stage.DONE,

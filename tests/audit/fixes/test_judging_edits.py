@@ -68,6 +68,15 @@ def test_only_a_reply_that_shows_the_change_is_answered(reply, earlier, outcome)
     assert outcome_of(QUESTION, reply, earlier=earlier, lines=RAISED, coverage="covers") == outcome
 
 
+@pytest.mark.parametrize(
+    ("reply", "outcome"), [("Up to 5 days.", "answered"), ("Yes, with approval from HR.", "unclear")]
+)
+def test_a_line_that_the_edit_left_alone_counts_only_by_its_amount(reply, outcome):
+    lines = [Line("Leave", "With approval from HR, you can carry over 5 days.")]
+
+    assert outcome_of("Can I carry leave over?", reply, earlier=[], lines=lines, coverage="covered_before") == outcome
+
+
 def test_a_change_of_words_counts_as_a_change_of_amount_does():
     lines = [Line("Laptops", "Your manager approves a new laptop.", True, "Finance approves a new laptop.")]
 
