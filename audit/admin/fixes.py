@@ -7,24 +7,19 @@ from typing import Any, NamedTuple
 from django import forms
 from django.utils import timezone
 
+from audit.admin.gap_facts import GapFacts
 from audit.admin.keeping_fixed import CHOOSE_AN_AGENT, KeepItFixed
 from audit.checks.behaviour import rotation
 from audit.fixes.asking import agents_for, ask_again
-from audit.fixes.edits.agents import agent_of
-from audit.fixes.edits.offers import Offer, offers_for_gap
-from audit.fixes.prefilling import Suggestion, suggestion_for
+from audit.fixes.edits.states import ANSWERED
 from audit.fixes.recording import fixes_of, stop_nightly_check
 from audit.fixes.suggesting import (
     CAUSES,
-    Place,
-    Standing,
     cause_of,
     has_passed_since_asked,
     is_being_read,
     latest_result,
-    places_for,
     spot_of,
-    standing_of,
 )
 from audit.fixes.wordings import wordings_of
 from audit.models import Asking, Fix, TestResult
@@ -34,11 +29,9 @@ from feedback.gaps.admin.actions import Resolve, SaveFix
 from feedback.gaps.models import GapGroup, GroupChange
 from kebivo.console.action_fields import RowField, row_field
 from kebivo.console.actions import Action, Data, data_for
-from kebivo.console.panels import Panel, register_panel
+from kebivo.console.panels import register_panel
 from kebivo.core.models import Agent, Team, User
-from knowledge.models import KnowledgeBase, knowledge_base_for
 
-NOTES_OFFERED = 300
 WORDINGS_SHOWN = 20
 ASK_AGENT = "ask_agent"
 ANSWERS_ARE_CURRENT_FOR = timedelta(days=1)
@@ -125,60 +118,13 @@ class StopChecking(Action):
 
 
 @register_panel(GapGroup)
-class FixPanel(Panel):
+class FixPanel(GapFacts):
     """One panel with two cards, because they and the sub-form need the same search, agents and fix."""
 
-    item: GapGroup
     template = "audit/fix.html"
     order = 10
     actions = [AskAgain, StopChecking]
     subforms = {Resolve: KeepItFixed, SaveFix: KeepItFixed}
-
-    @cached_property
-    def knowledge_base(self) -> KnowledgeBase | None:
-        return knowledge_base_for(self.item.project_id)
-
-    @cached_property
-    def standing(self) -> Standing:
-        return standing_of(self.item, self.knowledge_base) if self.knowledge_base else Standing()
-
-    @cached_property
-    def places(self) -> list[Place]:
-        return places_for(self.item, self.knowledge_base, self.standing) if self.knowledge_base else []
-
-    @cached_property
-    def all_agents(self) -> list[Agent]:
-        return list(Agent.objects.all())
-
-    @cached_property
-    def agents(self) -> list[Agent]:
-        return [] if self.user.is_read_only else agents_for(self.item, self.user, self.all_agents)
-
-    @cached_property
-    def projects_agent(self) -> Agent | None:
-        return agent_of(self.item, self.all_agents)
-
-    @cached_property
-    def offer(self) -> Offer | None:
-        """Of the recent edit that did the most for it."""
-        return next(iter(offers_for_gap(self.item, self.user)), None)
-
-    @cached_property
-    def suggestion(self) -> Suggestion:
-        match = self.places[0].match if self.places else None
-        closest = match.note if match and match.is_on_topic and self._may_see(match.note.team_id) else None
-        return suggestion_for(self.item, self.offer, closest)
-
-    @cached_property
-    def fixes(self) -> list[Fix]:
-        return list(
-            Fix.objects.filter(group__in=self.item.shown_family_ids).select_related("agent", "group").order_by("pk")
-        )
-
-    @property
-    def fix(self) -> Fix | None:
-        """The gap's own."""
-        return next((fix for fix in self.fixes if fix.group_id == self.item.pk), None)
 
     @cached_property
     def checks(self) -> list[Check]:
@@ -190,28 +136,15 @@ class FixPanel(Panel):
         return Check(fix, result, may_open, wordings_of(fix) if fix.is_nightly and result else [])
 
     def _is_answered(self) -> bool:
-        """It is resolved, or every nightly check has passed since it was last asked."""
+        """It is resolved, or was answered after an edit, or every nightly check has passed since it was last asked."""
+        if self.offer and self.offer.tally[ANSWERED]:
+            return True
         results = [check.result for check in self.checks if check.fix.is_nightly]
         return self.item.status == GapGroup.Status.RESOLVED or has_passed_since_asked(self.item, results)
-
-    @cached_property
-    def own_team_ids(self) -> list[int]:
-        return self.user.team_ids()
 
     def context(self) -> dict[str, Any]:
         offer = self.offer if self.offer and self.offer.good else None
         return {"where": self._where(), "proof": self._proof(), "offer": offer, "may_act": not self.user.is_read_only}
-
-    def note_paths(self) -> list[str]:
-        """What the sub-form suggests, the closest notes first."""
-        if self.knowledge_base is None:
-            return []
-        closest = [place.match.note.path for place in self.places if self._may_see(place.match.note.team_id)]
-        others = self.knowledge_base.notes.visible_to(self.user).order_by("path").values_list("path", flat=True)
-        return list(dict.fromkeys([*closest, *others[:NOTES_OFFERED]]))
-
-    def _may_see(self, team_id: int | None) -> bool:
-        return self.user.is_superuser or team_id in self.own_team_ids
 
     def _where(self) -> dict[str, Any] | None:
         if (knowledge_base := self.knowledge_base) is None:

@@ -1,18 +1,14 @@
 """The fields of "Keep it fixed", which join a gap's Resolve."""
 
-from typing import TYPE_CHECKING
-
 from django import forms
 
+from audit.admin.gap_facts import GapFacts
 from audit.fixes.recording import keep_earlier_fix, record_fix
 from feedback.gaps.admin.actions import SaveFix
 from feedback.gaps.models import GapGroup
 from kebivo.console.action_fields import STYLE, RowField, TextField, row_field
 from kebivo.console.actions import Data, SubForm
 from kebivo.core.models import Agent
-
-if TYPE_CHECKING:
-    from audit.admin.fixes import FixPanel
 
 CHOOSE_AN_AGENT = "Choose the agent from the list."
 
@@ -38,7 +34,7 @@ class KeepItFixed(SubForm):
     suggested_note = TextField(called="fix note", widget=forms.HiddenInput)
     suggested_phrase = TextField(called="must contain", widget=forms.HiddenInput)
 
-    def __init__(self, panel: "FixPanel") -> None:
+    def __init__(self, panel: GapFacts) -> None:
         super().__init__(panel)
         self.panel, fix = panel, panel.fix
         # Whoever has the gap may keep its check's agent, or take the project's own.
