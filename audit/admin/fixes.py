@@ -1,8 +1,9 @@
 """What the audit adds to a gap's page: where to fix it, asking again, and the nightly check."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.utils import timezone
@@ -37,7 +38,8 @@ ASK_AGENT = "ask_agent"
 ANSWERS_ARE_CURRENT_FOR = timedelta(days=1)
 
 
-class Check(NamedTuple):
+@dataclass(frozen=True)
+class Check:
     fix: Fix
     result: TestResult | None
     """The latest of this check."""
