@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kebivo.nlp.classifiers.languages import is_english
 from kebivo.nlp.scripts import readable_scripts, scripts_of
 
 Vectors = NDArray[np.float32]
@@ -48,6 +49,13 @@ class Model:
         """Otherwise its vector says nothing of what it means."""
         scripts = scripts_of(text)
         return bool(scripts) and scripts <= self._scripts
+
+    def is_english(self, text: str) -> bool:
+        return is_english(text, self._vocabulary)
+
+    @cached_property
+    def _vocabulary(self) -> frozenset[str]:
+        return frozenset(self.tokenizer.get_vocab())
 
     @cached_property
     def _scripts(self) -> frozenset[str]:

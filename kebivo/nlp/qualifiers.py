@@ -45,7 +45,7 @@ _SENTENCE_END = re.compile(r"[.?!]+(?:\s+|$)|\n")
 _CLAUSE_END = re.compile(r"[,;:()]|\s[-\N{EN DASH}]\s|\N{EM DASH}|\bbut\b")
 # They hold a word that would count anywhere else.
 _IDIOMS = re.compile(
-    r"\b(?:these days|in order(?= to)|or not(?=\W*$)|thanks in advance|if you don.?t mind|not (?:sure|clear)"
+    r"\b(?:these days|in order(?= to)|(?:or not|last)(?=\W*$)|thanks in advance|if you don.?t mind|not (?:sure|clear)"
     r"|(?:do|ca|could)(?:n.?t| not|nnot) (?:know|understand|remember|find|figure|work)(?: it)?(?: out)?"
     r"(?= (?:how|what|when|where|who|which|if|whether|anything|the answer)\b|(?<=out)\W*$))\b",
     re.IGNORECASE,
@@ -82,7 +82,7 @@ def _narrows(longer: str, general: str) -> bool:
         if not lacking and _who_asks(longer) - everything:
             return True
         # A sentence spells out what a few keywords leave unsaid, so there not every added word counts.
-        is_alike = _is_sentence(asked) == _is_sentence(said)
+        is_alike = _is_sentence(asked) == _is_sentence(said) or len(everything) == 1
         if not lacking and added and is_alike and _is_within(asked, said):
             return True
         if subject != whole:  # the rest of it may say in other words what seems added

@@ -56,11 +56,6 @@ def is_wanted() -> bool:
     return bool(settings.QUESTION_MODEL) and Project.objects.filter(grouping=Project.Grouping.SIMILAR).exists()
 
 
-def thresholds_of(name: str) -> Thresholds:
-    """For the stored vectors that have this model's name."""
-    return QUESTION_MODELS if name == settings.QUESTION_MODEL else SENTENCE_MODELS
-
-
 def grouping_notice() -> str:
     """What the console says while questions aren't grouped as well as they could be."""
     if not question_model_name():

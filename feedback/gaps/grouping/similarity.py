@@ -1,44 +1,94 @@
-"""Whether a new wording means the same as a group."""
+"""Whether a new wording means the same as a group. Each kind of model has its own rule, as its cosines are its own."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from math import log
+from statistics import fmean
 from typing import NamedTuple
 from uuid import UUID
 
-from kebivo.nlp.near_misses import differ
+from kebivo.nlp.near_misses import differ, features
+from kebivo.nlp.qualifiers import ask_different_things
 
-
-class Thresholds(NamedTuple):
-    """Cosines, which mean something else for each model."""
-
-    joins_at: float
-    lead_at: float
-    """Of the group's first wording, so that a chain of rewordings can't drift to another question."""
-    alike_at: float
-
-
-SENTENCE_MODELS = Thresholds(joins_at=0.80, lead_at=0.68, alike_at=0.65)
-QUESTION_MODELS = Thresholds(joins_at=0.78, lead_at=0.68, alike_at=0.65)
-NEIGHBOURS = 5
 LONGEST_COMPARED = 600
 """The model reads only the start of a longer question, so it can't tell two of them apart."""
 
+# For a sentence model.
+JOINS_AT = 0.80
+LEAD_AT = 0.68
+"""Of the group's first wording, so that a chain of rewordings can't drift to another question."""
+
+# For the question model. They are chosen on tests/cases/needs.jsonl.
+SAME_AT = 0.92
+"""With one wording, however far that is from the others, as it may be after a person's merge."""
+SURE_AT = 0.765
+LIKELY_AT = 0.65
+LENGTHS_ALLOWANCE = 0.12
+"""A story and a few keywords that ask the same are further apart than two questions of one length."""
+SHARED_WORDS_DOUBT = 0.03
+"""For each word in common, which raises the cosine whatever is asked about it."""
+RIVALS, RIVALS_MARGIN = 3, 0.15
+
 
 class Neighbour(NamedTuple):
-    group_id: UUID
     question: str
     cosine: float
-    lead: str
-    lead_cosine: float
 
 
-def group_to_join(question: str, neighbours: Iterable[Neighbour], thresholds: Thresholds) -> UUID | None:
-    """The neighbours come closest first. A group whose closest wording differs from the question is out."""
-    seen = set()
-    for each in neighbours:
-        if each.cosine < thresholds.joins_at or each.group_id in seen:
-            continue
-        seen.add(each.group_id)
-        is_close = each.lead_cosine >= thresholds.lead_at and max(len(question), len(each.question)) <= LONGEST_COMPARED
-        if is_close and not (differ(question, each.question) or differ(question, each.lead)):
+class Candidate(NamedTuple):
+    group_id: UUID
+    closest: Neighbour
+    wordings: Sequence[Neighbour]
+    """The group's first few, from its lead on."""
+    rivals: Sequence[float]
+    """The cosines with other groups' wordings, the highest first."""
+
+
+def _fits_lead(question: str, group: Candidate) -> bool:
+    lead = group.wordings[0]
+    return lead.cosine >= LEAD_AT and not any(differ(question, each.question) for each in (group.closest, lead))
+
+
+def _fits_on_average(question: str, group: Candidate) -> bool:
+    cosine = fmean(each.cosine for each in group.wordings)
+    if not (group.closest.cosine >= SAME_AT or cosine >= SURE_AT or _stands_out(question, group, cosine)):
+        return False
+    return not any(ask_different_things(question, each.question) for each in {group.closest, group.wordings[0]})
+
+
+def _stands_out(question: str, group: Candidate, cosine: float) -> bool:
+    """Where people ask many things about one subject, being fairly close to one of them says little."""
+    if len(group.rivals) >= RIVALS and cosine < group.rivals[RIVALS - 1] + RIVALS_MARGIN:
+        return False
+    return cosine >= fmean(_likely_at(question, each.question) for each in group.wordings)
+
+
+def _likely_at(one: str, other: str) -> float:
+    shorter, longer = sorted(max(len(each.split()), 1) for each in (one, other))
+    shared = features(one).subject & features(other).subject
+    return LIKELY_AT - LENGTHS_ALLOWANCE * log(longer / shorter) + SHARED_WORDS_DOUBT * len(shared)
+
+
+class Thresholds(NamedTuple):
+    fits: Callable[[str, Candidate], bool]
+    neighbours: int
+    near_at: float
+    """A wording that is further off is not looked at."""
+    joins_from: float
+    """The least cosine with a group's closest wording."""
+    alike_at: float
+    """From here a group is offered to the owner as similar."""
+    second_opinion: float
+    """The sentence model's share in a cosine."""
+
+
+SENTENCE_MODELS = Thresholds(_fits_lead, 5, near_at=0.65, joins_from=JOINS_AT, alike_at=0.65, second_opinion=1.0)
+QUESTION_MODELS = Thresholds(_fits_on_average, 12, near_at=0.40, joins_from=0.55, alike_at=0.60, second_opinion=0.15)
+
+
+def group_to_join(question: str, candidates: Iterable[Candidate], thresholds: Thresholds) -> UUID | None:
+    """The candidates come closest first."""
+    for each in candidates:
+        is_short = max(len(question), len(each.closest.question)) <= LONGEST_COMPARED
+        if is_short and each.closest.cosine >= thresholds.joins_from and thresholds.fits(question, each):
             return each.group_id
     return None
