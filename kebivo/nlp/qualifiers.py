@@ -25,7 +25,7 @@ _HEDGES = (
     "something anything thing stuff around through over along down back off think seem"
 )
 _AT_HAND = (
-    "current present presently existing latest nowadays moment own usual normal typical general official "
+    "current present presently existing latest nowadays moment usual normal typical general official "
     "company organisation organization firm employer employee staff people person his her he she"
 )
 _ASKING = (
