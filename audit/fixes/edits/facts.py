@@ -6,8 +6,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from audit.fixes.edits.lines import Line
+from kebivo.nlp.contradictions.values import NUMBERED
 from kebivo.nlp.keywords import SMALL, subject_of
 from kebivo.nlp.patterns import contains
+from kebivo.nlp.quantities import Quantity
 from kebivo.nlp.quantities.wording import worded_quantities
 
 LONGEST = 80
@@ -49,6 +51,16 @@ def asks_for_an_amount(question: str) -> bool:
     return bool(_ASKS_AMOUNT.search(question))
 
 
+def amounts_in(text: str) -> list[Quantity]:
+    """Not the number in "level 5", which only names something."""
+
+    def is_a_label(amount: Quantity) -> bool:
+        before = _WORD.findall(text[max(amount.start - 20, 0) : amount.start].lower())[-1:]
+        return amount.kind == "count" and not NUMBERED.isdisjoint(before)
+
+    return [amount for amount in worded_quantities(text) if not is_a_label(amount)]
+
+
 def phrase_for(question: str, lines: Sequence[Line], *, reply: str = "", earlier: Sequence[str] = ()) -> str:
     """Empty if there is none. `reply` is one that answers, and `earlier` are the replies that were reported.
 
@@ -64,7 +76,7 @@ def phrase_for(question: str, lines: Sequence[Line], *, reply: str = "", earlier
             news = len(subject_of(phrase) - known_terms)
             if len(phrase) > LONGEST or not contains(line.text, phrase) or contains(known, phrase):
                 continue
-            if kind is Kind.WORDS and not news:
+            if kind is Kind.WORDS and (not news or phrase.isdecimal()):
                 continue
             ties = len(asked & subject_of(line.text[max(start - NEARBY, 0) : end + NEARBY]))
             weight = (-min(news, 2), len(phrase.split()), -ties) if kind is Kind.WORDS else (-ties,)
@@ -75,7 +87,7 @@ def phrase_for(question: str, lines: Sequence[Line], *, reply: str = "", earlier
 def _facts(text: str) -> Iterator[_Fact]:
     names = [_Fact(Kind.NAME, *found.span()) for found in _NAME.finditer(text)]
     yield from names
-    for amount in worded_quantities(text):
+    for amount in amounts_in(text):
         noun = _NOUN.match(text, amount.end) if amount.kind == "count" else None
         end = noun.end() if noun and noun[1].lower() not in SMALL else amount.end
         if not any(name.start <= amount.start and amount.end <= name.end for name in names):

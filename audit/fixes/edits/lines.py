@@ -18,7 +18,7 @@ RANKED, KEPT = 16, 3
 CHANGE_COUNTS, MARGIN = 2.0, 4.0
 """On the reranker's scale: a changed sentence's head start, and how far behind the best one a kept one may be."""
 RELEVANT_AT = 0.0
-"""The reranker's even odds. Without it, a line must share two of the question's key words."""
+"""The reranker's even odds. Without it, a line must share most of the question's key words."""
 
 
 class Line(NamedTuple):
@@ -83,7 +83,7 @@ def bearing_on(
     if found and ranker and ranker.can_read(question):
         fits = ranker.rank([(question, f"{line.heading}. {line.text}") for line in found])
     else:
-        fits = [MARGIN * (shared[line] - min(2, len(asked))) for line in found]
+        fits = [MARGIN * (shared[line] - len(asked) // 2 - 1) for line in found]
     scores = {
         line: fit + CHANGE_COUNTS * line.is_changed
         for line, fit in zip(found, fits, strict=True)

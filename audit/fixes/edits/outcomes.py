@@ -6,13 +6,14 @@ Only a reply that shows what the note says counts as answered. Any other that is
 import math
 from collections.abc import Sequence
 
-from audit.checks.answers.suspicions import Value, values_in
+from audit.checks.answers.suspicions import Value
 from audit.fixes.edits import states
-from audit.fixes.edits.facts import asks_for_an_amount
+from audit.fixes.edits.facts import amounts_in, asks_for_an_amount
 from audit.fixes.edits.lines import Line
 from kebivo.nlp.classifiers.kinds import ReplyKind
 from kebivo.nlp.classifiers.turns import kinds_of_replies
 from kebivo.nlp.keywords import subject_of
+from kebivo.nlp.spans import prose_of
 
 SHARE_OF_A_LINE = 1 / 3
 """Of its new key words, for a reply in the agent's own words to count as saying it."""
@@ -28,10 +29,8 @@ def outcome_of(question: str, reply: str, *, earlier: Sequence[str], lines: Sequ
     if any(_adds_nothing(reply, each, question) for each in earlier):
         return states.SAME
     known = "\n".join([question, *earlier])
-    said = values_in(reply) - values_in(question)
-    if any(
-        said & (values_in(line.was) - values_in(line.text)) and not said & _new_values(line, known) for line in lines
-    ):
+    said = _values(reply) - _values(question)
+    if any(said & (_values(line.was) - _values(line.text)) and not said & _new_values(line, known) for line in lines):
         return states.OUTDATED
     # Any reply on the subject shares words with a line that the edit left alone, so only its amounts are evidence.
     is_covered = coverage == states.COVERED_BEFORE
@@ -42,6 +41,13 @@ def outcome_of(question: str, reply: str, *, earlier: Sequence[str], lines: Sequ
     else:
         is_shown = any(_says(reply, said, line, known) for line in evidence)
     return states.ANSWERED if is_shown and coverage != states.UNCOVERED else states.UNCLEAR
+
+
+def _values(text: str) -> frozenset[Value]:
+    """Agents say "days" and "working days" for the same thing."""
+    return frozenset(
+        Value(each.kind.removeprefix("working "), each.low, each.high) for each in amounts_in(prose_of(text))
+    )
 
 
 def _adds_nothing(reply: str, earlier: str, question: str) -> bool:
@@ -58,7 +64,7 @@ def _is_on_subject(reply: str, question: str, line: Line) -> bool:
 
 
 def _new_values(line: Line, known: str) -> frozenset[Value]:
-    return values_in(line.text) - values_in(line.was) - values_in(known)
+    return _values(line.text) - _values(line.was) - _values(known)
 
 
 def _says(reply: str, said: frozenset[Value], line: Line, known: str) -> bool:

@@ -47,7 +47,7 @@ _RATE_BEFORE = re.compile(r"\b(?P<adverb>hourly|daily|weekly|monthly|quarterly|y
 _RATE_DAYS = {"ho": 1 / 24, "da": 1, "ni": 1, "we": 7, "mo": 30.4, "qu": 91.25, "ye": 365, "yr": 365, "an": 365}
 _CONDITION = re.compile(r"(?:\b(?:if|when|unless|whether)\b|^\W*for\b)[^,:]*$")
 _DENIAL = re.compile(r"(?:\bnot|n't|\brather than|\binstead of)\W+(?:\w+ )?$")
-_NUMBERED = word_set(
+NUMBERED = word_set(
     "step version revision release section chapter part page figure table appendix phase stage level tier grade "
     "option item question rule round priority severity day week month year room floor line row column issue ticket"
 )
@@ -144,7 +144,7 @@ def _dimension(quantity: Quantity, sentence: Sentence) -> str:
     if quantity.kind != "count":
         return quantity.kind
     earlier = sentence.plain[: quantity.start].split()
-    is_named = bool(earlier) and (earlier[-1].lower() in _NUMBERED or (len(earlier) > 1 and not earlier[-1].islower()))
+    is_named = bool(earlier) and (earlier[-1].lower() in NUMBERED or (len(earlier) > 1 and not earlier[-1].islower()))
     counted = _COUNTED.match(after)
     if is_named or not counted or after.split()[0] in SMALL:
         return ""

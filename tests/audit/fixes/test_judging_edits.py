@@ -77,6 +77,14 @@ def test_a_line_that_the_edit_left_alone_counts_only_by_its_amount(reply, outcom
     assert outcome_of("Can I carry leave over?", reply, earlier=[], lines=lines, coverage="covered_before") == outcome
 
 
+def test_a_number_that_only_names_something_is_no_amount():
+    question, lines = "How large is the award?", [Line("Awards", "The award for a level 5 rating is 4%.", True)]
+    reply = "The award for each rating, from level 3 to level 5, is set every year by the board."
+
+    assert outcome_of(question, reply, earlier=[], lines=lines, coverage="covers") == "unclear"
+    assert phrase_for(question, lines) == "4%"
+
+
 def test_a_change_of_words_counts_as_a_change_of_amount_does():
     lines = [Line("Laptops", "Your manager approves a new laptop.", True, "Finance approves a new laptop.")]
 
