@@ -16,8 +16,10 @@ LONGEST_COMPARED = 600
 JOINS_AT = 0.80
 LEAD_AT = 0.68
 """Of the group's first wording, so that a chain of rewordings can't drift to another question."""
+ALIKE_AT = 0.65
+NEIGHBOURS = 5
 
-# For the question model. They are chosen on tests/cases/needs.jsonl.
+# For the question model.
 SAME_AT = 0.92
 """With one wording, however far that is from the others, as it may be after a person's merge."""
 SURE_AT = 0.765
@@ -81,7 +83,9 @@ class Thresholds(NamedTuple):
     """The sentence model's share in a cosine."""
 
 
-SENTENCE_MODELS = Thresholds(_fits_lead, 5, near_at=0.65, joins_from=JOINS_AT, alike_at=0.65, second_opinion=1.0)
+SENTENCE_MODELS = Thresholds(
+    _fits_lead, NEIGHBOURS, near_at=ALIKE_AT, joins_from=JOINS_AT, alike_at=ALIKE_AT, second_opinion=1.0
+)
 QUESTION_MODELS = Thresholds(_fits_on_average, 12, near_at=0.40, joins_from=0.55, alike_at=0.60, second_opinion=0.15)
 
 
