@@ -109,10 +109,10 @@ def test_home_has_ten_rows_says_so_and_repeats_none(gap, owner, signed_in):
 
     home, rest = (signed_in(owner).get(path).text for path in PAGES)
 
-    assert [home.count(f"<h3>Question &lt;b&gt;{n}&lt;") for n in range(12)] == [1] * 10 + [0] * 2
+    assert [home.count(f'">Question &lt;b&gt;{n}&lt;') for n in range(12)] == [1] * 10 + [0] * 2
     assert "Question" not in home.partition("What needs you")[2]
     assert "All 12 rows" in home
-    assert rest.count("<h3>Question") == 12
+    assert rest.count('/">Question') == 12
 
 
 @pytest.mark.parametrize("path", PAGES)
