@@ -14,7 +14,8 @@ for start in range(GapGroup.objects.count(), wanted, 1_000):
     with transaction.atomic():
         groups = GapGroup.objects.bulk_create(
             GapGroup(
-                project=project, question=f"Stored question {n}?", occurrence_count=1 + n * 7 % most_asked,
+                project=project, question=f"Stored question {n}?",
+                occurrence_count=1 + (int(chance.paretovariate(1.7) - 1) if is_skewed else n * 7) % most_asked,
                 status=chance.choice(["open", "open", "in_progress", "resolved"]), reopen_count=n % 50 == 0,
                 last_seen_at=now - timedelta(minutes=chance.randrange(500_000)),
             )
@@ -48,9 +49,9 @@ def in_site(site, code, **values):
     return site.python(f"exec({code!r}, {{**locals(), **{values!r}}})")
 
 
-def fill(site, groups, *, most_asked=19):
-    """Up to so many groups, by default with ten reports each on average."""
-    in_site(site, FILL, wanted=groups, most_asked=most_asked)
+def fill(site, groups, *, most_asked=19, is_skewed=False):
+    """Up to so many groups, by default with ten reports each on average. Skewed, most are asked once."""
+    in_site(site, FILL, wanted=groups, most_asked=most_asked, is_skewed=is_skewed)
 
 
 def databases():

@@ -48,7 +48,7 @@ def run(scratch):
         with sites[0], sites[1]:
             for site, size in zip(sites, (1_000, 100_000), strict=True):
                 set_up(site, "--no-worker")
-                fill(site, size)
+                fill(site, size, most_asked=500, is_skewed=True)
                 yield f"{name}, the worker ranks {size:,} gaps in {in_site(site, SORT).strip()}"
             sessions = zip(("owner", "administrator"), *(site.python(SESSIONS).split() for site in sites), strict=True)
             for role, *own in sessions:
