@@ -33,8 +33,8 @@ REASONS = {
     Cause.STALE: "The note is due for review.",
     Cause.CONFLICT: "Another note disagrees with it.",
     Cause.DISPUTED: "A user disputes what it says.",
-    Cause.MISSED: "It seems to have the answer.",
-    Cause.UNSURE: "It may lack the answer.",
+    Cause.MISSED: "It seems to have the answer. Try the words that people use.",
+    Cause.UNSURE: "Check that it answers this, and add what it lacks.",
     Cause.ANSWERED: "The agent answers this now, so it may be ready to resolve.",
     Cause.UNCHECKED: "Not checked against today's notes yet.",
     Cause.NO_NOTES: "Its project has no notes to check it against.",
@@ -63,8 +63,9 @@ def _people(row: Row, *, is_cut: bool) -> str:
 
 
 def _heading(row: Row, note: Note) -> str:
-    """Without the note's title, which is shown before it."""
-    return row.heading.removeprefix(f"{note.title} › ") if row.heading != note.title else ""
+    """The innermost, unless that is the note's title."""
+    heading = row.heading.rpartition(" › ")[2]
+    return "" if heading == note.title else heading
 
 
 def _gaps_path(row: Row, project: str) -> str:
@@ -76,7 +77,7 @@ def _gaps_path(row: Row, project: str) -> str:
 
 
 class _Reader:
-    """What some rows name, as one person may see it. Their own id keeps a list from being empty, so it always asks."""
+    """What some rows name, as one person may see it. No list of ids is left empty, so the queries never vary."""
 
     def __init__(self, rows: Sequence[Row], user: User, *, is_cut: bool) -> None:
         self.user, self.is_cut, self.team_ids = user, is_cut, user.team_ids()

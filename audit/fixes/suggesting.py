@@ -157,7 +157,9 @@ def diagnose(group: GapGroup, places: list[Place], verdict: str, *, is_answered:
     cause = cause_of(group, places, verdict, is_answered=is_answered) or doubt
     if cause == Cause.CONFLICT:
         return Diagnosis(cause, _in_conflict(places))
-    return Diagnosis(cause, places[0].match if places and places[0].match.is_on_topic else None)
+    closest = places[0].match if places else None
+    is_worth_a_look = closest and closest.is_close and cause not in WORK_FOR  # as close as routing asks
+    return Diagnosis(cause, closest if closest and (closest.is_on_topic or is_worth_a_look) else None)
 
 
 def latest_result(fix: Fix) -> TestResult | None:

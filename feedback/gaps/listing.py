@@ -40,7 +40,7 @@ class GroupSerializer(serializers.ModelSerializer[GapGroup]):
     topic = TopicSerializer(read_only=True, allow_null=True, help_text="Of related gaps. Null until it has one.")
     tags = serializers.SerializerMethodField()
     work = serializers.SerializerMethodField(help_text="What its owner should do. Null once it is closed.")
-    note = serializers.SerializerMethodField(help_text="The note to change or read. Null where none is on its subject.")
+    note = serializers.SerializerMethodField(help_text="The note to change or read. Null where none is close.")
 
     class Meta:
         model = GapGroup

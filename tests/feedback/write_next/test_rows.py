@@ -99,7 +99,7 @@ def test_a_row_counts_and_leads_to_its_readers_gaps_alone(gap, topic, owner, adm
 
     assert (order(owner)[0], order(administrator)[0][1]) == (("Ours", 2), 3)
     assert "Theirs" not in page.text
-    assert "Its gaps differ: Write (1); Look (1)." in page.text
+    assert "Also here: Look (1)." in page.text
     assert set(signed_in(owner).get(page.context["shown"][0].gaps_path).context["cl"].result_list) == set(ours)
 
 
