@@ -62,17 +62,12 @@ def _people(row: Row, *, is_cut: bool) -> str:
     return number if row.demand.is_exact and not is_cut else f"About {number}"
 
 
-def _heading(row: Row, note: Note) -> str:
-    """The innermost, unless that is the note's title."""
-    heading = row.heading.rpartition(" › ")[2]
-    return "" if heading == note.title else heading
-
-
 def _gaps_path(row: Row, project: str) -> str:
     first = row.gaps[0]
     if len(row.gaps) == 1:
         return console_path(GapGroup(pk=first.id))
-    query = {"project": project, "topic": first.topic_id or NONE, "note": first.note_id or NONE}
+    notes = ",".join(sorted({str(gap.note_id or NONE) for gap in row.gaps}))
+    query = {"project": project, "topic": first.topic_id or NONE, "note": notes}
     return f"{reverse('admin:feedback_gapgroup_changelist')}?{urlencode(query)}"
 
 
@@ -86,7 +81,7 @@ class _Reader:
         self.questions = dict(quoted.exclude(question=REMOVED).values_list("pk", "question"))
         self.topics = names_for((gap.topic_id for gap in firsts), user)
         notes = Note.objects.select_related("team").defer("parsed", "targets")
-        self.notes = notes.in_bulk({0, *(gap.note_id for gap in firsts if gap.note_id)})
+        self.notes = notes.in_bulk({0, *(row.note_id for row in rows if row.note_id)})
         self.people = User.objects.in_bulk({user.pk, *(pk for row in rows for pk in row.assignee_ids)})
         self.projects = dict(
             Project.objects.filter(pk__in={gap.project_id for gap in firsts}).values_list("pk", "name")
@@ -94,7 +89,7 @@ class _Reader:
 
     def show(self, row: Row) -> Shown:
         first, project = row.gaps[0], self.projects[row.gaps[0].project_id]
-        note = self.notes.get(first.note_id)
+        note = self.notes.get(row.note_id)
         may_open = note is not None and (self.user.is_superuser or note.team_id in self.team_ids)
         questions = [one_line(self.questions[gap.id], 160) for gap in row.gaps if gap.id in self.questions] or [REMOVED]
         title = (first.topic_id and len(row.gaps) > 1 and self.topics.get(first.topic_id)) or questions[0]
@@ -105,7 +100,7 @@ class _Reader:
             questions=[each for each in questions if each != title][:QUESTIONS],
             note=note,
             may_open_note=may_open,
-            heading=_heading(row, note) if note and may_open else "",
+            heading=row.heading if note and may_open and row.heading != note.title else "",
             reason=REASONS[row.cause] if note or row.cause != Cause.UNSURE else "No note is clearly about this.",
             people=_people(row, is_cut=self.is_cut),
             gaps=f"{len(row.gaps)} or more gaps" if is_partial else count(len(row.gaps), "gap"),

@@ -60,11 +60,19 @@ def read_askings(gap_ids: Collection[UUID]) -> dict[UUID, list[Asked]]:
 
 
 def by_row(gaps: Iterable[Gap]) -> list[list[Gap]]:
-    """A gap with neither a topic nor a note has nothing in common with another such."""
-    rows = defaultdict(list)
+    """A gap with no note joins its topic's largest row, as that note is a likelier home for it than a new one."""
+    rows: list[list[Gap]] = []
+    topics: dict[tuple[UUID, UUID | None], dict[int | None, list[Gap]]] = defaultdict(lambda: defaultdict(list))
     for gap in gaps:
-        rows[(gap.project_id, gap.topic_id, gap.note_id) if gap.topic_id or gap.note_id else gap.id].append(gap)
-    return list(rows.values())
+        if gap.topic_id or gap.note_id:
+            topics[gap.project_id, gap.topic_id][gap.note_id].append(gap)
+        else:
+            rows.append([gap])
+    for notes in topics.values():
+        if len(notes) > 1 and (unplaced := notes.pop(None, None)):
+            notes[max(notes, key=lambda pk: (len(notes[pk]), pk))] += unplaced
+        rows += notes.values()
+    return rows
 
 
 def demand_for(gaps: Sequence[Gap], askings: Askings) -> Demand:

@@ -38,9 +38,19 @@ class Row:
         numbers = Counter(Work(gap.work) for gap in self.members)
         return sorted(numbers.items(), key=lambda pair: (-pair[1], IN_A_TIE.index(pair[0])))
 
-    @property
+    @cached_property
     def work(self) -> Work:
-        return self.works[0][0]
+        """Where as many seem answered as unanswered, Kebivo doesn't know."""
+        work, most = self.works[0]
+        return Work.LOOK if work == Work.WRITE and (Work.MISSED, most) in self.works else work
+
+    @property
+    def other_works(self) -> list[tuple[Work, int]]:
+        return [pair for pair in self.works if pair[0] != self.work]
+
+    @property
+    def note_id(self) -> int | None:
+        return next((gap.note_id for gap in self.members if gap.note_id), None)
 
     @cached_property
     def gaps(self) -> list[Gap]:
@@ -49,11 +59,16 @@ class Row:
 
     @property
     def cause(self) -> Cause:
-        return Cause(Counter(gap.cause for gap in self.gaps if gap.work == self.work).most_common(1)[0][0])
+        causes = Counter(gap.cause for gap in self.gaps if gap.work == self.work)
+        return Cause(causes.most_common(1)[0][0]) if causes else Cause.UNSURE
 
     @property
     def heading(self) -> str:
-        return Counter(gap.heading or "" for gap in self.gaps if gap.work == self.work).most_common(1)[0][0]
+        """The innermost that most of its gaps come under, or else its first gap's."""
+        trails = [gap.heading.split(" › ") for gap in self.gaps if gap.note_id and gap.heading]
+        under = Counter(tuple(trail[:depth]) for trail in trails for depth in range(2, len(trail) + 1))
+        shared = [trail for trail, number in under.items() if 2 * number > len(trails)]
+        return max(shared, key=len)[-1] if shared else trails[0][-1] if trails else ""
 
     @property
     def times(self) -> int:

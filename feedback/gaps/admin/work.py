@@ -1,12 +1,16 @@
 """A gap's work and note in the list of gaps: columns, and the filters that a row of Write next leads to."""
 
+import re
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
+from django.utils.text import capfirst
 
 from feedback.gaps.models import GapGroup, GapWork, Work, work_of
 from kebivo.console.access import person
@@ -68,26 +72,26 @@ class WorkFilter(admin.SimpleListFilter):
 
 
 class NoteFilter(admin.SimpleListFilter):
-    """Shows only when a link has set it, to a note's id or to `none`."""
+    """Shows only when a link has set it: to a note's id, to `none`, or to both, like 12,none."""
 
     title = parameter_name = "note"
 
-    def note_id(self) -> int | None:
-        if (value := str(self.value())) == NONE:
-            return None
-        if not (value.isascii() and value.isdigit() and len(value) < 19):
+    def note_ids(self) -> list[int | None]:
+        if not re.fullmatch(rf"[0-9]{{1,18}}(,{NONE})?|{NONE}", value := str(self.value())):
             raise IncorrectLookupParameters
-        return int(value)
+        return [None if each == NONE else int(each) for each in value.split(",")]
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         if not self.value():
             return []
-        if (pk := self.note_id()) is None:
-            return [(NONE, "No note")]
-        return [(str(self.value()), str(Note.objects.visible_to(person(request)).filter(pk=pk).first() or NOT_YOURS))]
+        notes = Note.objects.visible_to(person(request))
+        names = [str(notes.filter(pk=pk).first() or NOT_YOURS) if pk else "no note" for pk in self.note_ids()]
+        return [(str(self.value()), capfirst(", or ".join(names)))]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(work__note=self.note_id()) if self.value() else queryset
+        if not self.value():
+            return queryset
+        return queryset.filter(reduce(or_, (Q(work__note=pk) for pk in self.note_ids())))
 
 
 WORK_FILTERS = (WorkFilter, NoteFilter)

@@ -21,13 +21,13 @@ PAGES = ("/admin/", "/admin/write-next/")
 def gap(project, hr):
     """gap(question, "ann", "bob") was asked by those people. An asker may also be a report's fields."""
 
-    def asked(question, *askers, days_ago=0, topic=None, team=hr, work="look"):
+    def asked(question, *askers, days_ago=0, topic=None, team=hr, work="look", **place):
         at = timezone.now() - timedelta(days=days_ago)
         group = GapGroup.objects.create(
             project=project, question=question, topic=topic, occurrence_count=len(askers), last_seen_at=at
         )
         group.teams.add(team)
-        GapWork.objects.create(group=group, kind=work)
+        GapWork.objects.create(group=group, kind=work, **place)
         fields = [{"user_reference": each} if isinstance(each, str) else each for each in askers]
         Report.objects.bulk_create(Report(project=project, group=group, created_at=at, **each) for each in fields)
         return group
@@ -101,6 +101,25 @@ def test_a_row_counts_and_leads_to_its_readers_gaps_alone(gap, topic, owner, adm
     assert "Theirs" not in page.text
     assert "Also here: Look (1)." in page.text
     assert set(signed_in(owner).get(page.context["shown"][0].gaps_path).context["cl"].result_list) == set(ours)
+
+
+def test_a_topic_has_a_row_for_each_note_and_needs_no_new_one(gap, topic, handbook, hr, owner, signed_in):
+    cars, bikes = (handbook.row.notes.create(path=f"{name}.md", title=name, team=hr) for name in ("Cars", "Bikes"))
+    together = {
+        gap("Vans", "a", topic=topic, work="missed", note=cars, heading="Cars › Garage › Vans"),
+        gap("Fees", "b", topic=topic, note=cars, heading="Cars › Garage › Fees"),
+        gap("Scooters", "c", topic=topic, work="write"),
+    }
+    gap("Racks", "a", topic=topic, work="write", note=bikes, heading="Bikes › Racks")
+    client = signed_in(owner)
+
+    shown = client.get("/admin/").context["shown"]
+
+    assert [(each.row.work, each.note, each.heading) for each in shown] == [
+        ("look", cars, "Garage"),
+        ("write", bikes, "Racks"),
+    ]
+    assert set(client.get(shown[0].gaps_path).context["cl"].result_list) == together
 
 
 def test_home_has_ten_rows_says_so_and_repeats_none(gap, owner, signed_in):
