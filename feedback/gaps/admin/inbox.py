@@ -155,7 +155,8 @@ class GapAdmin(WorkColumns, WorkAdmin):
     @admin.display(description="question", ordering="question")
     def asked(self, group: GapGroup) -> str:
         kind = badge(group.get_event_type_display(), "amber") if group.event_type == EventType.CORRECTION else ""
-        return format_html('<span class="k-wrap">{} {}</span>', one_line(group.question, 200), kind)
+        question = format_html('<span class="k-wrap">{} {}</span>', one_line(group.question, 200), kind)
+        return format_html("<span>{}{}</span>", question, self.note_line(group))
 
     @admin.display(description="status", ordering="status")
     def state(self, group: GapGroup) -> str:

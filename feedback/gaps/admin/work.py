@@ -16,6 +16,7 @@ from feedback.gaps.models import GapGroup, GapWork, Work, work_of
 from kebivo.console.access import person
 from kebivo.console.badges import badge
 from kebivo.core.models import User
+from kebivo.lib.text import one_line
 from knowledge.models import Note
 
 NONE = "none"
@@ -39,10 +40,12 @@ class WorkColumns:
 
     @admin.display(description="work")
     def work_column(self, group: GapGroup) -> str:
-        if (work := work_of(group)) is None:
-            return ""
-        where = own.note if (own := _own_note(group)) else self.note_path(group)
-        return format_html('{} <span class="k-quiet">{}</span>', badge(str(work), work.kind), where)
+        return badge(str(work), work.kind) if (work := work_of(group)) else ""
+
+    def note_line(self, group: GapGroup) -> str:
+        """For under the question, as the list has no room for another column of text."""
+        where = f"Note: {own.note}" if (own := _own_note(group)) else self.note_path(group)
+        return format_html('<span class="k-wrap k-quiet k-small">{}</span>', one_line(where, 60)) if where else ""
 
     @admin.display(description="work")
     def work_name(self, group: GapGroup) -> str:
