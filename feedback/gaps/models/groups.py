@@ -136,6 +136,9 @@ class GapGroup(WorkItem):
             models.Index(fields=MOST_ASKED, condition=models.Q(is_unfinished=True), name="groups_inbox"),
             models.Index(fields=MOST_ASKED, condition=models.Q(has_come_back=True), name="groups_come_back"),
             models.Index(fields=["id"], condition=models.Q(is_doubted=True), name="groups_doubted"),
+            models.Index(
+                fields=["snoozed_until"], condition=models.Q(snoozed_until__isnull=False), name="groups_snoozed"
+            ),
             models.Index(fields=["merged_into"], condition=models.Q(merged_into__isnull=False), name="groups_merged"),
             models.Index(fields=["project", "status", "-occurrence_count", "-id"], name="groups_most_asked"),
             models.Index(fields=["project", "status", "-last_seen_at", "-id"], name="groups_latest"),
