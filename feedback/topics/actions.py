@@ -13,12 +13,14 @@ from django.http import HttpRequest
 from feedback.gaps.models import EventType, GapGroup
 from feedback.topics import changing
 from feedback.topics.models import LONGEST_NAME, Renaming, Topic
-from feedback.topics.names import latest_topics, names_for, topics_for
+from feedback.topics.names import names_for, topics_for, topics_to_offer
 from kebivo.console.access import person
 from kebivo.console.action_fields import STYLE, RowField, TextField, row_field
 from kebivo.console.actions import Action, Data, Decision
 from kebivo.console.filters import MAX_CHOICES
 from kebivo.core.models import User
+
+MOST_OFFERED = 200
 
 
 def _name_field(label: str) -> TextField:
@@ -68,8 +70,10 @@ class MoveToTopic(Decision):
 
     def __init__(self, data: Data | None, item: GapGroup | None, user: User) -> None:
         super().__init__(data, item, user)
-        gaps = GapGroup.objects.filter(project=item.project_id) if item else GapGroup.objects.all()
-        listed = latest_topics(gaps, user).exclude(pk=item.topic_id if item else None)
+        others = Topic.objects.all()
+        if item:
+            others = others.filter(project=item.project_id).exclude(pk=item.topic_id)
+        listed = topics_to_offer(others, user, most=MOST_OFFERED)
         field = row_field(self, "topic")
         field.queryset = topics_for(user)
         # Only the widget's, so that a topic which has dropped off the list since is still taken.
@@ -90,7 +94,7 @@ class MoveToTopic(Decision):
 
 
 class TopicFilter(admin.SimpleListFilter):
-    """Offers the largest topics of the person's latest gaps. Any other topic's page links here."""
+    """Offers the person's largest topics. Any other topic's page links here."""
 
     title = parameter_name = "topic"
 
@@ -104,8 +108,8 @@ class TopicFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         user = person(request)
-        rows = latest_topics(GapGroup.objects.all(), user).order_by("-size", "pk").values_list("pk", "shown_name")
-        names = {str(pk): name for pk, name in rows[:MAX_CHOICES]}
+        rows = topics_to_offer(Topic.objects.all(), user, most=MAX_CHOICES).values_list("pk", "shown_name")
+        names = {str(pk): name for pk, name in rows}
         # The admin ignores a filter that offers nothing, which would show every row.
         if (chosen := self._chosen()) and self.value() not in names:
             names[str(self.value())] = names_for([chosen], user).get(chosen, "Another topic")

@@ -31,7 +31,9 @@ def _unnamed(project: Project, model: str) -> QuerySet[Topic]:
 
 def _is_due(project: Project, model: str) -> bool:
     """Not until every wording has this model's vector, or a gap would be held against only some of the topics."""
-    if not any(rows.exists() for rows in (_unplaced(project), _changed(project, model), _unnamed(project, model))):
+    # With `exists`, which drops the order, SQLite would read all of the project's gaps.
+    is_unplaced = _unplaced(project).values("pk").first() is not None
+    if not (is_unplaced or _changed(project, model).exists() or _unnamed(project, model).exists()):
         return False
     return outdated(project, model) is None and not Fingerprint.objects.filter(project=project, model="").exists()
 

@@ -8,10 +8,8 @@ from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, NullIf
 
 from feedback.gaps.models import GapGroup
-from feedback.topics.models import UNNAMED, Topic
+from feedback.topics.models import UNNAMED, Topic, TopicQuerySet
 from kebivo.core.models import User
-
-LATEST = 500
 
 
 def name_among(gaps: QuerySet[GapGroup]) -> Case:
@@ -32,7 +30,7 @@ def names_for(topic_ids: Iterable[UUID | None], user: User) -> dict[UUID, str]:
     return dict(topics_for(user).filter(pk__in={pk for pk in topic_ids if pk}).values_list("pk", "shown_name"))
 
 
-def latest_topics(gaps: QuerySet[GapGroup], user: User) -> QuerySet[Any]:
-    """To choose from: those of the newest of these gaps, so that a page costs the same however many there are."""
-    latest = gaps.visible_to(user).order_by("-pk").values("topic")[:LATEST]  # type: ignore[attr-defined]
-    return topics_for(user).filter(pk__in=latest)
+def topics_to_offer(topics: TopicQuerySet, user: User, *, most: int) -> QuerySet[Any]:
+    """To choose from: those that people have worked on, and the largest."""
+    chosen = topics.visible_to(user).order_by("-is_kept", "-size", "pk").values("pk")[:most]
+    return topics_for(user).filter(pk__in=chosen)

@@ -12,6 +12,7 @@ from audit.checks.behaviour.written import save_test
 from audit.models import Exemption, MessageRule, WrittenTest
 from feedback.coverage.uploads import upload_questions
 from feedback.gaps.status import resolve_group
+from feedback.topics.changing import move_gap
 from kebivo.core.items.undo import Recorder
 from kebivo.core.models import Agent, Destination, Guess, Project, User
 from kebivo.core.tokens import create_token
@@ -66,7 +67,7 @@ def undo(report, hr_mail, handbook, reject, pipeline, project, hr, owner):
     for rows in (Project.objects, Destination.objects, project.pipelines, User.objects.filter(pk=owner.pk)):
         rows.update(name=SECRET)
     project.reroutings.create(state="previewed")
-    report(f"{SECRET} too", tags=[SECRET])
+    move_gap(report(f"{SECRET} too", tags=[SECRET]), SECRET, by=owner)
     recorder = Recorder()
     with recorder.changing(group := report(SECRET, tags=[SECRET])):
         resolve_group(group, by=owner, note=SECRET)

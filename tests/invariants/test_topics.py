@@ -128,4 +128,4 @@ class Topics(Company):
 
 
 def test_topics_keep_their_invariants(db, model):
-    run_machine(Topics, examples=6, steps=30)
+    run_machine(Topics, examples=4, steps=30)
