@@ -72,13 +72,13 @@ class MoveToTopic(Decision):
         super().__init__(data, item, user)
         others = Topic.objects.all()
         if item:
-            others = others.filter(project=item.project_id).exclude(pk=item.topic_id)
+            others = others.filter(project=item.project_id).exclude(pk__in=[item.topic_id] if item.topic_id else [])
         listed = topics_to_offer(others, user, most=MOST_OFFERED)
         field = row_field(self, "topic")
         field.queryset = topics_for(user)
         # Only the widget's, so that a topic which has dropped off the list since is still taken.
         shown = forms.ModelChoiceField(listed.order_by(Lower("shown_name")), empty_label="Choose a topic")
-        field.widget.choices = shown.choices
+        field.widget.choices = shown.widget.choices
 
     @staticmethod
     def is_offered(item: GapGroup) -> bool:

@@ -53,7 +53,8 @@ class TopicAdmin(ItemPage, OwnedAdmin):
         waiting = _gaps_in(OuterRef("pk"), user).filter(is_unfinished=True).order_by().values("topic")
         totals = {"open_count": Count("pk"), "asked_count": Sum("occurrence_count")}
         columns = {name: Coalesce(Subquery(waiting.annotate(n=n).values("n")), 0) for name, n in totals.items()}
-        return topics_for(user).annotate(**columns).order_by("-asked_count", "-pk")
+        counted: QuerySet[Any] = topics_for(user).annotate(**columns)
+        return counted.order_by("-asked_count", "-pk")
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         """An old link leads to the topic that this one has become part of."""

@@ -33,7 +33,7 @@ class Topic(models.Model):
     model = models.CharField(max_length=500, blank=True)
     """The model that made `vector`; empty while that has to be worked out again."""
     vector = models.BinaryField(default=b"")
-    """The mean of its gaps' vectors."""
+    """The mean of the vectors of its gaps' wordings."""
     size = models.PositiveIntegerField(default=0)
     """How many those are."""
 

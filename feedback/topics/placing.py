@@ -20,6 +20,7 @@ from kebivo.nlp.classifiers.languages import is_english
 from kebivo.nlp.embeddings import Model, packed, unpacked
 
 MOST_MEASURED = 1_000
+MOST_WORDINGS = 5
 MOST_ENGLISH_TOKENS = 60_000
 """A model of many languages has a vocabulary of twice as many, or more."""
 
@@ -37,10 +38,18 @@ def _understands(model: Model, question: str) -> bool:
     return model.can_read(question) and (words is None or is_english(question, words))
 
 
-def _vectors_of(gap_ids: Collection[UUID], model: QuestionModel) -> dict[UUID, bytes]:
-    leads = Fingerprint.objects.filter(group__in=gap_ids, is_lead=True, model=model.name)
-    rows = leads.values_list("group", "question", "vector")
-    return {pk: vector for pk, question, vector in rows if _understands(model.encoder, question)}
+def _vectors_of(gap_ids: Collection[UUID], model: QuestionModel) -> dict[UUID, list[bytes]]:
+    """Of each gap's first wordings, which say more of its subject than one does."""
+    wordings = Fingerprint.objects.filter(group__in=gap_ids, model=model.name).order_by("pk")
+    found: dict[UUID, list[bytes]] = {}
+    for pk, question, vector in wordings.values_list("group", "question", "vector").iterator():
+        if len(found.get(pk, ())) < MOST_WORDINGS and _understands(model.encoder, question):
+            found.setdefault(pk, []).append(bytes(vector))
+    return found
+
+
+def _mean(vectors: list[bytes]) -> bytes:
+    return packed(unpacked(vectors).mean(axis=0)) if vectors else b""
 
 
 @transaction.atomic
@@ -50,8 +59,8 @@ def measure_topics(project: Project, topic_ids: list[UUID], model: QuestionModel
     topics = list(Topic.objects.select_for_update(no_key=True).filter(pk__in=topic_ids).order_by("pk"))
     for topic in topics:
         gap_ids = list(topic.gaps.filter(merged_into=None).order_by("pk").values_list("pk", flat=True))
-        vectors = list(_vectors_of(gap_ids[-MOST_MEASURED:], model).values())
-        topic.model, topic.vector = model.name, packed(unpacked(vectors).mean(axis=0)) if vectors else b""
+        vectors = [each for some in _vectors_of(gap_ids[-MOST_MEASURED:], model).values() for each in some]
+        topic.model, topic.vector = model.name, _mean(vectors)
         topic.size = len(vectors) + len(gap_ids[:-MOST_MEASURED]) if vectors else 0
     update_rows(topics, ["model", "vector", "size"])
 
@@ -73,7 +82,7 @@ def place_gaps(project: Project, gap_ids: list[UUID], model: QuestionModel) -> N
     for topics, own in sets:
         topic = topics[0] if topics else Topic(project=project, model=model.name, name=own[0].subject or UNNAMED)
         (old if topics else new).append(topic)
-        _take_in(topic, topics[1:], [vectors[gap.pk] for gap in own if gap.pk in vectors])
+        _take_in(topic, topics[1:], [each for gap in own for each in vectors.get(gap.pk, ())])
         for gap in own:
             gap.topic_id = topic.pk
     Topic.objects.bulk_create(new)
@@ -82,7 +91,7 @@ def place_gaps(project: Project, gap_ids: list[UUID], model: QuestionModel) -> N
 
 
 def _sets(
-    project: Project, gaps: list[GapGroup], vectors: dict[UUID, bytes], model: QuestionModel
+    project: Project, gaps: list[GapGroup], vectors: dict[UUID, list[bytes]], model: QuestionModel
 ) -> list[tuple[list[Topic], list[GapGroup]]]:
     """The topics and new gaps that belong together. The first topic of each set is the one that keeps its id."""
     if not gaps:
@@ -90,8 +99,8 @@ def _sets(
     known = project.topics.filter(model=model.name, size__gt=0).only("project", "vector", "size", "is_kept")
     topics = list(known.order_by("-is_kept", "-size", "pk"))
     sets = gather(
-        unpacked([topic.vector for topic in topics] + [vectors[gap.pk] for gap in gaps]),
-        [topic.size for topic in topics] + [1] * len(gaps),
+        unpacked([topic.vector for topic in topics] + [_mean(vectors[gap.pk]) for gap in gaps]),
+        [topic.size for topic in topics] + [len(vectors[gap.pk]) for gap in gaps],
         [topic.is_kept for topic in topics] + [False] * len(gaps),
         new=len(gaps),
         looseness=FOR_SENTENCE_MODELS if model.encoder is model.for_search else FOR_QUESTION_MODELS,

@@ -16,12 +16,19 @@ from feedback.topics.phrases import plain_subject
 from kebivo.core.blanking import REMOVED
 from kebivo.core.bulk import update_rows
 
+SMALL = 30
+
 
 def mark_changed(*topic_ids: UUID | None) -> None:
     """After a change to which gaps they hold, or to what those ask."""
     if changed := {pk for pk in topic_ids if pk}:
         name = name_among(GapGroup.objects.all())
         Topic.objects.filter(pk__in=changed).update(name=name, is_name_due=True, model="", vector=b"", size=0)
+
+
+def mark_reworded(*topic_ids: UUID | None) -> None:
+    """After their gaps have gained wordings, which would hardly move a large topic."""
+    Topic.objects.filter(pk__in={pk for pk in topic_ids if pk}, size__lt=SMALL).update(model="")
 
 
 def reset_subject(gap: GapGroup) -> None:

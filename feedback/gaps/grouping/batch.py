@@ -29,7 +29,7 @@ from feedback.gaps.models import (
 from feedback.gaps.notices import ReportNotice, destinations_of, tell_listeners
 from feedback.gaps.routing import Choice, Route
 from feedback.gaps.rules import router_of
-from feedback.topics.upkeep import mark_changed
+from feedback.topics.upkeep import mark_changed, mark_reworded
 from kebivo.core.blanking import REMOVED
 from kebivo.core.bulk import update_rows
 from kebivo.core.models import Project
@@ -155,6 +155,7 @@ class Batch:
         update_rows([group for group in self.old_groups if group.pk in touched], CHANGING)
         Fingerprint.objects.bulk_create(self.wordings)
         update_rows(self.recalled, ["question", "model"])
+        mark_reworded(*(self.groups[wording.group_id].topic_id for wording in self.wordings))
         mark_changed(*(self.groups[wording.group_id].topic_id for wording in self.recalled))
         for report, fingerprint in self.links:
             report.fingerprint_id = fingerprint.pk
