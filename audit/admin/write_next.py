@@ -57,8 +57,10 @@ class Shown(NamedTuple):
     project: str
 
 
-def _people(row: Row, *, is_cut: bool) -> str:
+def _people(row: Row, *, is_cut: bool, is_partial: bool) -> str:
     number = count(row.demand.people, "person", "people")
+    if is_partial and row.demand.is_exact:
+        return f"At least {number}"
     return number if row.demand.is_exact and not is_cut else f"About {number}"
 
 
@@ -102,7 +104,7 @@ class _Reader:
             may_open_note=may_open,
             heading=row.heading if note and may_open and row.heading != note.title else "",
             reason=REASONS[row.cause] if note or row.cause != Cause.UNSURE else "No note is clearly about this.",
-            people=_people(row, is_cut=self.is_cut),
+            people=_people(row, is_cut=self.is_cut, is_partial=is_partial),
             gaps=f"{len(row.gaps)} or more gaps" if is_partial else count(len(row.gaps), "gap"),
             gaps_path=_gaps_path(row, project),
             brief_path=brief_path([gap.id for gap in row.gaps]),

@@ -12,9 +12,9 @@ from feedback.write_next.demand import Asked
 from feedback.write_next.gaps import Askings, Gap, by_row, demand_for, read_askings, read_gaps, score_of
 from kebivo.core.bulk import update_rows
 
-GAPS_READ, REPORTS_READ = 500, 4_000
+GAPS_READ, REPORTS_READ = 300, 2_000
 """The most that a page reads, so that Home opens as quickly however much is waiting."""
-GAPS_OF_A_ROW = 40
+GAPS_OF_A_ROW = 30
 """So many of each team's get their row's priority, or one vast row would be all that a page reads."""
 AT_ONCE = 500
 STORED = ("priority", "people", "demand")

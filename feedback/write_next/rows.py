@@ -16,7 +16,7 @@ from feedback.write_next.gaps import Askings, Gap, by_row, demand_for, read_aski
 from feedback.write_next.priorities import GAPS_READ, REPORTS_READ
 from kebivo.core.models import User
 
-ALWAYS_READ = 30
+ALWAYS_READ = 20
 """Of the newest gaps, those that came back and the person's own, which a stored priority may not know of yet."""
 YOURS = 1
 """Added to a row's score, so what the person has claimed counts double."""

@@ -49,12 +49,12 @@ class NeedsPanel(Panel):
 
     def context(self) -> dict[str, Any]:
         user = self.user
-        needs, everything = needs_of(user, without=GapGroup), backlogs_of(user)  # Write next has the gaps
-        backlogs = [backlog for backlog in everything if backlog.model is not GapGroup]
+        # Write next has the gaps.
+        needs, backlogs = needs_of(user, without=GapGroup), backlogs_of(user, without=GapGroup)
         return {
             "needs": needs,
             "lists": [(backlog.model._meta, backlog) for backlog in backlogs],
             "is_cut": sum(backlog.number for backlog in backlogs) > len(needs),
-            "has_gaps": any(backlog.number for backlog in everything if backlog.model is GapGroup),
+            "has_gaps": GapGroup.objects.visible_to(user).waiting().exists(),
             "has_no_team": not (user.is_superuser or user.teams.exists()),
         }

@@ -18,7 +18,9 @@ def projects_with_a_backlog() -> list[Project]:
     lines = GroupChange.objects.filter(group=OuterRef("pk"), kind=GroupChange.Kind.ROUTED)
     # A line with a note, on a gap that the fallback has, says that the note had no owner then.
     tried = Exists(lines) & ~Exists(lines.exclude(note_path=""))
-    held = untouched(GapGroup.objects.filter(pk__in=most_asked)).filter(~tried)
+    # Apart, or SQLite walks every unclaimed gap.
+    is_held = Exists(untouched(GapGroup.objects.filter(pk=OuterRef("pk"))).filter(~tried))
+    held = GapGroup.objects.filter(is_held, pk__in=most_asked)
     crowded = held.values("project").annotate(number=Count("pk")).filter(number__gte=MANY).values("project")
     notes = Note.objects.filter(knowledge_base=OuterRef("knowledge__knowledge_base"), team__isnull=False)
     has_owners = Q(Exists(notes), fallback_team=None) | Exists(notes.exclude(team=OuterRef("fallback_team")))

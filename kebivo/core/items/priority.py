@@ -67,9 +67,11 @@ def needs_of(user: User, *, without: type[WorkItem] | None = None) -> list[Need]
     return needs
 
 
-def backlogs_of(user: User) -> list[Backlog]:
+def backlogs_of(user: User, *, without: type[WorkItem] | None = None) -> list[Backlog]:
     backlogs = []
     for queue in work_queues():
+        if queue.model is without:
+            continue
         number = queue.visible_to(user).waiting().folded().order_by().values("pk")[: COUNTED + 1].count()
         backlogs.append(Backlog(queue.model, min(number, COUNTED), is_more=number > COUNTED))
     return backlogs
