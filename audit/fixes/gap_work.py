@@ -14,7 +14,7 @@ from datetime import date
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db import IntegrityError, InterfaceError, OperationalError, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError
 from django.db.models import Count, Exists, Func, Max, OuterRef, Q, QuerySet, Sum, TextField, Value
 from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
@@ -88,7 +88,7 @@ def _due(basis: _Basis) -> list[QuerySet[Fingerprint]]:
     works = GapWork.objects.filter(pk=OuterRef("group"))
     old = GapGroup.objects.unfinished().filter(project=basis.project).exclude(work__day=basis.day)
     has_lead = Exists(Fingerprint.objects.filter(group=OuterRef("pk"), is_lead=True))
-    due = [leads.filter(group__in=old.filter(has_lead).values("pk")[:AT_ONCE])]
+    due: list[QuerySet[Fingerprint]] = [leads.filter(group__in=old.filter(has_lead).values("pk")[:AT_ONCE])]
     if basis.knowledge_base:
         judged = GapVerdict.objects.filter(knowledge_base=basis.knowledge_base).values("pk")
         changed = leads.filter(~Exists(works.filter(notes_stamp=basis.stamp, gap_stamp=OuterRef("gap_stamp"))))
@@ -119,8 +119,9 @@ def _store_a_batch(basis: _Basis) -> bool:
     if not (wordings := next(filter(None, batches), None)):
         return False
     rows = [_row(*pair, basis) for pair in zip(wordings, _diagnose_all_that_can_be(wordings, basis), strict=True)]
-    with suppress(IntegrityError), transaction.atomic():  # a note or a team has just been deleted
+    with suppress(IntegrityError):  # a note or a team has just been deleted
         GapWork.objects.bulk_create(rows, update_conflicts=True, unique_fields=["group"], update_fields=STORED)
+        # In transactions of its own: a merge locks a gap before its work, so the reverse order could deadlock.
         settle_agents_teams(basis.project, [row.group_id for row in rows])
     return True
 

@@ -54,8 +54,10 @@ def read_gaps(groups: QuerySet[GapGroup]) -> list[Gap]:
 def read_askings(gap_ids: Collection[UUID]) -> dict[UUID, list[Asked]]:
     askings = defaultdict(list)
     reports = Report.objects.filter(group__in=gap_ids)
-    for gap_id, *asked in reports.values_list("group", "created_at", "user_reference", "conversation_id").iterator():
-        askings[gap_id].append(Asked(*asked))
+    for gap_id, at, user, conversation in reports.values_list(
+        "group", "created_at", "user_reference", "conversation_id"
+    ):
+        askings[gap_id].append(Asked(at, user, conversation))
     return dict(askings)
 
 

@@ -37,7 +37,8 @@ def store_priorities() -> None:
 def _store(rows: list[list[Gap]]) -> None:
     ids = [gap.id for row in rows for gap in row]
     askings: dict[UUID, list[Asked]] = {}
-    teams, stored = defaultdict(list), {}
+    stored: dict[UUID, list[object]] = {}
+    teams = defaultdict(list)
     for start in range(0, len(ids), AT_ONCE):  # one row may hold more gaps than a query takes
         some = ids[start : start + AT_ONCE]
         askings |= read_askings(some)
