@@ -19,6 +19,7 @@ from django.db.models import Count, Exists, Func, Max, OuterRef, Q, QuerySet, Su
 from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
 
+from audit.fixes.edits.states import ANSWERED
 from audit.fixes.suggesting import (
     CONFLICT,
     Diagnosis,
@@ -30,7 +31,7 @@ from audit.fixes.suggesting import (
     place_of,
     standing_from,
 )
-from audit.models import Finding, Fix, TestResult
+from audit.models import Finding, Fix, Recheck, TestResult
 from feedback.coverage.gaps import pressing_wordings
 from feedback.coverage.models import GapVerdict
 from feedback.gaps.grouping.reports import pending_reports
@@ -70,6 +71,7 @@ def _basis_of(project: Project) -> _Basis:
         _conflicts(base).aggregate(Count("pk"), Sum("pk")),
         base.confirmations.aggregate(Count("pk"), Max("pk")),
         base.runs.aggregate(Max("pk")),
+        _answered_after_edits().filter(edit__knowledge_base=base).aggregate(Count("pk"), Max("checked_at")),
         project.route_by_note and teams_of_agents(),
     )
     return _Basis(project, base, day, hashlib.sha256(repr(facts).encode()).hexdigest()[:32])
@@ -188,4 +190,10 @@ def _answered(groups: list[GapGroup]) -> set[UUID]:
     for fix in Fix.objects.filter(Q(group__in=ids) | Q(group__merged_into__isnull=False), is_nightly=True):
         if (pk := fix.group.survivor.pk) in ids:
             results[pk].append(latest_result(fix))
-    return {group.pk for group in groups if has_passed_since_asked(group, results[group.pk])}
+    rechecks = _answered_after_edits().filter(group__in=ids).select_related("group")
+    after_edits = {row.group_id for row in rechecks if not row.is_overtaken}
+    return after_edits | {group.pk for group in groups if has_passed_since_asked(group, results[group.pk])}
+
+
+def _answered_after_edits() -> QuerySet[Recheck]:
+    return Recheck.objects.recent().filter(stage=Recheck.Stage.DONE, outcome=ANSWERED)

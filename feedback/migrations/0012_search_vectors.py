@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def copy_vectors(apps, schema_editor):
+def copy_vectors(apps: Any, schema_editor: Any) -> None:
     """Until now, one vector served to compare a wording both with others and with notes."""
     wordings = apps.get_model("feedback", "Fingerprint").objects.using(schema_editor.connection.alias)
     wordings.exclude(model__in=("", "-")).update(search_model=models.F("model"), search_vector=models.F("vector"))

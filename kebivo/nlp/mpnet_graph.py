@@ -82,4 +82,5 @@ def _buckets(ahead: NDArray[np.int64]) -> NDArray[np.int64]:
     distance = np.abs(ahead)
     share = np.log2(np.maximum(distance, 1) / EXACT_DISTANCES) / np.log2(FARTHEST / EXACT_DISTANCES)
     far = np.minimum(EXACT_DISTANCES + share * (BUCKETS_EACH_WAY - EXACT_DISTANCES), BUCKETS_EACH_WAY - 1)
-    return (np.where(distance < EXACT_DISTANCES, distance, far) + (ahead > 0) * BUCKETS_EACH_WAY).astype(np.int64)
+    buckets = np.where(distance < EXACT_DISTANCES, distance, far) + (ahead > 0) * BUCKETS_EACH_WAY
+    return np.asarray(buckets, np.int64)

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 from uuid import UUID
 
-from kebivo.nlp.near_misses import differ, features
+from kebivo.nlp.near_misses import features
 from kebivo.nlp.qualifiers import ask_different_things
 
 LONGEST_COMPARED = 600
@@ -46,15 +46,12 @@ class Candidate(NamedTuple):
 
 
 def _fits_lead(question: str, group: Candidate) -> bool:
-    lead = group.wordings[0]
-    return lead.cosine >= LEAD_AT and not any(differ(question, each.question) for each in (group.closest, lead))
+    return group.wordings[0].cosine >= LEAD_AT
 
 
 def _fits_on_average(question: str, group: Candidate) -> bool:
     cosine = fmean(each.cosine for each in group.wordings)
-    if not (group.closest.cosine >= SAME_AT or cosine >= SURE_AT or _stands_out(question, group, cosine)):
-        return False
-    return not any(ask_different_things(question, each.question) for each in {group.closest, group.wordings[0]})
+    return group.closest.cosine >= SAME_AT or cosine >= SURE_AT or _stands_out(question, group, cosine)
 
 
 def _stands_out(question: str, group: Candidate, cosine: float) -> bool:
@@ -93,6 +90,11 @@ def group_to_join(question: str, candidates: Iterable[Candidate], thresholds: Th
     """The candidates come closest first."""
     for each in candidates:
         is_short = max(len(question), len(each.closest.question)) <= LONGEST_COMPARED
-        if is_short and each.closest.cosine >= thresholds.joins_from and thresholds.fits(question, each):
+        is_close = is_short and each.closest.cosine >= thresholds.joins_from and thresholds.fits(question, each)
+        if is_close and not _asks_something_else(question, each):
             return each.group_id
     return None
+
+
+def _asks_something_else(question: str, group: Candidate) -> bool:
+    return any(ask_different_things(question, each.question) for each in {group.closest, group.wordings[0]})

@@ -31,7 +31,7 @@ def read(tmp_path):
         ("a.csv", table(PAIR).encode("utf-8-sig")),
         ("a.csv", table(PAIR, ";").encode("cp1252")),
         ("a.tsv", table(PAIR, "\t").encode("utf-16")),
-        ("a.csv.gz", gzip.compress(table(PAIR, "|").encode())),
+        ("a.csv.gz", gzip.compress(table(PAIR, "|").encode(), mtime=0)),
         ("a.csv", "sep=;\nChats in June\n\n" + table([*PAIR, ["", ""]], ";")),
         ("a.txt", table(PAIR, "\t")),
         ("a.jsonl", json_lines(dict(zip(*PAIR, strict=True)))),

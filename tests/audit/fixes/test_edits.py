@@ -12,10 +12,11 @@ from django.utils import timezone
 from audit.fixes.edits import asking, nearest
 from audit.fixes.edits.queue import due_bases, unattended_agents
 from audit.fixes.edits.reading import check_edits
+from audit.fixes.gap_work import store_work
 from audit.models import Fix, NoteEdit, Recheck
 from audit.retention import drop_old_text
 from feedback.gaps.merging import merge_groups
-from feedback.gaps.models import GapGroup, Report
+from feedback.gaps.models import Cause, GapGroup, GapWork, Report
 from kebivo.core.items.working import hand_over
 from kebivo.core.links import console_path
 from kebivo.core.models import Agent, Probe, Project
@@ -286,3 +287,10 @@ def test_the_page_takes_as_many_queries_for_one_gap_as_for_three(gaps, edit, hel
     Recheck.objects.exclude(group=gaps[0]).delete()
 
     assert queries(page_path()) == three
+
+
+def test_write_next_stops_blaming_an_agent_that_answers_after_the_edit(edit, gaps, helper):
+    store_work()
+    edit({"leave.md": note(AFTER)})
+    store_work()
+    assert set(GapWork.objects.filter(cause=Cause.ANSWERED).values_list("group__question", flat=True)) == set(REPLIES)

@@ -47,8 +47,8 @@ def test_an_index_of_packed_and_plain_sitemaps(site, remote_base):
     [
         (urlset({"/a/": "", "/b/": ""})[:-20], "not well formed"),
         ('<!DOCTYPE u [<!ENTITY a "/a/">]><urlset><url><loc>&a;</loc></url></urlset>', "declares entities"),
-        (gzip.compress(b"<urlset>" + b" " * 3 * 2**20), "unpacks to over 2 MB"),
-        (gzip.compress(urlset({"/a/": ""}).encode())[:-12], "damaged"),
+        (gzip.compress(b"<urlset>" + b" " * 3 * 2**20, mtime=0), "unpacks to over 2 MB"),
+        (gzip.compress(urlset({"/a/": ""}).encode(), mtime=0)[:-12], "damaged"),
         (page("Home"), "not a sitemap"),
         (urlset({}), "lists no pages"),
         (urlset({"https://help.example.com/": ""}), "lists pages of help.example.com"),
