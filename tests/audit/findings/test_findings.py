@@ -146,6 +146,7 @@ def test_an_owner_finds_a_note_and_mutes_its_finding(handbook, signed_in, owner)
     page = client.get(console_path(note))
     client.post(console_path(Finding.objects.get()), {"do": "noise"})
 
-    assert [each.path for each in page.context["links"]["Linked from"]] == ["b.md"]
+    links = {heading: [each.path for each in notes] for heading, notes, _ in page.context["links"]}
+    assert links["Linked from"] == ["b.md"]
     assert "Broken link" in page.text
     assert "more than one in five" in client.get("/admin/audit/finding/").text

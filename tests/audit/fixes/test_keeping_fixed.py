@@ -144,7 +144,9 @@ def test_a_failed_fix_takes_one_row_on_home(proved, notes, agent, owner, signed_
 
     tonight(notes, "behaviour")
 
-    assert [need.item for need in signed_in(owner).get("/admin/").context["needs"]] == [proved]
+    home = signed_in(owner).get("/admin/")
+    assert home.context["needs"] == []
+    assert home.text.count(f">{proved.question}<") == 1
 
 
 def test_the_page_says_when_this_check_last_ran(fixed, notes, press, read, check):

@@ -29,6 +29,7 @@ from kebivo.core.notifications.recipients import Audience
 from kebivo.core.notifications.registry import notice_kinds
 from kebivo.core.notifications.rewording import load_notice
 from tests.support.audits import NOW
+from tests.support.backlog import announce_moves
 from tests.support.mail import move_clock, queue_for, read_by, send_waiting
 
 pytestmark = pytest.mark.usefixtures("db", "loopback_allowed", "mailbox")
@@ -84,6 +85,7 @@ def queue_every_kind(project, pipeline, report, reject, handbook, owner, adminis
             resolve_group(gap, by=owner, note=words), report(words, **fields)
             report(words, event_type="knowledge_correction", **fields)
         reject(rejection_reason=SAID, gate_id=WRITTEN)
+        announce_moves(project, pipeline.team)
         handbook.write({f"{SAID}.md": "[[gone]]"}).audit(now=NOW)
         run = Run.objects.get()
         run.results["notes"]["limits"] = [f"the sync was not whole: {SAID}"]

@@ -28,6 +28,7 @@ from kebivo.core.notifications.sending import try_delivery
 from kebivo.site.erasure import erase
 from kebivo.site.retention import drop_old_text
 from tests.support.audits import NOW
+from tests.support.backlog import announce_moves
 from tests.support.mail import send_waiting
 
 pytestmark = pytest.mark.usefixtures("db", "loopback_allowed", "mailbox")
@@ -74,6 +75,7 @@ def test_every_kind_reads_the_same_when_sent_if_nothing_has_changed(
     report("Weekly?", tags=["w"]), reject()
     resolve_group(fixed := report("Fixed?"), by=owner, note="In leave.md")
     doubt_fix(fixed, why="The note has gone."), report("Fixed?")
+    announce_moves(project, project.fallback_team)
     handbook.write({"a.md": "[[gone]]"}).audit(now=NOW)
     handbook.row.digest_to.add(hr_mail)
     tell_teams(NOW.date()), post_digest(handbook.row, now=NOW, key="digest", may_repeat=True)

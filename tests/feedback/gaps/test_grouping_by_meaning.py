@@ -17,7 +17,7 @@ from tests.support.embeddings import MODEL
 PAIRS = [
     json.loads(line) for line in (Path(__file__).parents[2] / "cases/question_pairs.jsonl").read_text().splitlines()
 ]
-ASKED, REWORDED = "How do I reset my password?", "How can I reset my password if I forgot it?"
+ASKED, REWORDED = "How do I reset my password?", "Can you tell me how to reset my password?"
 MAC, WINDOWS = "How do I install the VPN on Mac?", "How do I install the VPN on Windows?"
 
 

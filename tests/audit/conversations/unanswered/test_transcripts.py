@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 from datetime import timedelta
@@ -42,7 +43,7 @@ def test_each_is_filed_once_and_a_persons_answer_follows_on_a_later_night(handbo
     assert json.loads(as_json("handbook", outcome))["unanswered"] == []
     assert Report.objects.get().turns[-1] == {"role": "human_agent", "text": "Sixteen weeks."}
     assert json.loads(next(as_json_lines(project)))["origin"] == "handed_off"
-    assert [line.rstrip().rpartition(",")[2] for line in as_csv(project)] == ["origin", '"handed_off"']
+    assert [row["origin"] for row in csv.DictReader(as_csv(project))] == ["handed_off"]
 
 
 def test_what_was_both_pushed_and_logged_counts_once(handbook, chat):
