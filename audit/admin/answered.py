@@ -33,7 +33,9 @@ def answered_page(request: HttpRequest) -> HttpResponse:
     """With no edit named, it lists them all."""
     if "edit" not in request.GET:
         return _page(request, "audit/edits.html", {"title": TITLE, "offers": _open_offers(person(request))})
-    offer = _offer_in(request)
+    if (offer := _offer_in(request)) is None:  # the same for another team's edit as for one that has gone
+        messages.info(request, "None of your open gaps is waiting on that edit now.")
+        return redirect("admin:answered")
     form, status = ResolveTogether(posted(request), offer, person(request)), 200
     if form.is_bound:
         try:
@@ -57,14 +59,12 @@ def _open_offers(user: User) -> list[Offer]:
     return [offer for offer in offers_to(user, Recheck.objects.all()) if offer.rows or offer.left]
 
 
-def _offer_in(request: HttpRequest) -> Offer:
+def _offer_in(request: HttpRequest) -> Offer | None:
     try:
         pk = forms.IntegerField(min_value=1, max_value=2**63 - 1).clean(request.GET["edit"])
     except forms.ValidationError:
         raise Http404 from None
-    if not (offers := offers_to(person(request), Recheck.objects.filter(edit=pk))):
-        raise Http404
-    return offers[0]
+    return next(iter(offers_to(person(request), Recheck.objects.filter(edit=pk))), None)
 
 
 def _press(request: HttpRequest, offer: Offer, form: ResolveTogether) -> HttpResponse:
@@ -88,12 +88,16 @@ def _press(request: HttpRequest, offer: Offer, form: ResolveTogether) -> HttpRes
 
 @register_panel(HOME)
 class EditsPanel(Panel):
+    """It comes first while there are gaps to resolve, and otherwise after the work and the lights."""
+
     template = "audit/edits_card.html"
     order = 12
 
     def context(self) -> dict[str, Any] | None:
         offers = _open_offers(self.user)
         news = [offer for offer in offers if offer.is_news][:ON_HOME]
+        if any(offer.good for offer in news):
+            self.is_first, news = True, [offer for offer in news if offer.good]
         return {"title": TITLE, "offers": news, "more": len(offers) - len(news)} if news else None
 
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import date
@@ -9,14 +9,17 @@ from django.utils.timezone import localtime
 
 from audit.admin.runs import audit_state
 from audit.checks.behaviour.rotation import in_words
-from audit.models import BehaviourTest, TestResult, WrittenTest, knowledge_bases_of
+from audit.models import BehaviourTest, Fix, TestResult, WrittenTest, knowledge_bases_of
 from audit.models.behaviour import WAITING
+from audit.models.fixes import TEST_PREFIX
+from feedback.gaps.models import GapGroup
 from kebivo.console.access import person
 from kebivo.console.badges import badge
 from kebivo.console.bases import OwnedAdmin
 from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
+from kebivo.core.models import User
 from kebivo.lib.errors import Refusal
 
 OUTCOMES = {
@@ -37,7 +40,11 @@ class BehaviourTestAdmin(ItemPage, OwnedAdmin):
     list_filter = [by_value("outcome", "outcome"), by_value("agent", "agent")]
     search_fields = ["name", "question"]
     ordering = ["outcome", "name"]
+    list_before_template = "audit/checks_to_come.html"
     item_template = "audit/test.html"
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        return super().changelist_view(request, {"checks_to_come": _checks_to_come(person(request))})
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[BehaviourTest]:
         latest = TestResult.objects.filter(test=OuterRef("pk")).order_by("-pk").values("run__started_at")[:1]
@@ -77,6 +84,14 @@ class BehaviourTestAdmin(ItemPage, OwnedAdmin):
         if test.is_fresh:
             return badge(words, colour)
         return badge(f"{words}, not run since", "amber" if test.outcome == "passed" else colour)
+
+
+def _checks_to_come(user: User) -> int:
+    """A gap's nightly check is listed once an audit has run it."""
+    gaps = GapGroup.objects.visible_to(user).filter(merged_into=None).exclude(status=GapGroup.Status.DISMISSED)
+    fixes = Fix.objects.filter(is_nightly=True).filter(Exists(gaps.filter(pk=OuterRef("group")))).only("group")
+    listed = BehaviourTest.objects.filter(is_present=True, path__startswith=TEST_PREFIX).values_list("path", flat=True)
+    return len({fix.test_path for fix in fixes}.difference(listed))
 
 
 def _about_written(request: HttpRequest, written: WrittenTest) -> dict[str, Any]:

@@ -37,9 +37,8 @@ class KeepItFixed(SubForm):
     def __init__(self, panel: GapFacts) -> None:
         super().__init__(panel)
         self.panel, fix = panel, panel.fix
-        # Whoever has the gap may keep its check's agent, or take the project's own.
-        others = [fix.agent if fix else None, panel.projects_agent]
-        self.agents = list(dict.fromkeys([*panel.agents, *filter(None, others)]))
+        # Whoever has the gap may keep its check's agent.
+        self.agents = list(dict.fromkeys([*panel.agents, *([fix.agent] if fix and fix.agent else [])]))
         row_field(self, "agent").offer(self.agents)
         if fix:
             self.initial = {

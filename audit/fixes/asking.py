@@ -8,6 +8,7 @@ from functools import partial
 from django.db import transaction
 from django.db.models import QuerySet
 
+from audit.fixes.edits.agents import agent_of
 from audit.models import Asking
 from feedback.gaps.models import GapGroup
 from kebivo.core.agents.asking import as_kept, ask_agent
@@ -24,12 +25,18 @@ AT_ONCE = 8
 
 
 def agents_for(group: GapGroup, user: User, agents: Iterable[Agent] | None = None) -> list[Agent]:
-    """Those that can be asked: first the ones that reported it, then the ones that the person's teams own."""
+    """Those that can be asked: any that reported it, the project's whoever owns it, and the person's teams'."""
+    agents = list(Agent.objects.all() if agents is None else agents)
+    projects = agent_of(group, agents)
     reporters = set(group.reports.order_by("-created_at").values_list("agent_id", flat=True)[:200])
     teams = {None, *user.team_ids()}
-    reachable = [agent for agent in (Agent.objects.all() if agents is None else agents) if agent.endpoint_type]
-    offered = [agent for agent in reachable if user.is_superuser or agent.name in reporters or agent.team_id in teams]
-    return sorted(offered, key=lambda agent: agent.name not in reporters)
+    offered = [
+        agent
+        for agent in agents
+        if agent.endpoint_type
+        and (user.is_superuser or agent.name in reporters or agent == projects or agent.team_id in teams)
+    ]
+    return sorted(offered, key=lambda agent: (agent.name not in reporters, agent != projects))
 
 
 @transaction.atomic

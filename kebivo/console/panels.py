@@ -26,6 +26,8 @@ class Panel:
 
     template: ClassVar[str]
     order: ClassVar[int] = 50
+    is_first = False
+    """`context` sets it to put the panel above the others, this time."""
     actions: ClassVar[Sequence[type[Action]]] = ()
     """The page accepts these too. The panel's template shows their buttons."""
     subforms: ClassVar[Mapping[type[Action], type[SubForm]]] = {}
@@ -72,5 +74,5 @@ def render_panels(panels: list[Panel], request: HttpRequest) -> list[str]:
     rendered: list[str] = []
     for panel in panels:
         if (context := panel.context()) is not None:
-            rendered.append(render_to_string(panel.template, context, request))
+            rendered.insert(0 if panel.is_first else len(rendered), render_to_string(panel.template, context, request))
     return rendered

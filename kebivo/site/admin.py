@@ -7,7 +7,7 @@ from django.conf import settings
 from audit.models import Run
 from feedback.gaps.models import GapGroup, Report
 from kebivo.console.panels import HOME, Panel, register_panel
-from kebivo.core.items.priority import backlogs_of, needs_of
+from kebivo.core.items.priority import SHOWN, backlogs_of, needs_of
 from kebivo.core.models import Project, Team, Token
 from kebivo.site.setup_warnings.find import setup_warnings
 from knowledge.models import KnowledgeBase
@@ -54,7 +54,7 @@ class NeedsPanel(Panel):
         return {
             "needs": needs,
             "lists": [(backlog.model._meta, backlog) for backlog in backlogs],
-            "is_cut": sum(backlog.number for backlog in backlogs) > len(needs),
+            "is_cut": len(needs) == SHOWN and sum(backlog.number for backlog in backlogs) > len(needs),
             "has_gaps": GapGroup.objects.visible_to(user).waiting().exists(),
             "has_no_team": not (user.is_superuser or user.teams.exists()),
         }

@@ -34,7 +34,9 @@ class LoadedCorpus:
 
     def _read_changes(self) -> None:
         stored = {pk: (digest, model) for pk, digest, model in self._cuttings.values_list("pk", "digest", "model")}
-        if len(self._read - stored.keys()) > REPLACED_SHARE * len(stored):
+        # A text that is back, as after an edit is undone, would be found under its old passages' ids, which are gone.
+        is_back = not {stored[pk][0] for pk in stored.keys() - self._read}.isdisjoint(self._corpus.digests)
+        if is_back or len(self._read - stored.keys()) > REPLACED_SHARE * len(stored):
             self._corpus, self._read = Corpus(), set()
         new = sorted(stored.keys() - self._read)
         for start in range(0, len(new), TEXTS_AT_ONCE):

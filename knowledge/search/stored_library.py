@@ -36,7 +36,7 @@ class StoredLibrary:
         live = live_note_ids(base, {hit.digest for hits in ranked for hit in hits})
         rows = base.notes.filter(pk__in=live.values()).values_list("content", "path", "title")
         notes = {digest: (path, title) for digest, path, title in rows}
-        # A text that was cut again is still in the corpus under its old ids, which no longer exist.
+        # A worker may have just cut a text again, and then its old ids no longer exist.
         wanted = {hit.passage_id for hits in ranked for hit in hits if hit.digest in notes}
         passages = Passage.objects.defer("vector", "terms").in_bulk(wanted)
         best = [[hit for hit in hits if hit.passage_id in passages][:most] for hits in ranked]

@@ -141,15 +141,16 @@ def _raise_flags(case: TestCase, row: dict[str, Any], result: Result) -> None:
         result.undecided += [flag("behaviour_failed"), flag("fix_unproved")]
         return
     result.passed.append(flag("behaviour_error"))
+    unproved = flag("fix_unproved", f"The fix of {case.name} is {rotation.in_words(wordings)}.")
     if outcome == "failed":
         first = next(each["failures"][0] for each in runs if each["failures"])
         score = f"{sum(each['passed'] for each in runs)} of {len(runs)} replies passed"
         message = f"The test {case.name} failed: {score}. {failure_in_words(first)}"
         result.flags.append(flag("behaviour_failed", message))
-        result.undecided.append(flag("fix_unproved"))
+        (result.flags if wordings.get(rotation.UNPROVED) else result.passed).append(unproved)
     elif outcome == "passed":
         result.passed += [flag("behaviour_failed"), flag("fix_unproved")]
     else:
-        result.flags.append(flag("fix_unproved", f"The fix of {case.name} is {rotation.in_words(wordings)}."))
+        result.flags.append(unproved)
         if wordings[rotation.PASSING] and not wordings[rotation.FAILING]:
             result.passed.append(flag("behaviour_failed"))

@@ -18,10 +18,11 @@ NEARBY = 45
 
 _ASKS_AMOUNT = re.compile(
     r"\bhow (?:many|much|long|often|soon|far|early|late|big|large)\b|^\W*(?:by )?when\b"
-    r"|\bwhat (?:time|day|date|age|amount|percent|percentage)\b",
+    r"|\bwhat (?:time|day|date|age|amount|percent|percentage)\b|\bwhat ?%",
     re.I,
 )
-_ASKS_NAME = re.compile(r"^\W*(?:who|where|which)\b", re.I)
+_ASKS_NAME = re.compile(r"^\W*(?:who|where|which|what (?:kind|sort|type|class|category))\b", re.I)
+_PERCENT = re.compile(r"%|\bper ?cent", re.I)
 # An address, a channel, a form's code, quoted words, and capitals that don't open a sentence.
 _NAME = re.compile(
     r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\b(?:[a-z][\w-]+\.)+[a-z]{2,}(?:/[\w/-]*\w)?|(?<!\w)#[a-z][\w-]+"
@@ -51,6 +52,21 @@ def asks_for_an_amount(question: str) -> bool:
     return bool(_ASKS_AMOUNT.search(question))
 
 
+def asks_for_a_name(question: str) -> bool:
+    return bool(_ASKS_NAME.search(question)) and not asks_for_an_amount(question)
+
+
+def parts_about(question: str, lines: Sequence[Line]) -> list[Line]:
+    """A list in one sentence shares words with many questions, so only an item that is about this one is kept."""
+    asked, parts = subject_of(question), []
+    for line in lines:
+        if len(items := line.text.split("; ")) < 3:
+            parts.append(line)
+        else:
+            parts += [line._replace(text=item) for item in items if len(asked & subject_of(item)) >= len(asked) / 2]
+    return parts
+
+
 def amounts_in(text: str) -> list[Quantity]:
     """Not the number in "level 5", which only names something."""
 
@@ -67,8 +83,8 @@ def phrase_for(question: str, lines: Sequence[Line], *, reply: str = "", earlier
     What the question, such a reply or the replaced sentence holds too would pass a wrong answer, so it is never chosen.
     """
     asked, ranked = subject_of(question), []
-    wanted = Kind.AMOUNT if asks_for_an_amount(question) else Kind.NAME if _ASKS_NAME.search(question) else None
-    for place, line in enumerate(lines):
+    wanted = Kind.AMOUNT if asks_for_an_amount(question) else Kind.NAME if asks_for_a_name(question) else None
+    for place, line in enumerate(parts_about(question, lines)):
         known = "\n".join([question, line.was, *earlier])
         known_terms = subject_of(f"{known} {line.heading}")
         for kind, start, end in _facts(line.text):
@@ -77,6 +93,8 @@ def phrase_for(question: str, lines: Sequence[Line], *, reply: str = "", earlier
             if len(phrase) > LONGEST or not contains(line.text, phrase) or contains(known, phrase):
                 continue
             if kind is Kind.WORDS and (not news or phrase.isdecimal()):
+                continue
+            if kind is Kind.AMOUNT and _PERCENT.search(question) and not _PERCENT.search(phrase):
                 continue
             ties = len(asked & subject_of(line.text[max(start - NEARBY, 0) : end + NEARBY]))
             weight = (-min(news, 2), len(phrase.split()), -ties) if kind is Kind.WORDS else (-ties,)

@@ -67,6 +67,10 @@ class Offer:
         return sum(self.tally[state] for state in GOOD)
 
     @property
+    def resolved(self) -> int:
+        return sum(row.group.status == GapGroup.Status.RESOLVED for row in self.rechecks)
+
+    @property
     def is_busy(self) -> bool:
         return bool(self.tally[states.WAITING])
 
@@ -95,10 +99,14 @@ class Offer:
     def headline(self) -> str:
         tally, total = self.tally, len(self.rows)
         answered, covers, down = tally[states.ANSWERED], tally[states.COVERS], tally[states.NO_REPLY]
-        if not total:
-            return f"{count(len(self.left), 'open gap')} not checked yet" if self.left else "No open gap is left here"
+        if not total and self.left:
+            return f"{count(len(self.left), 'open gap')} not checked yet"
+        if not (total or self.resolved):
+            return "No open gap is left here"
         if self.is_busy:
             return f"Checking {count(total, 'open gap')}…"
+        if self.resolved and not (self.good or down):
+            return f"{count(self.resolved, 'gap')} resolved, {f'{total:,}' if total else 'none'} still open"
         parts = []
         if any(row.reply for row in self.rows):
             parts.append(f"{answered:,} of {total:,} {'is' if answered == 1 else 'are'} now answered")

@@ -1,6 +1,6 @@
 """What an agent's new reply comes to. It imports no Django.
 
-Only a reply that shows what the note says counts as answered. Any other that isn't plainly a miss is left to a person.
+Only a reply that shows what the edit added counts as answered. Any other that isn't plainly a miss is left to a person.
 """
 
 import math
@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 from audit.checks.answers.suspicions import Value
 from audit.fixes.edits import states
-from audit.fixes.edits.facts import amounts_in, asks_for_an_amount
+from audit.fixes.edits.facts import amounts_in, asks_for_a_name, asks_for_an_amount, parts_about
 from audit.fixes.edits.lines import Line
 from kebivo.nlp.classifiers.kinds import ReplyKind
+from kebivo.nlp.classifiers.prose import without_citations
 from kebivo.nlp.classifiers.turns import kinds_of_replies
 from kebivo.nlp.keywords import subject_of
 from kebivo.nlp.spans import prose_of
@@ -24,22 +25,26 @@ TERSE = 6
 def outcome_of(question: str, reply: str, *, earlier: Sequence[str], lines: Sequence[Line], coverage: str) -> str:
     """`earlier` has the replies that were reported or disputed."""
     [kind] = kinds_of_replies([reply])
-    if kind is not ReplyKind.ANSWER:
-        return states.ASKED_BACK if kind is ReplyKind.CLARIFY else states.DECLINED
-    if any(_adds_nothing(reply, each, question) for each in earlier):
-        return states.SAME
-    known = "\n".join([question, *earlier])
+    reply, known = without_citations(reply), "\n".join([question, *earlier])
     said = _values(reply) - _values(question)
+    is_repeated = any(_adds_nothing(reply, each, question) for each in earlier)
+    if kind is not ReplyKind.ANSWER:
+        # The classifier can be wrong, and an agent may hedge a right answer.
+        if not is_repeated and any(_says(reply, said, line, known) for line in lines):
+            return states.UNCLEAR
+        return states.ASKED_BACK if kind is ReplyKind.CLARIFY else states.DECLINED
+    if is_repeated:
+        return states.SAME
     if any(said & (_values(line.was) - _values(line.text)) and not said & _new_values(line, known) for line in lines):
         return states.OUTDATED
-    # Any reply on the subject shares words with a line that the edit left alone, so only its amounts are evidence.
-    is_covered = coverage == states.COVERED_BEFORE
-    evidence = [line for line in lines if line.is_changed or (is_covered and said & _new_values(line, known))]
+    # Any reply on the subject may quote a line that the edit left alone, so those are no evidence.
+    evidence = [line for line in parts_about(question, lines) if line.is_changed]
     evidence = [line for line in evidence if _is_on_subject(reply, question, line)]
     if asks_for_an_amount(question) and any(_new_values(line, known) for line in evidence):
         is_shown = any(said & _new_values(line, known) for line in evidence)
     else:
-        is_shown = any(_says(reply, said, line, known) for line in evidence)
+        amounts = frozenset() if asks_for_a_name(question) else said
+        is_shown = any(_says(reply, amounts, line, known) for line in evidence)
     return states.ANSWERED if is_shown and coverage != states.UNCOVERED else states.UNCLEAR
 
 

@@ -22,7 +22,7 @@ class Need(NamedTuple):
 
 
 class Backlog(NamedTuple):
-    """How many items of one kind are waiting."""
+    """How many items of one kind its list opens with."""
 
     model: Any
     number: int
@@ -72,6 +72,6 @@ def backlogs_of(user: User, *, without: type[WorkItem] | None = None) -> list[Ba
     for queue in work_queues():
         if queue.model is without:
             continue
-        number = queue.visible_to(user).waiting().folded().order_by().values("pk")[: COUNTED + 1].count()
+        number = queue.visible_to(user).listed().folded().order_by().values("pk")[: COUNTED + 1].count()
         backlogs.append(Backlog(queue.model, min(number, COUNTED), is_more=number > COUNTED))
     return backlogs

@@ -33,6 +33,10 @@ class WorkQuerySet(models.QuerySet[M]):
         """Candidates for the top of Home, read from an index."""
         raise NotImplementedError
 
+    def listed(self) -> Self:
+        """What its list opens with."""
+        return self.waiting()
+
     def folded(self) -> Self:
         """Of items that one fix would mend, only the one that stands for all."""
         return self

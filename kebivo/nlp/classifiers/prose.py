@@ -1,4 +1,4 @@
-"""The sentences that a turn says in its own voice, without its code, data, addresses and Markdown."""
+"""The sentences that a turn says in its own voice, without its code, data, addresses, citations and Markdown."""
 
 import re
 
@@ -10,6 +10,19 @@ LONGEST_SENTENCE = 500
 
 _CODE = re.compile(r"`[^`\n]{1,500}`")
 _LINK = re.compile(r"!?\[([^\[\]\n]{0,300})\]\([^()\s]{0,2000}\)")
+_FILE = r"(?<![\w./-])[\w./-]{1,300}\.(?:mdx?|markdown|rst|adoc|txt|html?|pdf|docx?)\b(?:#[\w-]{1,100})?"
+_REFERENCE = rf"(?>{_LINK.pattern}|\[\[[^\[\]\n]{{1,300}}\]\]|https?://[^\s<>)\]]{{1,2000}}|`?{_FILE}`?)"
+_REFERENCES = rf"{_REFERENCE}(?:[,;]? (?:and )?{_REFERENCE}){{0,20}}+"
+_SOURCE = r"[*_]{0,2}(?:sources?|references?|citations?)[*_]{0,2}:[*_]{0,2}"
+# An aside or a sentence that only names a source. The encoder takes a bare title or path for "look there instead".
+_CITATION = re.compile(
+    rf"(?<!\])[(\[](?:{_SOURCE} ?+(?!no\b|none\b|not\b|I\b)(?:{_REFERENCE}|[^()\[\]\n]){{1,300}}+"
+    rf"|(?:see )?{_REFERENCES})[)\]](?![(\]])"
+    rf"|(?:^ ?(?:[-+*•] |\d{{1,3}}[.)] |\[\d{{1,3}}\]:? )?|(?<=[.!?] ))"
+    rf"(?:(?:{_SOURCE} ?|see (?:also )?)?{_REFERENCES}(?: for (?:more|details)\b[\w ]{{0,15}})?"
+    rf"(?:\.(?= )|\.? ?$)|{_SOURCE} ?$)",
+    re.I | re.M,
+)
 _MARKUP = re.compile(
     r"\*+|(?<!\w)_+|(?<!_)_++(?!\w)|\[\^?\d{1,3}\]|</?[a-z]{1,10} ?/?>|^[ \t]*+(?:[-+•]|#{1,6}|\d{1,3}[.)])[ \t]", re.M
 )
@@ -33,10 +46,17 @@ def sentences_of(text: str) -> list[str]:
     if _JSON.fullmatch(text):
         return []
     text = _SPACES.sub(" ", _NO_CHARACTER.sub(" ", text).replace("\r", "\n"))
+    text = without_citations(text)
     text = _CODE.sub(_name_or_code, URL.sub("link", _LINK.sub(r"\1", text)))
     text = _NOT_ITS_VOICE.sub("", _MARKUP.sub("", text))
     sentences = (piece.strip() for sentence in _SENTENCE_END.split(text) for piece in _pieces_of(sentence))
     return [sentence for sentence in sentences if _LETTER.search(sentence)]
+
+
+def without_citations(text: str) -> str:
+    """Where a pointer is all that was said, it stays."""
+    rest = _CITATION.sub("", text)
+    return rest if any(map(str.isalnum, rest)) else text
 
 
 def _ends_of(text: str) -> str:

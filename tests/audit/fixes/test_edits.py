@@ -23,7 +23,8 @@ from kebivo.core.models import Agent, Probe, Project
 from kebivo.site.erasure import erase
 from knowledge.index import Index
 from knowledge.models import EarlierText, Note
-from tests.support.fixes import QUESTION, note
+from knowledge.search import loading
+from tests.support.fixes import QUESTION, note, tonight
 from tests.support.forms import forms_on
 
 BEFORE = "# Leave\n\nAsk your manager before you take days of leave.\n"
@@ -251,7 +252,7 @@ def test_a_gap_that_is_reported_or_merged_since_is_no_longer_answered(gaps, edit
 def test_each_team_sees_and_resolves_only_its_own(gaps, edit, helper, client, it, owner, outsider, signed_in):
     edit({"leave.md": note(AFTER)})
     other = signed_in(outsider)
-    assert other.get(page_path()).status_code == 404
+    assert other.get(page_path()).url == other.get("/admin/answered/?edit=999").url == "/admin/answered/"
 
     hand_over(gaps[1], it, by=owner)
 
@@ -294,3 +295,45 @@ def test_write_next_stops_blaming_an_agent_that_answers_after_the_edit(edit, gap
     edit({"leave.md": note(AFTER)})
     store_work()
     assert set(GapWork.objects.filter(cause=Cause.ANSWERED).values_list("group__question", flat=True)) == set(REPLIES)
+
+
+def test_gaps_that_a_revert_reopened_are_offered_when_the_edit_is_back(gaps, edit, helper, client, notes, monkeypatch):
+    monkeypatch.setattr(loading, "REPLACED_SHARE", 100)  # as among many notes
+    edit({"leave.md": note(AFTER)})
+    press(client, page_path(), "resolve", keep="on")
+    tonight(notes, "behaviour")
+    answering, helper.reply = helper.reply, lambda request: (200, {"text": DECLINE})
+    edit({"leave.md": note(BEFORE)})
+    tonight(notes, "behaviour")
+    assert len(open_questions()) == 3
+
+    helper.reply = answering
+    edit({"leave.md": note(AFTER)})
+
+    assert "2 of 3 are now answered" in client.get("/admin/").text
+    press(client, page_path(), "resolve")
+    assert open_questions() == {TAKEN}
+
+
+def test_home_leads_with_what_there_is_to_resolve_and_then_the_pages_say_what_was_done(
+    gaps, edit, helper, client, notes
+):
+    edit({"leave.md": note(AFTER)})
+    assert "2 of 3 are now answered" in client.get("/admin/").context["panels"][0]
+
+    assert "2 gaps resolved, 1 still open" in press(client, page_path(), "resolve", keep="on").text
+
+    assert "2 kept fixes will be checked from the next audit" in client.get("/admin/audit/behaviourtest/").text
+    tonight(notes, "behaviour")
+    assert "will be checked" not in client.get("/admin/audit/behaviourtest/").text
+
+
+def test_the_projects_agent_can_be_asked_from_a_gaps_page_whoever_owns_it(helper, report, client, it, project):
+    path, ask = console_path(report(QUESTION)), {"do": "ask", "agent": helper.row.pk}
+    Agent.objects.update(team=it, project=Project.objects.create(name="other"))
+    assert client.post(path, ask).status_code != 302
+
+    Agent.objects.update(project=project)
+
+    assert "Ask the agent again" in client.get(path).text
+    assert client.post(path, ask).status_code == 302

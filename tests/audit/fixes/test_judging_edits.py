@@ -55,7 +55,8 @@ def test_the_phrase_is_one_that_the_new_reply_holds_and_the_old_one_did_not():
         ("Up to 5 days.", [], "answered"),
         ("The policy lets each employee carry over a maximum of five days of unused leave.", [THREE], "answered"),
         ("I'm sorry, I couldn't find that in the handbook.", [], "declined"),
-        ("You can carry over 5 days, I think, but I don't have that information. Please ask HR.", [], "declined"),
+        ("You can carry over 5 days, I think, but I don't have that information. Please ask HR.", [], "unclear"),
+        (f"{FIVE} Plan for it. (Source: travel-and-leave/policies/travel-guide-3-faq.md)", [], "answered"),
         ("you can carry over 10 days!", ["You can carry over 10 days."], "same"),
         (FIVE, [FIVE], "same"),
         ("The policy permits rolling 10 days into next year.", ["You can carry over 10 days."], "unclear"),
@@ -69,12 +70,27 @@ def test_only_a_reply_that_shows_the_change_is_answered(reply, earlier, outcome)
 
 
 @pytest.mark.parametrize(
-    ("reply", "outcome"), [("Up to 5 days.", "answered"), ("Yes, with approval from HR.", "unclear")]
+    "reply", ["Up to 5 days.", "Yes, with approval from HR.", "I don't have that information, but it may be 5 days."]
 )
-def test_a_line_that_the_edit_left_alone_counts_only_by_its_amount(reply, outcome):
+def test_a_reply_that_holds_a_line_which_the_edit_left_alone_is_to_be_read(reply):
     lines = [Line("Leave", "With approval from HR, you can carry over 5 days.")]
 
-    assert outcome_of("Can I carry leave over?", reply, earlier=[], lines=lines, coverage="covered_before") == outcome
+    assert outcome_of("Can I carry leave over?", reply, earlier=[], lines=lines, coverage="covered_before") == "unclear"
+
+
+def test_a_list_that_only_shares_the_questions_words_is_no_answer_and_gives_no_phrase():
+    question = "What class of hire car may I book for a work trip?"
+    text = "Car firms give free mileage; an upgrade if the class is gone; no fee for drivers of 18-25; full cover."
+    lines = [Line("Cars", text, True)]
+
+    assert outcome_of(question, text, earlier=[], lines=lines, coverage="covers") == "unclear"
+    assert phrase_for(question, lines, reply=text) == ""
+
+
+def test_the_phrase_for_a_share_is_a_percentage():
+    lines = [Line("Meals", "The rate is $60, and 75% of that ($45) on the last day of a trip.", True)]
+
+    assert phrase_for("what % do I get on the last day of a trip", lines) == "75%"
 
 
 def test_a_number_that_only_names_something_is_no_amount():

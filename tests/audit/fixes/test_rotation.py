@@ -71,6 +71,19 @@ def test_a_wording_that_passed_and_now_fails_reopens_the_gap(gap, notes, agent):
     assert "failed in 3 of 3 replies" in gap.history.get(kind="reopened").text
 
 
+def test_home_agrees_with_the_gap_and_the_list_after_a_failure(gap, notes, agent, owner, signed_in):
+    agent.knows -= {OTHERS[0]}
+    night(notes), night(notes)
+    agent.knows = set()
+
+    tally = night(notes)[1].partition("fixes ")[2]
+
+    home = signed_in(owner).get("/admin/").text
+    assert tally in Finding.objects.get(code="fix_unproved").message
+    assert "4 of 5" not in home
+    assert "All findings (2)" in home
+
+
 def test_an_agent_that_is_down_proves_nothing(gap, notes, agent):
     agent.reply = lambda request: (500, {})
 

@@ -106,3 +106,27 @@ def test_the_encoder_is_loaded_only_when_a_text_needs_it():
 
 def test_the_weights_stay_small():
     assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) <= 14_000_000
+
+
+@pytest.mark.parametrize(
+    "citation",
+    [
+        " (Source: travel-and-leave/policies/travel-guide-faq.md)",
+        " [Source: Travel guide FAQ]",
+        " [Travel guide FAQ](travel-and-leave/travel-guide-faq.md)",
+        " ([Travel guide FAQ](https://example.com/faq))",
+        " See [the FAQ](https://example.com/faq) for details.",
+        " [[travel-and-leave/travel-guide-faq]]",
+        "\n\n**Sources:**\n- [Travel guide FAQ](faq.md)\n- `travel-and-leave/cards.md`, travel/hotels.pdf",
+    ],
+)
+def test_a_citation_changes_no_replys_kind(citation):
+    answer = "The lodging rate for Boston is $351 a night. Use that figure in a trip estimate."
+
+    assert sentences_of(answer + citation) == sentences_of(answer)
+    assert kinds_of_replies([answer + citation, DECLINE + citation]) == [ReplyKind.ANSWER, ReplyKind.DECLINED]
+
+
+def test_a_link_within_a_sentence_or_by_itself_stays():
+    assert sentences_of("Hello. [The FAQ](faq.md) doesn't say.") == ["Hello.", "The FAQ doesn't say."]
+    assert sentences_of("See [the FAQ](faq.md).") == ["See the FAQ."]
