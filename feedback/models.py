@@ -1,7 +1,7 @@
 from feedback.coverage.models import GapVerdict, Upload, UploadedQuestion
 from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, GroupTag, Likeness, Listener, Report, Routing, Rule
 from feedback.reviews.models import Eval, Gate, Pipeline, PipelineRun, Proposal, Rejection, RejectionChange
-from feedback.topics.models import Renaming, Topic
+from feedback.topics.models import Renaming, TeamName, Topic
 
 __all__ = [
     "Eval",
@@ -22,6 +22,7 @@ __all__ = [
     "Report",
     "Routing",
     "Rule",
+    "TeamName",
     "Topic",
     "Upload",
     "UploadedQuestion",

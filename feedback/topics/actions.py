@@ -1,19 +1,19 @@
 """The console's forms for topics, and the filter of the gaps list."""
 
+from functools import cache
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
-from django.db.models import QuerySet
-from django.db.models.functions import Lower
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from feedback.gaps.models import EventType, GapGroup
 from feedback.topics import changing
 from feedback.topics.models import LONGEST_NAME, Renaming, Topic
-from feedback.topics.names import names_for, topics_for, topics_to_offer
+from feedback.topics.names import names_for, topics_to_offer
 from kebivo.console.access import person
 from kebivo.console.action_fields import STYLE, RowField, TextField, row_field
 from kebivo.console.actions import Action, Data, Decision
@@ -36,7 +36,7 @@ class Rename(Action):
 
     def __init__(self, data: Data | None, item: Topic, user: User) -> None:
         super().__init__(data, item, user)
-        self.initial = {"topic_name": item.given_name}
+        self.initial = {"topic_name": getattr(item, "own_name", "")}
 
     def run(self) -> None:
         changing.rename_topic(self.item, self.cleaned_data["topic_name"], by=self.user)
@@ -52,7 +52,7 @@ class UndoRenaming(Action):
 
     def __init__(self, data: Data | None, item: Topic, user: User) -> None:
         super().__init__(data, item, user)
-        row_field(self, "change").queryset = item.history.all()
+        row_field(self, "change").queryset = item.history.visible_to(user)
 
     def run(self) -> None:
         changing.undo_renaming(self.cleaned_data["change"], by=self.user)
@@ -66,19 +66,18 @@ class MoveToTopic(Decision):
     asks_first = True
 
     topic = RowField(Topic, label="Move it to", required=False, refusal="Choose the topic from the list.")
-    topic_name = _name_field("Or name a topic. Any team with a gap in it sees the name")
+    topic_name = _name_field("Or name a topic")
 
     def __init__(self, data: Data | None, item: GapGroup | None, user: User) -> None:
         super().__init__(data, item, user)
-        others = Topic.objects.all()
-        if item:
-            others = others.filter(project=item.project_id).exclude(pk__in=[item.topic_id] if item.topic_id else [])
-        listed = topics_to_offer(others, user, most=MOST_OFFERED)
+        others = Q(project=item.project_id) & ~Q(pk__in=[item.topic_id] if item.topic_id else []) if item else Q()
         field = row_field(self, "topic")
-        field.queryset = topics_for(user)
+        field.queryset = Topic.objects.visible_to(user) if self.is_bound else Topic.objects.none()
         # Only the widget's, so that a topic which has dropped off the list since is still taken.
-        shown = forms.ModelChoiceField(listed.order_by(Lower("shown_name")), empty_label="Choose a topic")
-        field.widget.choices = shown.widget.choices
+        # Read when it is shown, and once, though a select asks for its choices twice.
+        field.widget.choices = cache(
+            lambda: [("", "Choose a topic"), *topics_to_offer(user, most=MOST_OFFERED, among=others).items()]
+        )
 
     @staticmethod
     def is_offered(item: GapGroup) -> bool:
@@ -108,8 +107,7 @@ class TopicFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         user = person(request)
-        rows = topics_to_offer(Topic.objects.all(), user, most=MAX_CHOICES).values_list("pk", "shown_name")
-        names = {str(pk): name for pk, name in rows}
+        names = topics_to_offer(user, most=MAX_CHOICES, among=Q())
         # The admin ignores a filter that offers nothing, which would show every row.
         if (chosen := self._chosen()) and self.value() not in names:
             names[str(self.value())] = names_for([chosen], user).get(chosen, "Another topic")

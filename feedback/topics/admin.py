@@ -70,10 +70,13 @@ class TopicAdmin(ItemPage, OwnedAdmin):
         return redirect(console_path(survivor))
 
     def item_context(self, request: HttpRequest, item: Topic) -> dict[str, Any]:
-        page = Paginator(_gaps_in(item, person(request)), GAPS_ON_A_PAGE).get_page(request.GET.get("page"))
-        history: list[Any] = list(item.history.select_related("actor").reverse()[:HISTORY_SHOWN])[::-1]
-        if history:
-            history[-1].undo = True
+        user = person(request)
+        page = Paginator(_gaps_in(item, user), GAPS_ON_A_PAGE).get_page(request.GET.get("page"))
+        changes = item.history.visible_to(user).select_related("actor", "team")
+        history: list[Any] = list(changes.reverse()[:HISTORY_SHOWN])[::-1]
+        undoable = set(item.history.undoable_by(user))
+        for change in history:
+            change.undo = change in undoable
         return {"page": page, "rows": [(gap, state_of(gap)) for gap in page], "history": history}
 
     @admin.display(ordering="shown_name")

@@ -1,8 +1,11 @@
 """What a person can do to topics. The worker never takes any of it back."""
 
+from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
 
 from feedback.gaps.models import MERGED, EventType, GapGroup
 from feedback.topics.models import LONGEST_NAME, Renaming, Topic
@@ -20,7 +23,7 @@ def _checked(name: str) -> str:
     if len(name) > LONGEST_NAME:
         raise Refusal(f"The name may have at most {LONGEST_NAME} characters.")
     if masked(name) != name:
-        raise Refusal("That name seems to hold personal data. Other teams may see it, so choose another.")
+        raise Refusal("That name seems to hold personal data. Choose another.")
     return name
 
 
@@ -30,26 +33,58 @@ def _lock(topic: Topic) -> None:
         raise Conflict("That topic has become part of another meanwhile, so nothing was changed.")
 
 
-@transaction.atomic
-def rename_topic(topic: Topic, name: str, *, by: User) -> None:
-    """With an empty name, Kebivo names it again."""
-    name = _checked(name)
-    _lock(topic)
-    if name == topic.given_name:
-        raise Refusal("It has that name already." if name else "Write the new name first.")
-    topic.history.create(actor=by, name=name, earlier_name=topic.given_name)
-    topic.name, topic.is_named_by_hand, topic.is_kept = name, bool(name), True
+def _given_names(topic: Topic) -> dict[int | None, str]:
+    """By team. The administrators' is under None."""
+    return {None: topic.name if topic.is_named_by_hand else "", **dict(topic.team_names.values_list("team", "name"))}
+
+
+def _named_for(topic: Topic, user: User) -> list[int | None]:
+    """An owner names it for those of her teams that have to do with it."""
+    if user.is_superuser:
+        return [None]
+    with_gaps = Q(pk__in=topic.gaps.filter(merged_into=None).values("teams"))
+    return list(user.teams.filter(with_gaps | Q(pk__in=topic.team_names.values("team"))).values_list("pk", flat=True))
+
+
+def _set_name(topic: Topic, team_id: int | None, name: str, *, by: User, at: datetime) -> None:
+    earlier = _given_names(topic).get(team_id, "")
+    topic.history.create(actor=by, team_id=team_id, name=name, earlier_name=earlier, at=at)
+    if team_id is None:
+        topic.name, topic.is_named_by_hand = name, bool(name)
+    else:
+        topic.team_names.filter(team=team_id).delete()  # a new row, as someone in two teams sees the latest
+        if name:
+            topic.team_names.create(team_id=team_id, name=name)
+    topic.is_kept = True
     topic.save(update_fields=["name", "is_named_by_hand", "is_kept"])
-    if not name:
+    if team_id is None and not name:
         mark_changed(topic.pk)
 
 
 @transaction.atomic
+def rename_topic(topic: Topic, name: str, *, by: User) -> None:
+    """An empty name removes the one that was given."""
+    name = _checked(name)
+    _lock(topic)
+    given, now = _given_names(topic), timezone.now()
+    if not (team_ids := [pk for pk in _named_for(topic, by) if given.get(pk, "") != name]):
+        raise Refusal("It has that name already." if name else "Write the new name first.")
+    for team_id in team_ids:
+        _set_name(topic, team_id, name, by=by, at=now)
+
+
+@transaction.atomic
 def undo_renaming(renaming: Renaming, *, by: User) -> None:
-    _lock(renaming.topic)
-    if renaming != renaming.topic.history.last():
+    """Each of the person's teams for which that press named it gets its own earlier name back."""
+    _lock(topic := renaming.topic)
+    if renaming.team_id is None and not by.is_superuser:
+        raise Refusal("Only an administrator can undo that. You can give it a name for your own team.")
+    given, now = _given_names(topic), timezone.now()
+    pressed = topic.history.undoable_by(by).filter(actor=renaming.actor_id, at=renaming.at)
+    if renaming not in (changes := [each for each in pressed if given.get(each.team_id, "") == each.name]):
         raise Conflict("Its name has been changed again since.")
-    rename_topic(renaming.topic, renaming.earlier_name, by=by)
+    for change in changes:
+        _set_name(topic, change.team_id, change.earlier_name, by=by, at=now)
 
 
 @transaction.atomic
@@ -67,6 +102,9 @@ def move_gap(gap: GapGroup, to: Topic | str, *, by: User, note: str = "") -> Non
         raise Conflict("It is in that topic already.")
     _lock(topic)
     _put_in(gap, topic.pk)
+    if isinstance(to, str):
+        topic.refresh_from_db()
+        _spread_name(topic, _checked(to), by)
     gap.log("Moved to another topic", by=by, text=note)  # unnamed, as the gap's next team may not see that name
 
 
@@ -74,11 +112,16 @@ def _topic_called(name: str, gap: GapGroup, by: User) -> Topic:
     if not name:
         raise Refusal("Choose a topic, or name a new one.")
     called = topics_for(by).filter(project=gap.project_id, shown_name__iexact=name)
-    topic: Topic | None = called.order_by("-is_named_by_hand", "pk").first()
-    if topic is None:
-        topic = Topic.objects.create(project_id=gap.project_id)
-        rename_topic(topic, name, by=by)
-    return topic
+    topic: Topic | None = called.order_by("-is_kept", "pk").first()
+    return topic or Topic.objects.create(project_id=gap.project_id)
+
+
+def _spread_name(topic: Topic, name: str, by: User) -> None:
+    """The name that the person typed stays, for each of their teams there that has none."""
+    given, now = _given_names(topic), timezone.now()
+    for team_id in _named_for(topic, by):
+        if not given.get(team_id) and given[None].casefold() != name.casefold():
+            _set_name(topic, team_id, name, by=by, at=now)
 
 
 def _put_in(gap: GapGroup, topic_id: UUID | None) -> None:

@@ -7,10 +7,10 @@ once, and the worker finds better ones later. Everywhere, gaps are locked before
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from feedback.gaps.models import GapGroup
-from feedback.topics.models import UNNAMED, Renaming, Topic
+from feedback.topics.models import UNNAMED, Renaming, TeamName, Topic
 from feedback.topics.names import name_among
 from feedback.topics.phrases import plain_subject
 from kebivo.core.blanking import REMOVED
@@ -37,7 +37,7 @@ def reset_subject(gap: GapGroup) -> None:
 
 
 def forget_questions(gap_ids: Iterable[UUID]) -> None:
-    """After erasure or retention. A name that a person gave goes with the last of its topic's questions."""
+    """After erasure or retention. A name that a person gave goes with the last question that it stood for."""
     gaps = list(GapGroup.objects.filter(pk__in=gap_ids).only("question", "topic", "project"))
     for gap in gaps:
         reset_subject(gap)
@@ -45,5 +45,9 @@ def forget_questions(gap_ids: Iterable[UUID]) -> None:
     mark_changed(*(gap.topic_id for gap in gaps))
     left = GapGroup.objects.filter(topic=OuterRef("pk"), merged_into=None).exclude(question=REMOVED)
     emptied = Topic.objects.filter(~Exists(left), is_kept=True, project__in={gap.project_id for gap in gaps})
-    Renaming.objects.filter(topic__in=emptied).delete()
+    of_team = GapGroup.objects.filter(topic=OuterRef("topic"), teams=OuterRef("team"), merged_into=None)
+    has_none = ~Exists(of_team.exclude(question=REMOVED))
+    outlived = Q(has_none, team__isnull=False, topic__in={gap.topic_id for gap in gaps} - {None})
+    for model in (Renaming, TeamName):
+        model.objects.filter(outlived | Q(topic__in=emptied)).delete()
     emptied.update(name=UNNAMED, is_named_by_hand=False)

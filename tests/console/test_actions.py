@@ -135,15 +135,25 @@ def test_the_bulk_page_carries_the_selection_and_what_was_typed(report, owner, s
     assert all(text in page for text in ('name="select_across" value="1"', "My words", "2 left unchanged"))
 
 
+def table_of(sql):
+    """That of the query itself, and not of a subquery among its columns."""
+    outer = (found for found in re.finditer(r'FROM "(\w+)"', sql) if not is_nested(sql[: found.start()]))
+    return next((found[1] for found in outer), None)
+
+
+def is_nested(start):
+    return start.count("(") > start.count(")")
+
+
 def test_a_gaps_page_loads_each_thing_once(notes, agent, report, owner, signed_in):
     client, page = signed_in(owner), console_path(report())
 
     with CaptureQueriesContext(connection) as queries:
         assert '<option value="leave.md">' in client.get(page).text
 
-    tables = [re.search(r'FROM "(\w+)"', query["sql"])[1] for query in queries]
+    tables = [table_of(query["sql"]) for query in queries]
     assert tables.count("feedback_gapgroup") == 2  # the gap, and those that were merged into it
-    for table in ("knowledge_knowledgebase", "core_agent", "audit_fix"):
+    for table in ("knowledge_knowledgebase", "core_agent", "audit_fix", "feedback_topic"):
         assert tables.count(table) == 1, table
 
 

@@ -83,15 +83,23 @@ class Topics(Company):
     @rule(who=actors, number=picks, name=st.sampled_from([*NAMES, ""]))
     def rename(self, who, number, name):
         topic = pick(live_gaps(), number).topic
+        before = self._names_for("it-lead")
         if self.press(who, topic, "rename", topic_name=name):
-            assert Topic.objects.get(pk=topic.pk).given_name == name
+            assert (topics_for(self.person(who)).get(pk=topic.pk).own_name or "") == name
+        if who == "hr-lead" and not self.person(who).teams.filter(members=self.person("it-lead")).exists():
+            assert self._names_for("it-lead") == before, "one team renamed another's topic"
+
+    def _names_for(self, who):
+        return set(topics_for(self.person(who)).values_list("pk", "shown_name"))
 
     @precondition(lambda self: Renaming.objects.exists())
     @rule(who=actors, number=picks)
     def undo_renaming(self, who, number):
         change = pick(Renaming.objects.all(), number)
         if self.press(who, change.topic, "undo", change=change.pk):
-            assert Topic.objects.get(pk=change.topic_id).given_name == change.earlier_name
+            topic = Topic.objects.get(pk=change.topic_id)
+            given = dict(topic.team_names.values_list("team", "name")) | {None: topic.name * topic.is_named_by_hand}
+            assert given.get(change.team_id, "") == change.earlier_name
 
     @rule(who=actors, number=picks, team=teams)
     def hand_over(self, who, number, team):

@@ -186,6 +186,33 @@ def test_a_client_of_the_sse_transport_is_told_what_to_use(live):
     assert "Streamable HTTP" in reply.json()["error"]["message"]
 
 
+def test_a_listed_gap_has_its_topic_work_and_note(live, tmp_path):
+    notes = tmp_path / "notes"
+    notes.mkdir()
+    (notes / "leave.md").write_text("# Leave\n\n## Carrying over\n\nYou can carry five days of leave over.\n")
+    live.apply(
+        knowledge_bases=[{"name": "handbook", "path": str(notes)}],
+        projects=[{"name": "noted", "knowledge_base": "handbook"}],
+    )
+    live.auth["noted"] = {"Authorization": f"Bearer {live.token('noted', *SCOPES)}"}
+    call(live, "noted", "report_knowledge_gap", **QUESTION)
+
+    def with_a_note():
+        return [item for item in call(live, "noted", "list_open_gaps").structured_content["items"] if item["note"]]
+
+    assert wait_for(with_a_note, timeout=60)[0]["topic"] is None  # this site has no sentence model
+    topic_id = live.python(
+        "topic = Project.objects.get(name='noted').topics.create(name='Leave', is_named_by_hand=True)\n"
+        "topic.project.gap_groups.update(topic=topic); print(topic.pk)"
+    )
+
+    [gap] = with_a_note()
+    assert gap["topic"] == {"id": topic_id, "name": "Leave"}
+    assert gap["work"] in ("missed", "look")
+    assert (gap["note"]["path"], gap["note"]["title"]) == ("leave.md", "Leave")
+    assert "Carrying over" in gap["note"]["heading"]
+
+
 def test_gaps_are_listed_by_status(live):
     call(live, "closed", "report_knowledge_gap", **QUESTION)
     wait_for(lambda: call(live, "closed", "list_open_gaps").structured_content["items"], timeout=120)

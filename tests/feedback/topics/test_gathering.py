@@ -20,12 +20,13 @@ from feedback.gaps.transfer.exporting import as_csv, as_json_lines
 from feedback.gaps.transfer.importing import import_reports
 from feedback.topics.changing import move_gap, rename_topic
 from feedback.topics.gathering import gather_all_topics, group_and_gather, projects_to_gather
-from feedback.topics.models import UNNAMED, Renaming, Topic
-from feedback.topics.names import names_for
+from feedback.topics.models import UNNAMED, Renaming, TeamName, Topic
+from feedback.topics.names import names_for, topics_to_offer
 from kebivo.core.items.undo import undo
 from kebivo.core.items.working import hand_over
 from kebivo.core.links import console_path
 from kebivo.core.models import Undo
+from kebivo.core.teams import delete_team
 
 GAPS, TOPICS = "/admin/feedback/gapgroup/", "/admin/feedback/topic/"
 SICK = [
@@ -53,6 +54,11 @@ def ask(model, project):
 
 def topic_of(gap):
     return GapGroup.objects.get(pk=gap.pk).topic
+
+
+def name_of(gap, user):
+    pk = topic_of(gap).pk
+    return names_for([pk], user)[pk]
 
 
 def exported(project):
@@ -83,7 +89,7 @@ def test_a_topic_has_a_short_name_and_keeps_its_id_in_exports_and_the_api(ask, p
     wanted = {"id": str(first.topic_id), "name": "Sick leave"}
 
     assert [exported(project)[question] for question in SICK] == [wanted] * 3
-    assert exported(project)[VPN[0]]["name"] == "VPN"
+    assert exported(project)[VPN[0]]["name"] in VPN
     assert [row["group_topic"] for row in csv.DictReader(as_csv(project))].count("Sick leave") == 3
     assert [item["topic"] for item in api().get("/api/v1/groups").json()["items"]].count(wanted) == 3
 
@@ -140,14 +146,61 @@ def test_a_new_name_sticks_and_can_be_undone(ask, owner, signed_in):
     page = client.post(console_path(topic), {"do": "rename", "topic_name": " <b>Illness</b> "}, follow=True)
     assert "&lt;b&gt;Illness" in page.text
     assert "<b>Illness" not in page.text
-    assert topic_of(*ask(SICK[2])).name == "<b>Illness</b>"
+    assert name_of(*ask(SICK[2]), owner) == "<b>Illness</b>"
     for bad in ("x" * 81, "Ask jane.doe@acme.co.uk"):
         refused = client.post(console_path(topic), {"do": "rename", "topic_name": bad})
         assert (refused.status_code, bad in refused.text) == (422, True)
 
     pressed = {"do": f"undo?change={topic.history.get().pk}"}
     assert [client.post(console_path(topic), pressed).status_code for _ in range(2)] == [302, 409]
-    assert Topic.objects.get().name == "Sick leave"
+    assert names_for([topic.pk], owner) == {topic.pk: "Sick leave"}
+
+
+def test_an_owners_name_is_for_her_team_and_an_administrators_for_the_rest(
+    ask, project, owner, outsider, administrator, hr, it, signed_in
+):
+    ours, theirs = ask(*SICK[:2])
+    hand_over(theirs, it, by=owner)
+    topic = topic_of(ours)
+
+    def names():
+        people = [names_for([topic.pk], user)[topic.pk] for user in (owner, outsider, administrator)]
+        return [*people, exported(project)[SICK[0]]["name"]]
+
+    rename_topic(topic, "Illness", by=owner)
+    assert names() == ["Illness", *["Sick leave"] * 3]
+    assert "Illness" not in signed_in(outsider).get(console_path(topic)).text
+    rename_topic(topic, "Absence", by=administrator)
+    assert names() == ["Illness", *["Absence"] * 3]
+    for change in topic.history.all():
+        assert signed_in(outsider).post(console_path(topic), {"do": f"undo?change={change.pk}"}).status_code == 422
+
+    rename_topic(topic, "Notes", by=outsider)
+    erase_reports(Report.objects.filter(question=SICK[1]))
+    assert names() == ["Illness", *["Absence"] * 3]
+    rename_topic(topic, "Days off", by=outsider)
+    delete_team(it, successor=hr, by=administrator)
+    assert name_of(theirs, owner) == "Illness"
+
+
+def test_the_menu_tells_equal_names_apart(ask, owner, signed_in):
+    sick, vpn, other = ask(SICK[0], VPN[0], "Where is the bicycle shed?")
+    for gap in (sick, vpn):
+        rename_topic(gap.topic, "Forms", by=owner)
+    labels = [f"Forms (“{VPN[0]}”)", f"Forms (“{SICK[0]}”)"]
+
+    assert list(topics_to_offer(owner, most=5, among=Q()).values()) == [*labels, other.question]
+    assert f'<option value="{vpn.topic_id}">{labels[0]}<' in signed_in(owner).get(console_path(other)).text
+
+
+def test_a_lone_word_or_one_questions_phrase_is_no_name(ask, owner):
+    asked = ["What does the gym cost?", "Is the cost of the gym refunded?", 'What does "color of money" mean?']
+    story = "My sister called last night and we talked for a very long time. How do I reset my VPN password?"
+
+    *gaps, long = ask(*asked, story)
+
+    assert all(name_of(gap, owner) in asked for gap in gaps)
+    assert name_of(long, owner) == "How do I reset my VPN password?"
 
 
 def test_a_moved_gap_stays_until_the_move_is_undone(ask, owner, signed_in):
@@ -157,7 +210,7 @@ def test_a_moved_gap_stays_until_the_move_is_undone(ask, owner, signed_in):
     ask(SICK[2], "Does sick leave need a form?")
 
     assert "Moved to another topic" in page.text
-    assert (topic_of(first), topic_of(second).name) == (first.topic, "Certificates")
+    assert (topic_of(first), name_of(second, owner)) == (first.topic, "Certificates")
     assert undo(Undo.objects.get()) == (1, 0)
     assert topic_of(second) == first.topic
 
@@ -169,7 +222,7 @@ def test_ticked_gaps_move_to_one_new_topic(ask, owner, signed_in):
     assert "Choose a topic" in client.post(GAPS, ticked).text
     client.post(GAPS, {**ticked, "asked": "on", "topic_name": "First week"})
 
-    assert set(Topic.objects.get(name="First week").gaps.all()) == set(gaps)
+    assert set(Topic.objects.get(team_names__name="First week").gaps.all()) == set(gaps)
 
 
 def test_links_to_a_topic_that_joined_another_still_work(ask, project, owner, outsider, signed_in):
@@ -225,6 +278,7 @@ def test_erasure_takes_a_name_at_once(ask, owner):
     assert set(Topic.objects.values_list("name", "size")) == {(UNNAMED, 0)}
     assert set(GapGroup.objects.values_list("subject", flat=True)) == {""}
     assert not Renaming.objects.exists()
+    assert not TeamName.objects.exists()
     assert not any(map(bytes, Topic.objects.values_list("vector", flat=True)))
 
 
@@ -239,7 +293,7 @@ def test_retention_takes_a_name_and_a_repeat_brings_it_back(ask, owner):
     ask(SICK[0])
     catch_up()
     gather_all_topics()
-    assert (topic_of(gap), topic_of(gap).name) == (gap.topic, "Sick leave")
+    assert (topic_of(gap), topic_of(gap).name) == (gap.topic, SICK[0])
 
 
 def test_pages_take_a_fixed_number_of_queries(ask, owner, signed_in):

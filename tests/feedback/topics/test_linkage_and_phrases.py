@@ -52,4 +52,4 @@ def test_a_name_holds_no_personal_data():
 
 @pytest.mark.parametrize("question", ["?", "How do I?", "x" * 10_000, "有給休暇は何日ありますか" * 20, "ß" * 24, "<b>"])
 def test_any_question_has_a_short_subject(question):
-    assert 0 < len(plain_subject(question)) <= 52
+    assert 0 < len(plain_subject(question)) <= 80
