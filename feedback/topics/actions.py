@@ -9,6 +9,7 @@ from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.utils.choices import CallableChoiceIterator
 
 from feedback.gaps.models import EventType, GapGroup
 from feedback.topics import changing
@@ -75,9 +76,8 @@ class MoveToTopic(Decision):
         field.queryset = Topic.objects.visible_to(user) if self.is_bound else Topic.objects.none()
         # Only the widget's, so that a topic which has dropped off the list since is still taken.
         # Read when it is shown, and once, though a select asks for its choices twice.
-        field.widget.choices = cache(
-            lambda: [("", "Choose a topic"), *topics_to_offer(user, most=MOST_OFFERED, among=others).items()]
-        )
+        labels = cache(lambda: topics_to_offer(user, most=MOST_OFFERED, among=others))
+        field.widget.choices = CallableChoiceIterator(lambda: [("", "Choose a topic"), *labels().items()])
 
     @staticmethod
     def is_offered(item: GapGroup) -> bool:

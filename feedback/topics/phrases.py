@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import groupby
+from math import sqrt
 from typing import TYPE_CHECKING, NamedTuple
 
 from kebivo.lib.text import one_line
@@ -144,7 +145,7 @@ def subjects_of(
 
     def closeness(words: Iterable[str]) -> float:
         vector = sum(map(vector_of, words), 0 * meaning)
-        return float(vector @ meaning) / (float((vector @ vector) * (meaning @ meaning)) ** 0.5 or 1)
+        return float(vector @ meaning) / (sqrt((vector @ vector) * (meaning @ meaning)) or 1)
 
     @cache
     def fit(phrase: Phrase) -> float:
