@@ -149,7 +149,7 @@ def subjects_of(
 
     @cache
     def fit(phrase: Phrase) -> float:
-        shared = (_repeats(phrase, uses) / len(sample)) ** 0.5
+        shared = sqrt(_repeats(phrase, uses) / len(sample))
         return closeness(phrase.words) + SHARED * shared + BY_LENGTH[len(phrase.stems)]
 
     shared = {each.stems for question in sample for each in phrases_of(question) if _is_good(each, uses, len(sample))}
