@@ -11,6 +11,7 @@ from knowledge.formats.markdown.note import ParsedNote
 
 RETIRED = ("archived", "deprecated", "superseded")
 _PERIOD = re.compile(r"(?:every )?(\d{1,5}|(?=[a-z]{3})) ?(d|w|m|q|y|)(?:ays?|eeks?|onths?|os?|uarters?|ears?|rs?)?")
+_STYLED = re.compile(r"<(em|i|strong|b|u|code|span|mark|small|su[bp])(?: [^<>]*)?>(.*?)</\1>", re.IGNORECASE)
 _DAYS = {"": 1, "d": 1, "w": 7, "m": 30, "q": 91, "y": 365}
 _NAMED_PERIODS = {
     "daily": 1,
@@ -49,11 +50,18 @@ def text_of(value: Any) -> str:
     return value.strip()[:200].replace("\0", "") if isinstance(value, str) else ""
 
 
+def unstyled(title: str) -> str:
+    """Sites let a title hold tags such as <em>. One that is never closed may be the title's own words."""
+    while (plain := _STYLED.sub(r"\2", title)) != title:
+        title = plain
+    return title
+
+
 def facts_of(note: ParsedNote, zone: tzinfo) -> Facts:
     fields = note.fields or {}
     updated, fault = _updated(field_value(fields, "updated"), zone)
     owner = text_of(field_value(fields, "owner")).strip("[]@")
-    title = text_of(fields.get("title")) or note.heading
+    title = unstyled(text_of(fields.get("title"))) or note.heading
     period = text_of(fields.get("review_every"))
     if period and _days(period) is None:
         unknown = f"`review_every` ({period[:40]}) is not a period; write it like `6 months`"

@@ -247,7 +247,9 @@ class Note(models.Model):
         constraints = [models.UniqueConstraint(fields=["knowledge_base", "path"], name="one_note_per_path")]
 
     def __str__(self) -> str:
-        return self.title or self.path
+        from knowledge.metadata import unstyled
+
+        return unstyled(self.title) or self.path  # an earlier release stored its tags
 
     @cached_property
     def facts(self) -> "Facts":

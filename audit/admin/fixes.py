@@ -8,10 +8,12 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
+from audit.admin.denying import DenyAnswer, WithdrawDenial
 from audit.admin.gap_facts import GapFacts
 from audit.admin.keeping_fixed import CHOOSE_AN_AGENT, KeepItFixed
 from audit.checks.behaviour import rotation
 from audit.fixes.asking import agents_for, ask_again
+from audit.fixes.denying import denials_of, is_only_the_agents_team
 from audit.fixes.edits.states import ANSWERED
 from audit.fixes.recording import fixes_of, stop_nightly_check
 from audit.fixes.suggesting import (
@@ -125,7 +127,7 @@ class FixPanel(GapFacts):
 
     template = "audit/fix.html"
     order = 10
-    actions = [AskAgain, StopChecking]
+    actions = [AskAgain, StopChecking, DenyAnswer, WithdrawDenial]
     subforms = {Resolve: KeepItFixed, SaveFix: KeepItFixed}
 
     @cached_property
@@ -164,9 +166,14 @@ class FixPanel(GapFacts):
         is_answered, verdict = self._is_answered(), self.standing.verdict
         if is_reading and verdict == "uncovered":  # a guess, while some notes are unread
             verdict = ""
-        cause = cause_of(self.item, self.places, verdict, is_answered=is_answered)
+        cause = cause_of(self.item, self.places, verdict, is_answered=is_answered, denial=denials_of(self.item).first())
+        may_deny = self.places and self.item.is_unfinished and not is_answered and cause in (None, "missed", "stale")
         return {
             "cause": CAUSES[cause] if cause else None,
+            "deniable": self.places[0].match
+            if may_deny and not is_only_the_agents_team(self.item, self.user)
+            else None,
+            "is_denied": cause == "denied",
             "tier": self.standing.tier if cause in ("missed", "uncovered") else "",
             "is_unknown": not (cause or is_answered) and self.item.is_unfinished,
             "why_unknown": self.standing.cause or why_gaps_go_unjudged(),

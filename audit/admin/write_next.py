@@ -1,5 +1,6 @@
 """Write next: its first rows on Home, and the page with the rest."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -10,10 +11,11 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.text import get_text_list
 
 from audit.briefs.links import brief_path
 from feedback.gaps.admin.work import NONE
-from feedback.gaps.models import Cause, GapGroup
+from feedback.gaps.models import Cause, GapGroup, Work
 from feedback.topics.names import names_for
 from feedback.write_next.priorities import GAPS_OF_A_ROW
 from feedback.write_next.rows import Ranking, Row, ranking_for
@@ -28,16 +30,33 @@ from knowledge.models import Note
 ON_HOME, ON_A_PAGE = 10, 30
 QUESTIONS, QUESTIONS_READ = 2, 5
 COUNTED = 100
-REASONS = {
-    Cause.UNCOVERED: "No note seems to answer this.",
-    Cause.STALE: "The note is due for review.",
-    Cause.CONFLICT: "Another note disagrees with it.",
-    Cause.DISPUTED: "A user disputes what it says.",
-    Cause.MISSED: "It seems to have the answer. Try the words that people use.",
-    Cause.UNSURE: "Check that it answers this, and add what it lacks.",
-    Cause.ANSWERED: "The agent answers this now, so it may be ready to resolve.",
-    Cause.UNCHECKED: "Not checked against today's notes yet.",
-    Cause.NO_NOTES: "Its project has no notes to check it against.",
+IDS_IN_A_LINK = 100
+AT_A_NOTE = {
+    Cause.UNCOVERED: ("Add the answer to", ". No note seems to have it, but read what is there first."),
+    Cause.DENIED: ("Write the answer in a new note, or in", ". An owner says that it isn't there."),
+    Cause.STALE: ("Check", ", and bring it up to date. The note is due for review."),
+    Cause.CONFLICT: ("Another note seems to disagree with", ". Decide which is right, and change the other."),
+    Cause.DISPUTED: ("Check", ", and correct what is wrong. A user disputes it."),
+    Cause.MISSED: (
+        "The answer seems to be in",
+        ". If it is, add the words that people asked in, so the agent finds it.",
+    ),
+    Cause.ANSWERED: ("Check the agent's new answer against", ", and resolve this if it is right."),
+}
+"""What to do, as the words before and after the note and heading."""
+READ_IT = ("Read", ", and add what people asked if it isn't there.")
+WITH_NO_NOTE = {
+    Cause.UNCOVERED: "Write the answer, probably in a new note. No note seems to have it.",
+    Cause.DENIED: "Write the answer, probably in a new note. An owner says that no note has it.",
+    Cause.ANSWERED: "Check the agent's new answer, and resolve this if it is right.",
+    Cause.NO_NOTES: "Write the answer where the agent can read it. Its project has no notes to check it against.",
+}
+SEARCH = "Search your notes for the answer, and write it if it isn't there."
+OTHER_WORK = {
+    Work.WRITE: "{} may need a new answer",
+    Work.CORRECT: "{} may need a correction",
+    Work.MISSED: "{} may be answered already",
+    Work.LOOK: "{} could go either way",
 }
 
 
@@ -48,7 +67,9 @@ class Shown(NamedTuple):
     note: Note | None
     may_open_note: bool
     heading: str
-    reason: str
+    instruction: tuple[str, str]
+    """The words before and after its note. All are in the first, where the reader is shown no note."""
+    others: str
     people: str
     gaps: str
     gaps_path: str
@@ -64,12 +85,50 @@ def _people(row: Row, *, is_cut: bool, is_partial: bool) -> str:
     return number if row.demand.is_exact and not is_cut else f"About {number}"
 
 
+def _instruction(row: Row, note: Note | None, *, may_open: bool) -> tuple[str, str]:
+    if note is None:
+        return WITH_NO_NOTE.get(row.cause, SEARCH), ""
+    before, after = AT_A_NOTE.get(row.cause, READ_IT)
+    if may_open:
+        return before, after
+    who = (
+        f"the team “{note.team}”, who own the closest note,"
+        if note.team
+        else "an administrator, as the closest note has no team,"
+    )
+    task = "check that it is right" if row.work == Work.CORRECT else "add the answer if it isn't there"
+    return WITH_NO_NOTE[row.cause] if row.cause == Cause.ANSWERED else f"Ask {who} to {task}.", ""
+
+
+def _others(row: Row) -> str:
+    parts = [OTHER_WORK[work].format(number) for work, number in row.other_works]
+    return f"Of these {len(row.gaps)} gaps, {get_text_list(parts, 'and')}. The brief says which." if parts else ""
+
+
+def _told_apart(shown: list[Shown]) -> list[Shown]:
+    """Rows with one name get their heading or note after it, or failing that a question."""
+
+    def place(each: Shown) -> str:
+        return each.heading or (str(each.note) if each.may_open_note else "")
+
+    names, places = Counter(each.title for each in shown), Counter((each.title, place(each)) for each in shown)
+    result = []
+    for each in shown:
+        detail = (places[each.title, place(each)] == 1 and place(each)) or next(iter(each.questions), "")
+        is_shared = names[each.title] > 1 and detail
+        result.append(each._replace(title=f"{each.title}: {one_line(detail, 80)}") if is_shared else each)
+    return result
+
+
 def _gaps_path(row: Row, project: str) -> str:
     first = row.gaps[0]
     if len(row.gaps) == 1:
         return console_path(GapGroup(pk=first.id))
     notes = ",".join(sorted({str(gap.note_id or NONE) for gap in row.gaps}))
     query = {"project": project, "topic": first.topic_id or NONE, "note": notes}
+    if len({gap.topic_id for gap in row.gaps}) > 1:
+        ids = ",".join(gap.id.hex for gap in row.gaps)
+        query = {"only": ids} if len(row.gaps) <= IDS_IN_A_LINK else {"project": project, "note": str(row.note_id)}
     return f"{reverse('admin:feedback_gapgroup_changelist')}?{urlencode(query)}"
 
 
@@ -103,7 +162,8 @@ class _Reader:
             note=note,
             may_open_note=may_open,
             heading=row.heading if note and may_open and row.heading != note.title else "",
-            reason=REASONS[row.cause] if note or row.cause != Cause.UNSURE else "No note is clearly about this.",
+            instruction=_instruction(row, note, may_open=may_open),
+            others=_others(row),
             people=_people(row, is_cut=self.is_cut, is_partial=is_partial),
             gaps=f"{len(row.gaps)} or more gaps" if is_partial else count(len(row.gaps), "gap"),
             gaps_path=_gaps_path(row, project),
@@ -130,7 +190,8 @@ def _other_lists(user: User) -> list[tuple[str, str]]:
 
 def _context(ranking: Ranking, rows: Sequence[Row], user: User) -> dict[str, Any]:
     reader = _Reader(rows, user, is_cut=ranking.is_cut)
-    return {"ranking": ranking, "shown": [reader.show(row) for row in rows], "lists": _other_lists(user)}
+    shown = _told_apart([reader.show(row) for row in rows])
+    return {"ranking": ranking, "shown": shown, "lists": _other_lists(user)}
 
 
 @register_panel(HOME)

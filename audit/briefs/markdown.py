@@ -9,7 +9,7 @@ from uuid import UUID
 from audit.briefs.drafting import Line
 from audit.briefs.gathering import MOST_WORDINGS, Item, Unverified
 from audit.models import Draft
-from feedback.gaps.models import Cause
+from feedback.gaps.models import Cause, GapWork
 from kebivo.core.links import console_path
 from kebivo.lib.text import count, one_line
 from knowledge.formats.writing import escaped, link
@@ -19,7 +19,8 @@ K = TypeVar("K")
 LONGEST = 2_000
 MOST_ANSWERS = 3
 ADVICE: dict[str, str] = {
-    Cause.UNCOVERED: "Write the answer down.",
+    Cause.UNCOVERED: "Kebivo can be wrong about that, so write the answer down only if it is missing.",
+    Cause.DENIED: "Write the answer down.",
     Cause.STALE: "Check what it says, and bring it up to date.",
     Cause.CONFLICT: "Decide which is right, and change the other. The note's page lists the conflict.",
     Cause.DISPUTED: "Check the note against what was said, and change what is wrong.",
@@ -61,20 +62,32 @@ def as_markdown(brief: Brief, *, site: str) -> str:
 
 def body_of(brief: Brief, *, site: str) -> str:
     blocks = list(brief.remarks)
-    for of_note in _by(lambda item: item.work and (item.work.cause, item.work.note_id), brief.items):
-        blocks += _work(of_note[0], site)
+    for of_note in _by(lambda item: item.work and (item.work.note_id or item.work.cause), brief.items):
+        is_mixed = len(_by(_cause, of_note)) > 1
+        blocks += _work(of_note, site, is_mixed=is_mixed)
         for of_heading in _by(lambda item: item.quoted and item.quoted.passage.heading, of_note):
-            blocks += _section(of_heading, brief.drafts, site)
+            blocks += _section(of_heading, brief.drafts, site, is_mixed=is_mixed)
     return "\n\n".join(blocks) + "\n"
 
 
-def _work(item: Item, site: str) -> Iterator[str]:
-    work, note = item.work, item.note
+def _cause(item: Item) -> str:
+    return item.work.cause if item.work else ""
+
+
+def _advice(work: GapWork) -> str:
+    return f"{work.get_cause_display()}. {ADVICE.get(work.cause, '')}".strip()
+
+
+def _work(items: Sequence[Item], site: str, *, is_mixed: bool) -> Iterator[str]:
+    """Where one note needs several kinds of work, each stands with its questions, so a passage is quoted once."""
+    work, note = items[0].work, items[0].note
     if work is None:
         yield "## Resolved or dismissed"
         return
-    yield f"## {work.get_kind_display()}" + (f": {_text(str(note), 200)}" if note else "")
-    yield f"{work.get_cause_display()}. {ADVICE.get(work.cause, '')}".strip()
+    kinds = ", ".join(dict.fromkeys(str(item.work) for item in items))
+    yield f"## {kinds}" + (f": {_text(str(note), 200)}" if note else "")
+    if not is_mixed:
+        yield _advice(work)
     if note:
         label = "Closest note" if work.cause not in (*IN_DOUBT, Cause.MISSED) else "Note to change"
         facts = [f"{label}: {link(_text(note.path), site + console_path(note))}"]
@@ -89,17 +102,20 @@ def _work(item: Item, site: str) -> Iterator[str]:
         owner = f"the team “{_text(work.note.team.name)}”" if work.note.team else "no team"
         yield f"The closest note belongs to {owner}, so it isn't quoted here."
     elif work.cause == Cause.UNCOVERED:
-        yield "No note is close to it, so it may need a new one."
+        yield "No note seems close to it, so it may need a new one."
 
 
-def _section(items: Sequence[Item], drafts: Mapping[UUID, Draft], site: str) -> Iterator[str]:
+def _section(items: Sequence[Item], drafts: Mapping[UUID, Draft], site: str, *, is_mixed: bool) -> Iterator[str]:
     first, level = items[0], "###"
     if first.quoted:
         heading = first.quoted.passage.heading
         yield f"### Under “{_text(heading, 300)}”" if heading else "### Under no heading"
         level = "####"
     yield f"{level} What people asked"
-    yield "\n".join(line for item in items for line in _questions(item, site))
+    for alike in _by(_cause, items):
+        if is_mixed and (work := alike[0].work):
+            yield f"**{work}.** {_advice(work)}"
+        yield "\n".join(line for item in alike for line in _questions(item, site))
     if first.note:
         yield f"{level} What the note says now"
         yield from _what_it_says(items, site)

@@ -2,7 +2,7 @@
 
 The risk is a stored "Write" that has stopped being true. So the gaps that have a verdict, or are next to get one, are
 worked out again as soon as anything changes that the work rests on. The others can only be "Look" or "Correct", and
-are worked out once a day.
+are worked out once a day. While a gap awaits a new verdict, it keeps its work unless a passage on its subject is new.
 """
 
 import hashlib
@@ -35,23 +35,25 @@ from audit.models import Finding, Fix, Recheck, TestResult
 from feedback.coverage.gaps import pressing_wordings
 from feedback.coverage.models import GapVerdict
 from feedback.gaps.grouping.reports import pending_reports
-from feedback.gaps.models import Cause, Fingerprint, GapGroup, GapWork
+from feedback.gaps.models import Cause, Denial, Fingerprint, GapGroup, GapWork
 from feedback.write_next.agents_teams import settle_agents_teams, teams_of_agents
 from kebivo.core.blanking import REMOVED
 from kebivo.core.jobs.leases import LeaseLost
 from kebivo.core.models import Project
 from knowledge.models import KnowledgeBase, Note, knowledge_base_for
 from knowledge.search.readiness import stamp_of
+from knowledge.search.retrieval import Match, Question, search
 
 SECONDS = 5
 """Short, since new reports wait for the same worker."""
 AT_ONCE = 100
 RESTS_ON = (
-    *("pk", "search_model", "group__occurrence_count", "group__assignee"),
+    *("pk", "search_model", "group__occurrence_count", "group__assignee", "denial__id"),
     *("verdict__stamp", "verdict__shortlist", "verdict__verdict", "verdict__tier"),
 )
 """Of a gap's lead wording."""
-STORED = ["kind", "cause", "note", "passage", "heading", "line", "day", "notes_stamp", "gap_stamp"]
+STORED = ["kind", "cause", "note", "passage", "heading", "line", "closest", "day", "notes_stamp", "gap_stamp"]
+BY_VERDICT = (Cause.UNCOVERED, Cause.MISSED, Cause.UNSURE)
 logger = logging.getLogger(__name__)
 
 
@@ -81,12 +83,17 @@ def _conflicts(knowledge_base: KnowledgeBase) -> QuerySet[Finding]:
     return Finding.objects.listed().filter(knowledge_base=knowledge_base, code=CONFLICT)
 
 
-def _due(basis: _Basis) -> list[QuerySet[Fingerprint]]:
-    """Lead wordings, the more pressing set first."""
+def _leads(project: Project) -> QuerySet[Fingerprint]:
     parts = [Coalesce(Cast(name, TextField()), Value(""), output_field=TextField()) for name in RESTS_ON]
-    leads = Fingerprint.objects.filter(is_lead=True, group__is_unfinished=True, group__project=basis.project)
+    leads = Fingerprint.objects.filter(is_lead=True, group__is_unfinished=True, group__project=project)
     # Concat nests its parts, which is too deep for SQLite's parser.
     leads = leads.annotate(gap_stamp=Func(*parts, template="(%(expressions)s)", arg_joiner=" || ' ' || "))
+    return leads.select_related("group__work", "verdict", "denial__note").defer("vector")
+
+
+def _due(basis: _Basis) -> list[QuerySet[Fingerprint]]:
+    """Lead wordings, the more pressing set first."""
+    leads = _leads(basis.project)
     works = GapWork.objects.filter(pk=OuterRef("group"))
     old = GapGroup.objects.unfinished().filter(project=basis.project).exclude(work__day=basis.day)
     has_lead = Exists(Fingerprint.objects.filter(group=OuterRef("pk"), is_lead=True))
@@ -94,7 +101,8 @@ def _due(basis: _Basis) -> list[QuerySet[Fingerprint]]:
     if basis.knowledge_base:
         judged = GapVerdict.objects.filter(knowledge_base=basis.knowledge_base).values("pk")
         changed = leads.filter(~Exists(works.filter(notes_stamp=basis.stamp, gap_stamp=OuterRef("gap_stamp"))))
-        due[:0] = [changed.filter(pk__in=judged), changed.filter(pressing_wordings(basis.project.pk))]
+        denied = changed.filter(pk__in=Denial.objects.values("wording"))
+        due[:0] = [changed.filter(pk__in=judged), changed.filter(pressing_wordings(basis.project.pk)), denied]
     return due
 
 
@@ -115,23 +123,47 @@ def store_work() -> None:
         bases = [basis for basis in bases if _store_a_batch(basis)]
 
 
+def store_work_of(group: GapGroup) -> None:
+    """At once, after a person has changed what it rests on."""
+    if wordings := list(_leads(group.project).filter(group=group)):
+        _store(wordings, _basis_of(group.project))
+
+
 def _store_a_batch(basis: _Basis) -> bool:
     """Returns whether there was one."""
-    batches = (list(each.select_related("group", "verdict").defer("vector")[:AT_ONCE]) for each in _due(basis))
-    if not (wordings := next(filter(None, batches), None)):
-        return False
+    if wordings := next(filter(None, (list(each[:AT_ONCE]) for each in _due(basis))), None):
+        _store(wordings, basis)
+    return bool(wordings)
+
+
+def _store(wordings: list[Fingerprint], basis: _Basis) -> None:
     rows = [_row(*pair, basis) for pair in zip(wordings, _diagnose_all_that_can_be(wordings, basis), strict=True)]
     with suppress(IntegrityError):  # a note or a team has just been deleted
         GapWork.objects.bulk_create(rows, update_conflicts=True, unique_fields=["group"], update_fields=STORED)
         # In transactions of its own: a merge locks a gap before its work, so the reverse order could deadlock.
         settle_agents_teams(basis.project, [row.group_id for row in rows])
-    return True
+
+
+def _work_to_keep(wording: Fingerprint, diagnosis: Diagnosis) -> GapWork | None:
+    """With no `closest`, the edited notes are still being read, so nobody can tell yet what they bear on."""
+    earlier: GapWork | None = getattr(wording.group, "work", None)
+    if not (earlier and diagnosis.awaits_verdict and earlier.cause in BY_VERDICT):
+        return None
+    is_write_on_a_stale_note = (earlier.cause, diagnosis.cause) == (Cause.UNCOVERED, Cause.STALE)
+    has_nothing_new = diagnosis.cause == Cause.UNCHECKED or is_write_on_a_stale_note
+    return earlier if has_nothing_new and diagnosis.closest in ("", earlier.closest) else None
 
 
 def _row(wording: Fingerprint, diagnosis: Diagnosis, basis: _Basis) -> GapWork:
-    row = GapWork(group_id=wording.group_id, kind=diagnosis.work, cause=diagnosis.cause)
+    row = GapWork(group_id=wording.group_id, kind=diagnosis.work, cause=diagnosis.cause, closest=diagnosis.closest)
     row.day, row.notes_stamp, row.gap_stamp = basis.day, basis.stamp, wording.gap_stamp  # type: ignore[attr-defined]
-    if match := diagnosis.match:
+    match = diagnosis.match
+    if kept := _work_to_keep(wording, diagnosis):
+        for name in ("kind", "cause", "note_id", "passage_id", "heading", "line", "closest"):
+            setattr(row, name, getattr(kept, name))
+        if match and (match.note.pk, match.passage.heading) != (kept.note_id, kept.heading):
+            match = None
+    if match:
         row.note_id, row.passage_id = match.note.pk, match.passage.pk
         row.heading, row.line = match.passage.heading, match.passage.line
     return row
@@ -155,33 +187,43 @@ def _diagnose(wordings: list[Fingerprint], knowledge_base: KnowledgeBase) -> lis
     conflicts, answered = list(_conflicts(knowledge_base)), _answered([each.group for each in wordings])
     notes: dict[int, Note] = {}  # one of each, so that its age is worked out once
     diagnoses = []
-    for wording, standing in zip(wordings, _standings(wordings, knowledge_base), strict=True):
-        matches = [each._replace(note=notes.setdefault(each.note.pk, each.note)) for each in standing.matches]
-        places, group = [place_of(match, conflicts) for match in matches], wording.group
-        diagnoses.append(diagnose(group, places, standing.verdict, is_answered=group.pk in answered))
+    stamp = "" if is_being_read(knowledge_base) else stamp_of(knowledge_base)
+    found = _search(wordings, knowledge_base)
+    for wording in wordings:
+        verdict, group = getattr(wording, "verdict", None), wording.group
+        if wording not in found or (verdict and verdict.knowledge_base_id != knowledge_base.pk):
+            verdict = None
+        standing = standing_from(verdict, knowledge_base, stamp) if verdict else Standing()
+        matches = standing.matches or found.get(wording, [])
+        places = [
+            place_of(each._replace(note=notes.setdefault(each.note.pk, each.note)), conflicts) for each in matches
+        ]
+        denial = getattr(wording, "denial", None)
+        diagnosis = diagnose(group, places, standing.verdict, is_answered=group.pk in answered, denial=denial)
+        awaits = bool(verdict) and not standing.verdict
+        closest = _digest_of(found.get(wording, [])) if stamp or not awaits else ""
+        diagnoses.append(diagnosis._replace(closest=closest, awaits_verdict=awaits))
     return diagnoses
 
 
-def _standings(wordings: list[Fingerprint], knowledge_base: KnowledgeBase) -> list[Standing]:
-    """As on a gap's page, one that has no verdict gets the closest passages by stored vectors."""
-    from kebivo.nlp.embeddings import unpacked
-    from knowledge.search.retrieval import Question, search
+def _digest_of(matches: list[Match]) -> str:
+    texts = sorted((each.note.pk, each.passage.heading, each.passage.text) for each in matches if each.is_on_topic)
+    return hashlib.sha256(repr(texts).encode()).hexdigest()[:32]
 
-    stamp = "" if is_being_read(knowledge_base) else stamp_of(knowledge_base)
-    standings = dict.fromkeys(wordings, Standing())
-    unplaced: dict[str, dict[Fingerprint, Question]] = defaultdict(dict)
+
+def _search(wordings: list[Fingerprint], knowledge_base: KnowledgeBase) -> dict[Fingerprint, list[Match]]:
+    """The closest passages by stored vectors, as on a gap's page. An erased wording is left out."""
+    from kebivo.nlp.embeddings import unpacked
+
+    by_model: dict[str, dict[Fingerprint, Question]] = defaultdict(dict)
     for each in wordings:
-        if each.group.question == REMOVED:
-            continue
-        if (verdict := getattr(each, "verdict", None)) and verdict.knowledge_base_id == knowledge_base.pk:
-            standings[each] = standing_from(verdict, knowledge_base, stamp)
-        if not standings[each].matches:
+        if each.group.question != REMOVED:
             vector = unpacked([bytes(each.search_vector)])[0] if each.search_vector else None
-            unplaced["" if vector is None else each.search_model][each] = Question(each.group.question, vector)
-    for model, questions in unplaced.items():
-        for each, matches in zip(questions, search(knowledge_base, list(questions.values()), model=model), strict=True):
-            standings[each] = standings[each]._replace(matches=matches)
-    return list(standings.values())
+            by_model["" if vector is None else each.search_model][each] = Question(each.group.question, vector)
+    found: dict[Fingerprint, list[Match]] = {}
+    for model, questions in by_model.items():
+        found |= zip(questions, search(knowledge_base, list(questions.values()), model=model), strict=True)
+    return found
 
 
 def _answered(groups: list[GapGroup]) -> set[UUID]:

@@ -12,10 +12,10 @@ from audit.findings.kinds import WRONG_ANSWER
 from audit.models import Finding, Fix, TestResult
 from feedback.coverage.gaps import verdict_on
 from feedback.coverage.models import GapVerdict
-from feedback.gaps.models import Cause, EventType, GapGroup, Work
+from feedback.gaps.models import Cause, Denial, EventType, GapGroup, Work
 from feedback.gaps.models.work import WORK_FOR
 from knowledge.metadata import is_written_as_markdown
-from knowledge.models import KnowledgeBase, NoteText, path_list
+from knowledge.models import KnowledgeBase, NoteText, path_list, text_digest
 from knowledge.originals import Spot, spot_in
 from knowledge.search.chunking import uncut
 from knowledge.search.readiness import stamp_of
@@ -24,7 +24,8 @@ from knowledge.search.retrieval import Match, closest_passages, stored_matches
 CONFLICT = "conflicting_notes"
 MOST_FINDINGS = 300
 ADVICE = {
-    Cause.UNCOVERED: "Write the answer down, in a new note or in the closest one.",
+    Cause.UNCOVERED: "If the closest note lacks the answer, write it there or in a new note.",
+    Cause.DENIED: "Write the answer down, in a new note or in the closest one.",
     Cause.STALE: "Check what it says, and bring it up to date.",
     Cause.CONFLICT: "Decide which is right, and change the other.",
     Cause.MISSED: "Check that it answers the question in words that people use, and that the agent can read it.",
@@ -131,8 +132,19 @@ def likely_cause(places: list[Place], verdict: str = "") -> Cause | None:
     return by_verdict
 
 
-def cause_of(group: GapGroup, places: list[Place], verdict: str, *, is_answered: bool) -> Cause | None:
+def denial_holds(denial: Denial | None, places: list[Place], verdict: str) -> bool:
+    """Until its note changes, or the answer turns up in a text that wasn't among the closest then."""
+    if denial is None or text_digest(denial.note.content_id) != denial.digests[0]:
+        return False
+    return not (verdict == "covered" and places and text_digest(places[0].match.note.content_id) not in denial.digests)
+
+
+def cause_of(
+    group: GapGroup, places: list[Place], verdict: str, *, is_answered: bool, denial: Denial | None = None
+) -> Cause | None:
     """The agent isn't blamed for repeating a note that a user disputes, nor for a question that it answers now."""
+    if not is_answered and denial_holds(denial, places, verdict):
+        return Cause.DENIED
     cause = likely_cause(places, verdict)
     if cause in (Cause.CONFLICT, Cause.STALE):
         return cause
@@ -146,15 +158,20 @@ class Diagnosis(NamedTuple):
     cause: Cause
     match: Match | None = None
     """The passage to change or to read. None where no note is on the gap's subject."""
+    closest: str = ""
+    awaits_verdict: bool = False
+    """It had one, of earlier notes."""
 
     @property
     def work(self) -> Work:
         return WORK_FOR.get(self.cause, Work.LOOK)
 
 
-def diagnose(group: GapGroup, places: list[Place], verdict: str, *, is_answered: bool) -> Diagnosis:
+def diagnose(
+    group: GapGroup, places: list[Place], verdict: str, *, is_answered: bool, denial: Denial | None = None
+) -> Diagnosis:
     doubt = Cause.ANSWERED if is_answered else Cause.UNSURE if verdict else Cause.UNCHECKED
-    cause = cause_of(group, places, verdict, is_answered=is_answered) or doubt
+    cause = cause_of(group, places, verdict, is_answered=is_answered, denial=denial) or doubt
     if cause == Cause.CONFLICT:
         return Diagnosis(cause, _in_conflict(places))
     closest = places[0].match if places else None

@@ -1,6 +1,6 @@
 """One person's Write next."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -27,6 +27,8 @@ IN_A_TIE = (Work.CORRECT, Work.WRITE, Work.MISSED, Work.LOOK)
 class Row:
     members: list[Gap]
     askings: Askings
+    shared_trail: tuple[str, ...] = ()
+    """Of the rows that it was joined from."""
 
     @cached_property
     def demand(self) -> Demand:
@@ -64,11 +66,17 @@ class Row:
 
     @property
     def heading(self) -> str:
-        """The innermost that most of its gaps come under, or else its first gap's."""
+        return self.trail[-1] if self.trail else ""
+
+    @cached_property
+    def trail(self) -> tuple[str, ...]:
+        """Down to the innermost heading that most of its gaps come under, or else its first gap's."""
+        if self.shared_trail:
+            return self.shared_trail
         trails = [gap.heading.split(" › ") for gap in self.gaps if gap.note_id and gap.heading]
         under = Counter(tuple(trail[:depth]) for trail in trails for depth in range(2, len(trail) + 1))
         shared = [trail for trail, number in under.items() if 2 * number > len(trails)]
-        return max(shared, key=len)[-1] if shared else trails[0][-1] if trails else ""
+        return max(shared, key=len) if shared else tuple(trails[0]) if trails else ()
 
     @property
     def times(self) -> int:
@@ -107,8 +115,19 @@ def ranking_for(user: User) -> Ranking:
     lightest = sorted(gaps, key=lambda gap: gap.times)
     totals = accumulate(gap.times for gap in lightest)
     askings = read_askings([gap.id for gap, total in zip(lightest, totals, strict=True) if total <= REPORTS_READ])
-    rows = [Row(members, askings) for members in by_row(gaps)]
+    rows = _joined([Row(members, askings) for members in by_row(gaps)])
     return Ranking(sorted(rows, key=lambda row: row.place_for(user)), len(gaps), is_cut)
+
+
+def _joined(rows: list[Row]) -> list[Row]:
+    """Topics that lead to one heading of one note are one piece of work."""
+    by_place: dict[object, list[Row]] = defaultdict(list)
+    for n, row in enumerate(rows):
+        by_place[(row.members[0].project_id, row.note_id, row.trail) if row.trail else n].append(row)
+    return [
+        Row([gap for row in same for gap in row.members], same[0].askings, same[0].trail) if same[1:] else same[0]
+        for same in by_place.values()
+    ]
 
 
 def _gaps_to_read(user: User) -> tuple[set[UUID], bool]:

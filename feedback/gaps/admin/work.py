@@ -97,4 +97,18 @@ class NoteFilter(admin.SimpleListFilter):
         return queryset.filter(reduce(or_, (Q(work__note=pk) for pk in self.note_ids())))
 
 
-WORK_FILTERS = (WorkFilter, NoteFilter)
+class RowFilter(admin.SimpleListFilter):
+    """Shows only when a link has set it to some gaps' ids, for a row that spans topics."""
+
+    title, parameter_name = "row of Write next", "only"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(str(self.value()), "The row that you chose")] if self.value() else []
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if not re.fullmatch(r"[0-9a-f]{32}(,[0-9a-f]{32}){0,199}", ids := str(self.value())):
+            raise IncorrectLookupParameters
+        return queryset.filter(pk__in=ids.split(","))
+
+
+WORK_FILTERS = (WorkFilter, NoteFilter, RowFilter)

@@ -8,7 +8,7 @@ from feedback.gaps.models.reroutings import ReroutedGap, Rerouting
 from feedback.gaps.models.routings import PutOffRouting, Routing
 from feedback.gaps.models.rules import Rule
 from feedback.gaps.models.wordings import Fingerprint, Likeness, MatchMethod
-from feedback.gaps.models.work import AgentShare, Cause, GapWork, Work, work_of
+from feedback.gaps.models.work import AgentShare, Cause, Denial, GapWork, Work, work_of
 
 __all__ = [
     "MERGED",
@@ -16,6 +16,7 @@ __all__ = [
     "UNFINISHED",
     "AgentShare",
     "Cause",
+    "Denial",
     "EventType",
     "Fingerprint",
     "GapGroup",

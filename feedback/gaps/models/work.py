@@ -20,11 +20,12 @@ class Work(models.TextChoices):
 
 
 class Cause(models.TextChoices):
-    UNCOVERED = "uncovered", "No note covers this"
+    UNCOVERED = "uncovered", "No note seems to cover this"
+    DENIED = "denied", "An owner says that the notes don't answer this"
     STALE = "stale", "The note is stale"
     CONFLICT = "conflict", "Notes disagree"
     DISPUTED = "disputed", "A user disputes what the note says"
-    MISSED = "missed", "A note covers it, and the agent missed it"
+    MISSED = "missed", "A note seems to cover it, and the agent missed it"
     UNSURE = "unsure", "Kebivo can't tell whether the notes answer this"
     ANSWERED = "answered", "The agent answers it now"
     UNCHECKED = "unchecked", "It hasn't been checked against today's notes"
@@ -33,6 +34,7 @@ class Cause(models.TextChoices):
 
 WORK_FOR = {
     Cause.UNCOVERED: Work.WRITE,
+    Cause.DENIED: Work.WRITE,
     Cause.STALE: Work.CORRECT,
     Cause.CONFLICT: Work.CORRECT,
     Cause.DISPUTED: Work.CORRECT,
@@ -60,6 +62,8 @@ class GapWork(models.Model):
     """When it was worked out. Notes grow stale by the day. None makes it due again."""
     notes_stamp = models.CharField(max_length=32, blank=True)
     gap_stamp = models.TextField(blank=True)
+    closest = models.CharField(max_length=32, blank=True, db_default="")
+    """A digest of the passages on its subject. An edit that leaves those alone doesn't bear on the work."""
     priority = models.FloatField(null=True)
     """Of its row in Write next. It only chooses which gaps of a long backlog are read."""
     people = models.PositiveIntegerField(null=True)
@@ -71,6 +75,18 @@ class GapWork(models.Model):
 
     def __str__(self) -> str:
         return self.get_kind_display()
+
+
+class Denial(models.Model):
+    """An owner's word that the notes don't answer a gap. Like a verdict, it follows the lead wording."""
+
+    wording = models.OneToOneField(Fingerprint, models.CASCADE, related_name="denial")
+    note = models.ForeignKey(Note, models.CASCADE, related_name="+")
+    digests = models.JSONField(default=list)
+    """Of the closest notes' texts as they were then, that note's first."""
+
+    def __str__(self) -> str:
+        return Cause.DENIED.label
 
 
 class AgentShare(models.Model):

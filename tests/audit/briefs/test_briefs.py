@@ -32,6 +32,13 @@ def test_it_says_what_to_write_and_where(gap, brief, settings):
     assert "Draft" not in text
 
 
+def test_a_passage_is_quoted_once_for_all_kinds_of_work_and_a_verdict_is_hedged(gap, brief):
+    text = brief(gap(), gap("May contractors carry over?", cause=Cause.MISSED))
+    assert text.count("Contractors may not carry over") == 1
+    assert "**Write.** No note seems to cover this." in text
+    assert "**The agent missed it.** A note seems to" in text
+
+
 def test_it_quotes_the_passages_around_the_closest_and_says_where_it_stops(gap, brief, notes):
     paragraphs = [f"Rule {n} {'holds ' * 70}." for n in range(9)]
     Index(notes.write({"leave.md": "\n\n".join(["# Leave", *paragraphs])}).row, will_save=True).save()

@@ -15,6 +15,7 @@ from kebivo.core.items.working import claim_item, hand_over
 from kebivo.core.links import console_path
 from kebivo.core.models import Agent, Project, Team
 from kebivo.site.erasure import erase
+from knowledge.index import Index
 from knowledge.search.chunking import cut_notes
 from tests.support.fixes import LEAVE, QUESTION, note, tonight
 
@@ -76,6 +77,44 @@ def test_write_lapses_as_soon_as_a_note_is_written(write, report):
     write({"pension.md": note("# Pension\n\nThere is a pension scheme for all staff.")})
 
     assert work_for(group) == ("look", "unchecked", "pension.md")
+
+
+def test_an_edit_that_cannot_bear_on_a_gap_leaves_its_work(write, report, notes):
+    text = LEAVE + "\n\n## Parking\n\nA permit for the garage costs ${}."
+    write({"leave.md": note(text.format(5))})
+    groups = report(QUESTION), report(OTHER)
+    judge_gaps()
+    before = [work_for(group) for group in groups]
+    assert [kind for kind, _, _ in before] == ["missed", "write"]
+
+    Index(notes.write({"leave.md": note(text.format(6))}).row, will_save=True).save()
+    assert [work_for(group) for group in groups] == before
+    write({})
+    assert [work_for(group) for group in groups] == before
+
+    write({"leave.md": note(text.format(6).replace("5 days", "some days"))})
+    assert [work_for(group)[0] for group in groups] == ["look", "write"]
+
+
+def test_an_owner_overrules_a_verdict_until_the_note_changes(missed, write, signed_in, owner, outsider):
+    teams_of(missed)
+    path = console_path(missed)
+    assert signed_in(outsider).post(path, {"do": "deny"}).status_code == 422
+    client, press = signed_in(owner), f"deny?passage={GapWork.objects.get().passage_id}"
+    assert f'value="{press}"' in client.get(path).text
+    assert client.post(path, {"do": "deny?passage=0"}).status_code == 409
+
+    assert 'value="undeny"' in client.post(path, {"do": press}, follow=True).text
+    assert (GapWork.objects.get().kind, teams_of(missed)) == ("write", ["hr"])
+    assert missed.history.filter(actor=owner, what__startswith="Said that").exists()
+    client.post(path, {"do": "undeny"})
+    assert (GapWork.objects.get().kind, teams_of(missed)) == ("missed", ["hr", "it"])
+
+    client.post(path, {"do": press})
+    write({"vpn.md": note("# VPN\n\nInstall the client.")})
+    assert (teams_of(missed), work_for(missed)[1]) == (["hr"], "denied")
+    write({"leave.md": note(LEAVE + " Ask first.")})
+    assert (teams_of(missed), work_for(missed)[1]) == (["hr", "it"], "missed")
 
 
 def test_a_note_grows_stale_by_itself(write, report, monkeypatch):

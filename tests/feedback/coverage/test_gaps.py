@@ -13,7 +13,7 @@ from knowledge.models import ProjectLink
 from knowledge.search.chunking import cut_notes
 from tests.support.coverage import COVERED, NOTES, UNCOVERED, UNSURE
 
-NO_NOTE, NOT_YET, CANT_TELL = "No note covers this", "been checked yet", "tell whether the notes answer"
+NO_NOTE, NOT_YET, CANT_TELL = "No note seems to cover this", "been checked yet", "tell whether the notes answer"
 
 
 @pytest.fixture

@@ -99,7 +99,7 @@ def test_a_row_counts_and_leads_to_its_readers_gaps_alone(gap, topic, owner, adm
 
     assert (order(owner)[0], order(administrator)[0][1]) == (("Ours", 2), 3)
     assert "Theirs" not in page.text
-    assert "Also here: Look (1)." in page.text
+    assert "Of these 2 gaps, 1 could go either way." in page.text
     assert set(signed_in(owner).get(page.context["shown"][0].gaps_path).context["cl"].result_list) == set(ours)
 
 
@@ -120,6 +120,28 @@ def test_a_topic_has_a_row_for_each_note_and_needs_no_new_one(gap, topic, handbo
         ("write", bikes, "Racks"),
     ]
     assert set(client.get(shown[0].gaps_path).context["cl"].result_list) == together
+
+
+def test_one_heading_is_one_row_and_rows_of_one_name_are_told_apart(
+    gap, topic, project, handbook, hr, owner, signed_in
+):
+    cars, bikes = (handbook.row.notes.create(path=f"{n}.md", title=f"<em>{n}</em>", team=hr) for n in ("Cars", "Bikes"))
+    twin = Topic.objects.create(project=project, name="Parking", is_named_by_hand=True)
+    together = {
+        gap("Fees", n, topic=t, note=cars, heading="Cars › Fees")
+        for n, t in zip("abc", (topic, twin, None), strict=True)
+    }
+    for asker in "ab":
+        gap("Racks", asker, topic=topic, note=bikes, heading="Bikes › Racks")
+    GapGroup.objects.filter(topic=None).update(last_seen_at=timezone.now() - timedelta(days=1))
+    Report.objects.filter(group__topic=None).update(created_at=timezone.now() - timedelta(days=1))
+    client = signed_in(owner)
+
+    page = client.get("/admin/")
+
+    assert [each.title for each in page.context["shown"]] == ["Parking: Fees", "Parking: Racks"]
+    assert set(client.get(page.context["shown"][0].gaps_path).context["cl"].result_list) == together
+    assert ">Cars</a>, under “Fees”, and add what people asked" in page.text
 
 
 def test_home_has_ten_rows_says_so_and_repeats_none(gap, owner, signed_in):
