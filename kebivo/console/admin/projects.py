@@ -38,6 +38,7 @@ class ProjectAdmin(SetupAdmin):
         "grouping",
         "route_by_note",
         "ask_after_edits",
+        "spot_checks",
         "fallback_team",
         "fallback_to",
     ]

@@ -34,6 +34,11 @@ class Project(models.Model):
         default=True,
         help_text="The questions of the open gaps nearest to that note are sent to the project's agent again.",
     )
+    spot_checks = models.BooleanField(
+        default=True,
+        help_text="Each week, a few conversations are picked at random, copied, and shown to the team that they were "
+        "for, to mark right or wrong. Turning this off removes the copies, and keeps the marks.",
+    )
     grouping = models.CharField(max_length=10, choices=Grouping, default=Grouping.SIMILAR)
     fallback_team = models.ForeignKey(
         Team, models.SET_NULL, null=True, blank=True, related_name="+", help_text="Owns what no rule matches."

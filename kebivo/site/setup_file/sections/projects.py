@@ -8,7 +8,7 @@ from kebivo.lib.validation import Several, Spec
 from kebivo.site.setup_file.changes import Changes, Name, Tags, linked, named, refuse_repeats
 from knowledge.models import KnowledgeBase, ProjectLink
 
-OFF_AFTER_UPGRADE = {"find_gaps": [False], "route_by_note": [False], "ask_after_edits": [False]}
+OFF_AFTER_UPGRADE = {name: [False] for name in ("find_gaps", "route_by_note", "ask_after_edits", "spot_checks")}
 """An older project has these off though nobody edited it, so a file may turn them on without --force."""
 
 
@@ -41,6 +41,7 @@ class ProjectSpec(Spec):
     find_gaps: bool = True
     route_by_note: bool = True
     ask_after_edits: bool = True
+    spot_checks: bool = True
     grouping: Literal["similar", "exact"] = "similar"
     knowledge_base: Name | None = None
     rules: Several[RuleSpec] = []
@@ -48,7 +49,7 @@ class ProjectSpec(Spec):
 
     def apply(self, changes: Changes) -> None:
         values = named(self, "default_tags", "accept_corrections", "find_gaps", "route_by_note", "grouping")
-        values |= named(self, "ask_after_edits")
+        values |= named(self, "ask_after_edits", "spot_checks")
         if self.fallback:
             values |= {f"fallback_{key}": v for key, v in linked(self.fallback, team=Team, to=Destination).items()}
         project = changes.sync(Project.objects.all(), {"name": self.name}, values, defaults=OFF_AFTER_UPGRADE)
