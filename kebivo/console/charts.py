@@ -1,8 +1,12 @@
-"""Bar charts as tables of links, which need no script and which a screen reader can read."""
+"""A chart is a table of links, which needs no script and which a screen reader can read. `charts.js` draws it.
 
+Any page shows one with `{% include "console/chart.html" with chart=... %}`; `console/charts.html` gives each a card.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urlencode
 
 from django.db.models import Model
@@ -14,9 +18,12 @@ WEEKS = 8
 
 
 class Bar(NamedTuple):
-    size: float
+    size: float | None
+    """None is a hole: nothing is known, which isn't zero."""
     text: str
-    link: str
+    link: str = ""
+    margin: tuple[float, float] | None = None
+    """The least and the most that it may be, drawn as a whisker."""
 
 
 @dataclass
@@ -24,11 +31,39 @@ class Chart:
     title: str
     about: str
     columns: list[str]
+    """The heading of the rows' labels, and then the name of each series."""
     rows: list[tuple[str, list[Bar]]]
+    """In the order in which they are drawn, so the earliest first."""
+    kind: Literal["columns", "line", "ranking", "shares"] = "columns"
+    """A ranking's bars lie down, for long labels. Shares are stacked to 100%."""
+    unit: Literal["", "%", "hours", "days"] = ""
+    """Of the sizes. A percentage runs from 0 to 100."""
+    tones: Sequence[str] = ("blue", "orange")
+    """Each series' colour, as `charts.css` names it. Series beyond these are only in the table."""
+    is_last_partial: bool = False
+    """The last row's week or day is still running."""
 
     @property
-    def largest(self) -> float:
-        return max((bar.size for _, bars in self.rows for bar in bars), default=0)
+    def is_empty(self) -> bool:
+        return not any(bar.size for _, bars in self.rows for bar in bars)
+
+    @property
+    def legend(self) -> list[tuple[str, str]]:
+        return list(zip(self.columns[1:], self.tones, strict=False))
+
+    @property
+    def drawing(self) -> dict[str, Any]:
+        """What the script is given."""
+        return {
+            "kind": self.kind,
+            "unit": self.unit,
+            "isLastPartial": self.is_last_partial,
+            "labels": [label for label, _ in self.rows],
+            "series": [
+                {"name": name, "tone": tone, "bars": [bars[place]._asdict() for _, bars in self.rows]}
+                for place, (name, tone) in enumerate(self.legend)
+            ],
+        }
 
 
 def list_link(model: type[Model], **filters: object) -> str:
