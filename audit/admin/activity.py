@@ -14,7 +14,14 @@ from kebivo.console.menu import MenuEntry
 
 @admin.register(PostedEvent)
 class PostedEventAdmin(ItemPage, SetupAdmin):
-    menu = MenuEntry("Set-up", "Posted activity", "forum", 60)
+    menu = MenuEntry(
+        "Set-up",
+        "Posted activity",
+        "forum",
+        60,
+        "The messages that agents have sent to Kebivo, as they arrived.",
+        in_use=lambda user: PostedEvent.objects.all(),
+    )
     empty_text = "What agents send to /api/v1/activity or over OTLP shows here. Transcript files don't."
     list_display = ["event_id", "agent", "conversation", "time", "knowledge_base"]
     list_select_related = ["knowledge_base"]

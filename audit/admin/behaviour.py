@@ -34,7 +34,14 @@ NIGHTS_SHOWN = 60
 
 @admin.register(BehaviourTest)
 class BehaviourTestAdmin(ItemPage, OwnedAdmin):
-    menu = MenuEntry("Knowledge", "Behaviour tests", "science", 30)
+    menu = MenuEntry(
+        "Knowledge",
+        "Behaviour tests",
+        "science",
+        30,
+        "Questions that an agent is asked every night, to see that it still answers well.",
+        in_use=lambda user: BehaviourTest.objects.visible_to(user),
+    )
     empty_text = "A test asks an agent a question every night. Add one, or tick “Check this every night” on a gap."
     list_display = ["name", "state", "agent", "question"]
     list_filter = [by_value("outcome", "outcome"), by_value("agent", "agent")]

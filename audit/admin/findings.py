@@ -13,7 +13,7 @@ from audit.admin.repeats import FoldedList, LikeFilter, for_whole_rows
 from audit.admin.wrong_answers import agent_to_test
 from audit.findings.kinds import FOUND_BY, KINDS, WRONG_ANSWER
 from audit.findings.noise import noise_rates
-from audit.models import BehaviourTest, Finding, is_listed
+from audit.models import BehaviourTest, Finding, Run, is_listed
 from kebivo.console.access import person
 from kebivo.console.badges import badge
 from kebivo.console.filters import DefaultedFilter, TeamFilter, VisibleValueFilter, by_period, by_value
@@ -83,7 +83,14 @@ def _with_spot(place: dict[str, Any]) -> dict[str, Any]:
 
 @admin.register(Finding)
 class FindingAdmin(WorkAdmin):
-    menu = MenuEntry("Inbox", "Findings", "flag", 30)
+    menu = MenuEntry(
+        "Inbox",
+        "Findings",
+        "flag",
+        30,
+        "What the audit found wrong in the notes, or in what an agent said.",
+        in_use=lambda user: Run.objects.all(),
+    )
     empty_text = "No open findings. What the nightly audit finds in your teams' notes and agents shows here."
     list_display = ["problem", "kind", "state", "who", "teams", "found"]
     export_columns = ["where", "message", "kind", "state", "who", "teams", "knowledge_base", "first_seen_at"]

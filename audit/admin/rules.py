@@ -55,7 +55,14 @@ def _preview(request: HttpRequest, rule: MessageRule) -> RulePreview:
 
 @admin.register(MessageRule)
 class MessageRuleAdmin(TeamSettingAdmin):
-    menu = MenuEntry("Knowledge", "Message rules", "rule", 40)
+    menu = MenuEntry(
+        "Knowledge",
+        "Message rules",
+        "rule",
+        40,
+        "Words that your agents must never say.",
+        in_use=lambda user: MessageRule.objects.visible_to(user),
+    )
     empty_text = "Add a rule for what your agents must never say, such as a code name or a promise."
     form = MessageRuleForm
     fields = ["name", "team", "text", "is_pattern", "is_active"]
@@ -92,7 +99,14 @@ class MessageRuleAdmin(TeamSettingAdmin):
 
 @admin.register(Exemption)
 class ExemptionAdmin(TeamSettingAdmin):
-    menu = MenuEntry("Knowledge", "Exceptions", "do_not_disturb_on", 50)
+    menu = MenuEntry(
+        "Knowledge",
+        "Exceptions",
+        "do_not_disturb_on",
+        50,
+        "What an agent may say although a rule is against it, such as your public phone number.",
+        in_use=lambda user: Exemption.objects.visible_to(user),
+    )
     empty_text = "An exception allows a value, such as your public phone number, or turns a rule off for an agent."
     form = ExemptionForm
     fields = ["code", "rule", "value", "agent", "team", "is_off_for_all", "is_name_right"]

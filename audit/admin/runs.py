@@ -68,7 +68,14 @@ def audit_now_view(request: HttpRequest, pk: int) -> HttpResponse:
 
 @admin.register(Run)
 class RunAdmin(ItemPage, OwnedAdmin):
-    menu = MenuEntry("Knowledge", "Audits", "nights_stay", 20)
+    menu = MenuEntry(
+        "Knowledge",
+        "Audits",
+        "nights_stay",
+        20,
+        "Each night's checks of the notes and of what the agents said. Home has the latest.",
+        in_use=lambda user: Run.objects.all() if user.is_superuser else Run.objects.none(),
+    )
     empty_text = "No audit has run yet. Press “Audit now” on Home, or have an administrator set its time."
     list_display = ["audit", "lights"]
     list_filter = [by_value("knowledge base", "knowledge_base__name")]

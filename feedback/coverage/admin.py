@@ -82,7 +82,14 @@ class UploadForm(forms.Form):
 
 @admin.register(Upload)
 class UploadAdmin(OwnedAdmin):
-    menu = MenuEntry("Knowledge", "Coverage", "fact_check", 15)
+    menu = MenuEntry(
+        "Knowledge",
+        "Coverage",
+        "fact_check",
+        15,
+        "Upload a list of questions, to see which of them the notes can answer.",
+        in_use=lambda user: Upload.objects.visible_to(user),
+    )
     empty_text = "Upload past tickets or questions, to see which of them the notes can answer."
     list_display = ["file", "knowledge_base", "state", "by", "created_at"]
     list_select_related = ["knowledge_base", "by"]

@@ -38,7 +38,9 @@ def _gaps_in(topic: Any, user: User) -> QuerySet[GapGroup]:
 
 @admin.register(Topic)
 class TopicAdmin(ItemPage, OwnedAdmin):
-    menu = MenuEntry("Inbox", "Topics", "category", 12)
+    menu = MenuEntry(
+        "Inbox", "Topics", "category", 12, "Related gaps, gathered by subject.", in_use=lambda user: Topic.objects.all()
+    )
     empty_text = "No topics yet. Kebivo gathers your team's related gaps into topics, once it has a sentence model."
     list_display = ["topic", "open_gaps", "times_asked", "project"]
     list_filter = [by_value("project", "project__name")]

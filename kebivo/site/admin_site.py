@@ -46,6 +46,7 @@ class ConsoleSite(UnfoldAdminSite):
         from audit.admin.briefs import brief_page
         from audit.admin.write_next import write_next_page
         from kebivo.console.admin.judge import judge_page
+        from kebivo.console.menu import all_pages
         from kebivo.console.work_items import undo_view
         from kebivo.site.accounts.own_settings import own_settings
 
@@ -56,6 +57,7 @@ class ConsoleSite(UnfoldAdminSite):
             path("write-next/", self.admin_view(write_next_page), name="write_next"),
             path("judge/", self.admin_view(judge_page), name="judge"),
             path("me/", self.admin_view(own_settings), name="me"),
+            path("pages/", self.admin_view(all_pages), name="pages"),
             path("undo/<uuid:pk>/", self.admin_view(undo_view), name="undo"),
         ]
 

@@ -42,7 +42,9 @@ FOLDED = {
 
 @admin.register(KnowledgeBase)
 class KnowledgeBaseAdmin(SetupAdmin):
-    menu = MenuEntry("Set-up", "Knowledge bases", "library_books", 15)
+    menu = MenuEntry(
+        "Set-up", "Knowledge bases", "library_books", 15, "Where the notes are kept, and which team owns each part."
+    )
     empty_text = "Add your notes to have them audited: a folder, a git repository, a website, Confluence or Notion."
     form = KnowledgeBaseForm
     change_form_template = "knowledge/base_form.html"

@@ -61,7 +61,14 @@ def _own_and_others(notes: NoteQuerySet, user: User) -> tuple[list[Note], bool]:
 
 @admin.register(Note)
 class NoteAdmin(ItemPage, OwnedAdmin):
-    menu = MenuEntry("Knowledge", "Notes", "description", 10)
+    menu = MenuEntry(
+        "Knowledge",
+        "Notes",
+        "description",
+        10,
+        "Search and read the pages that the agents answer from.",
+        in_use=lambda user: Note.objects.visible_to(user),
+    )
     empty_text = "Your teams' notes show here a few minutes after an administrator adds a knowledge base."
     list_display = ["note", "team", "status", "last_change", "knowledge_base"]
     list_filter = [by_value("knowledge base", "knowledge_base__name"), by_value("team", "team__name")]

@@ -85,7 +85,7 @@ def _merge_ticked(page: Any, request: HttpRequest, ticked: QuerySet[GapGroup]) -
 
 @admin.register(GapGroup)
 class GapAdmin(WorkColumns, WorkAdmin):
-    menu = MenuEntry("Inbox", "Gaps", "help", 10)
+    menu = MenuEntry("Inbox", "Gaps", "help", 10, "Questions that an agent could not answer.")
     empty_text = "No open gaps. When an agent can't answer a question that your team owns, it shows here."
     list_display = ["asked", "work_column", "occurrence_count", "state", "last_asked", "who", "project", "team_names"]
     export_columns = [

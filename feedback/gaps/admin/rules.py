@@ -46,7 +46,14 @@ class RoutingPreviewForm(forms.Form):
 
 @admin.register(Rule)
 class RuleAdmin(SetupAdmin):
-    menu = MenuEntry("Set-up", "Routing rules", "alt_route", 30)
+    menu = MenuEntry(
+        "Set-up",
+        "Routing rules",
+        "alt_route",
+        30,
+        "Send gaps with certain tags to a team or a destination.",
+        in_use=lambda user: Rule.objects.all(),
+    )
     empty_text = (
         "A rule gives reports with certain tags to a team. "
         "Until then, each goes to the owner of its closest note, or to the project's fallback team."

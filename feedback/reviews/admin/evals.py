@@ -86,7 +86,14 @@ class EvalForm(forms.ModelForm):  # type: ignore[type-arg]
 
 @admin.register(Eval)
 class EvalAdmin(TeamSettingAdmin):
-    menu = MenuEntry("Knowledge", "Evals", "checklist", 60)
+    menu = MenuEntry(
+        "Knowledge",
+        "Output checks",
+        "checklist",
+        60,
+        "Stop a known mistake in a pipeline's output before a reviewer sees it.",
+        in_use=lambda user: Eval.objects.visible_to(user),
+    )
     empty_text = "An eval checks a pipeline's output before a reviewer sees it. Add one, or publish a proposal."
     form = EvalForm
     fields = ["pipeline", "name", "eval_type", "what", "field", "node_id", "is_active"]
@@ -159,7 +166,14 @@ class TryDraft(DraftAction):
 
 @admin.register(Proposal)
 class ProposalAdmin(ItemPage, OwnedAdmin):
-    menu = MenuEntry("Inbox", "Eval proposals", "lightbulb", 40)
+    menu = MenuEntry(
+        "Inbox",
+        "Suggested checks",
+        "lightbulb",
+        40,
+        "Output checks that Kebivo drafted from rejections, to try and publish.",
+        in_use=lambda user: Proposal.objects.visible_to(user),
+    )
     empty_text = "No proposals. When no eval caught a rejected output, a draft of one shows here."
     list_display = ["reason", "proposed", "pipeline"]
     list_filter = [PipelineFilter]

@@ -58,7 +58,14 @@ def state_of(rejection: Rejection) -> str:
 
 @admin.register(Rejection)
 class RejectionAdmin(WorkAdmin):
-    menu = MenuEntry("Inbox", "Rejections", "rate_review", 20)
+    menu = MenuEntry(
+        "Inbox",
+        "Rejections",
+        "rate_review",
+        20,
+        "What reviewers turned down of a pipeline's output.",
+        in_use=lambda user: Rejection.objects.visible_to(user),
+    )
     empty_text = "Nothing needs you. When a reviewer rejects the output of one of your teams' pipelines, it shows here."
     list_display = ["reason", "state", "who", "pipeline", "gate_id", "when"]
     export_columns = ["rejection_reason", "state", "who", "pipeline", "gate_id", "producing_node_id", "created_at"]

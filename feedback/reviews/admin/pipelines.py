@@ -42,7 +42,14 @@ class GateInline(StackedInline):
 
 @admin.register(Pipeline)
 class PipelineAdmin(SecretsAdmin):
-    menu = MenuEntry("Set-up", "Pipelines", "account_tree", 18)
+    menu = MenuEntry(
+        "Set-up",
+        "Pipelines",
+        "account_tree",
+        18,
+        "Automated jobs whose output people review. Add one to collect its rejections.",
+        in_use=lambda user: Pipeline.objects.all(),
+    )
     empty_text = "Add a pipeline whose output people review, to say what follows a rejection."
     form = PipelineForm
     fields = [

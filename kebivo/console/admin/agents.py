@@ -57,7 +57,9 @@ class AgentForm(SecretsForm):
 
 @admin.register(Agent)
 class AgentAdmin(SecretsAdmin):
-    menu = MenuEntry("Set-up", "Agents", "smart_toy", 17)
+    menu = MenuEntry(
+        "Set-up", "Agents", "smart_toy", 17, "Which team runs each agent, and how Kebivo can ask it a question."
+    )
     empty_text = "Add an agent to give it a team, say which folders are its own, and test it every night."
     form = AgentForm
     fields = [

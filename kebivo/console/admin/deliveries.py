@@ -42,7 +42,14 @@ class FailingFilter(admin.SimpleListFilter):
 
 @admin.register(Delivery)
 class DeliveryAdmin(ItemPage, SetupAdmin):
-    menu = MenuEntry("Set-up", "Deliveries", "outbox", 50)
+    menu = MenuEntry(
+        "Set-up",
+        "Deliveries",
+        "outbox",
+        50,
+        "Each mail or message that Kebivo sent, and whether it arrived.",
+        in_use=lambda user: Delivery.objects.all(),
+    )
     empty_text = "Every notice shows here with its tries, once a routing rule names a destination."
     list_display = ["subject", "destination", "state", "latest_cause", "tries", "created_at"]
     list_filter = ["status", FailingFilter, by_value("destination", "destination__name")]

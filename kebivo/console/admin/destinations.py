@@ -33,7 +33,14 @@ def _types_by_form_field() -> dict[str, list[str]]:
 
 @admin.register(Destination)
 class DestinationAdmin(SecretsAdmin):
-    menu = MenuEntry("Set-up", "Destinations", "send", 40)
+    menu = MenuEntry(
+        "Set-up",
+        "Destinations",
+        "send",
+        40,
+        "Email addresses, Slack channels and webhooks to notify.",
+        in_use=lambda user: Destination.objects.all(),
+    )
     empty_text = "A destination is where notices go: email addresses, a Slack channel or a webhook."
     form = DestinationForm
     fields = ["name", "type", *_types_by_form_field(), "is_active"]

@@ -2,13 +2,26 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from kebivo.console.menu import MenuEntry, add_page
 from kebivo.console.panels import HOME, Panel, register_panel
 from kebivo.core.llm.standing import DAYS, standing
+from kebivo.core.models import JudgeDay, User
+
+
+def _in_use(user: User) -> QuerySet[Any]:
+    """Once it is set, though it may not have been asked anything yet."""
+    return User.objects.all() if settings.LLM_URL else JudgeDay.objects.all()
+
+
+ABOUT = "A language model of your own, which makes the checks sharper. See whether it is on, and what it has cost."
+add_page("admin:judge", MenuEntry("Set-up", "The judge", "gavel", 90, ABOUT, _in_use), for_administrators=True)
 
 
 def judge_page(request: HttpRequest) -> HttpResponse:

@@ -77,7 +77,7 @@ class Invite(Action):
 
 @admin.register(User)
 class PersonAdmin(SetupAdmin):
-    menu = MenuEntry("People", "People", "person", 10)
+    menu = MenuEntry("People", "People", "person", 10, "Who may sign in, and what they may do.")
     form = PersonForm
     fields = ["email", "name", "in_teams", "given_role", "is_active", "new_password"]
     list_display = ["email", "name", "team_names", "role", "last_login", "is_active"]

@@ -25,7 +25,13 @@ class ProjectForm(forms.ModelForm):  # type: ignore[type-arg]
 
 @admin.register(Project)
 class ProjectAdmin(SetupAdmin):
-    menu = MenuEntry("Set-up", "Projects", "folder", 10)
+    menu = MenuEntry(
+        "Set-up",
+        "Projects",
+        "folder",
+        10,
+        "One for each product or group of agents, with the team that gets what nobody else does.",
+    )
     empty_text = "A project stands for one product or group of agents, with its own tokens and routing."
     form = ProjectForm
     change_form_outer_before_template = "console/panels.html"

@@ -44,7 +44,7 @@ class SuccessorForm(forms.Form):
 
 @admin.register(Team)
 class TeamAdmin(SetupAdmin):
-    menu = MenuEntry("People", "Teams", "group", 20)
+    menu = MenuEntry("People", "Teams", "group", 20, "Who owns which subject, such as HR or IT.")
     empty_text = "A team owns a subject, such as HR or IT. Its members see what is routed to it."
     list_display = ["name", "member_names"]
     search_fields = ["name"]

@@ -62,7 +62,14 @@ class Revoke(Action):
 
 @admin.register(Token)
 class TokenAdmin(ItemPage, SetupAdmin):
-    menu = MenuEntry("Set-up", "Tokens", "key", 20)
+    menu = MenuEntry(
+        "Set-up",
+        "Tokens",
+        "key",
+        20,
+        "The keys with which agents and programs reach Kebivo.",
+        in_use=lambda user: Token.objects.all(),
+    )
     empty_text = "An agent needs a token to report what it could not answer."
     form = TokenForm
     fields = ["project", "name", "scopes", "days"]
