@@ -92,7 +92,9 @@ class Batch:
 
     def add_report(self, report: Report, fingerprint: Fingerprint, *, is_live: bool) -> None:
         group, route = self.groups[fingerprint.group_id], self.router.route(report.tags, report.event_type)
-        if route.is_fallback and (placed := self.unmatched.route(group, fingerprint.digest)):
+        if report.for_team:
+            route = self.router.with_listeners(self.unmatched.route_to(group, report.for_team), report.event_type)
+        elif route.is_fallback and (placed := self.unmatched.route(group, fingerprint.digest)):
             route = self.router.with_listeners(placed, report.event_type)
         self.unmatched.remember(group, fingerprint.digest, route)
         report.state, report.group_id = Report.State.GROUPED, group.pk

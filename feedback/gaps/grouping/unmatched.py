@@ -9,9 +9,10 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from feedback.gaps.closest_notes import NoteOwners, Search
+from feedback.gaps.closest_notes import Decision, NoteOwners, Search
 from feedback.gaps.models import GapGroup, GroupChange, PutOffRouting, Routing
 from feedback.gaps.routing import Choice, Route, Router, as_rules_chose
+from kebivo.core.models import Team
 
 
 class Unmatched:
@@ -41,6 +42,13 @@ class Unmatched:
         if is_placed_by_rules and self.search and self.search.knowledge_base.indexed_at:
             return as_rules_chose(earlier)
         return None
+
+    def route_to(self, group: GapGroup, team: Team) -> Route:
+        """For a report that one of the team's own people made."""
+        route = self.owners.route_to([team.pk])
+        if not group.handed_to_id:
+            self.history.append(Decision("It was made in that team's spot check.", route, team.name).line_for(group))
+        return route
 
     def remember(self, group: GapGroup, digest: str, route: Route) -> None:
         """For the batch's later reports."""

@@ -4,7 +4,7 @@ from django.utils import timezone
 from feedback.gaps.models.groups import EventType, GapGroup
 from feedback.gaps.models.wordings import Fingerprint
 from kebivo.core.ids import new_id
-from kebivo.core.models import Project
+from kebivo.core.models import Project, Team
 
 
 class Report(models.Model):
@@ -22,6 +22,7 @@ class Report(models.Model):
         HANDED_OFF = "handed_off", "The agent passed it to a person"
         DISPUTED = "disputed", "The user disputed the answer"
         RATED_DOWN = "rated_down", "The user rated the answer down"
+        SPOT_CHECK = "spot_check", "An owner made it a gap in a spot check"
 
     class State(models.TextChoices):
         PENDING = "pending"
@@ -54,6 +55,8 @@ class Report(models.Model):
     """Names the miss that it stands for, however often that conversation is read."""
     is_also_reported = models.BooleanField(default=False)
     """Kebivo found it, and the agent's own report came later."""
+    for_team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False)
+    """Where an owner made the report: her team, which gets it whatever the rules and notes say."""
 
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     group = models.ForeignKey(GapGroup, models.PROTECT, null=True, blank=True, related_name="reports", db_index=False)
