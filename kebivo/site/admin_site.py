@@ -49,6 +49,7 @@ class ConsoleSite(UnfoldAdminSite):
         from kebivo.console.menu import all_pages
         from kebivo.console.work_items import undo_view
         from kebivo.site.accounts.own_settings import own_settings
+        from kebivo.site.connecting.pages import connect_page, connection_page
 
         return [
             path("progress/", self.admin_view(self.progress), name="progress"),
@@ -56,6 +57,8 @@ class ConsoleSite(UnfoldAdminSite):
             path("brief/", self.admin_view(brief_page), name="brief"),
             path("write-next/", self.admin_view(write_next_page), name="write_next"),
             path("judge/", self.admin_view(judge_page), name="judge"),
+            path("connect/", self.admin_view(connect_page), name="connect"),
+            path("connect/<uuid:pk>/", self.admin_view(connection_page), name="connection"),
             path("me/", self.admin_view(own_settings), name="me"),
             path("pages/", self.admin_view(all_pages), name="pages"),
             path("undo/<uuid:pk>/", self.admin_view(undo_view), name="undo"),
