@@ -184,7 +184,7 @@ def _diagnose_all_that_can_be(wordings: list[Fingerprint], basis: _Basis) -> lis
 
 
 def _diagnose(wordings: list[Fingerprint], knowledge_base: KnowledgeBase) -> list[Diagnosis]:
-    conflicts, answered = list(_conflicts(knowledge_base)), _answered([each.group for each in wordings])
+    conflicts, answered = list(_conflicts(knowledge_base)), answered_among([each.group for each in wordings])
     notes: dict[int, Note] = {}  # one of each, so that its age is worked out once
     diagnoses = []
     stamp = "" if is_being_read(knowledge_base) else stamp_of(knowledge_base)
@@ -226,7 +226,7 @@ def _search(wordings: list[Fingerprint], knowledge_base: KnowledgeBase) -> dict[
     return found
 
 
-def _answered(groups: list[GapGroup]) -> set[UUID]:
+def answered_among(groups: list[GapGroup]) -> set[UUID]:
     results: dict[UUID, list[TestResult | None]] = defaultdict(list)
     ids = {group.pk for group in groups}
     for fix in Fix.objects.filter(Q(group__in=ids) | Q(group__merged_into__isnull=False), is_nightly=True):

@@ -1,5 +1,6 @@
 """Sight, no buried question, undo and each destination's limits hold after any sequence of reports and presses."""
 
+import json
 import re
 from collections import defaultdict
 from datetime import timedelta
@@ -23,7 +24,9 @@ from feedback.gaps.models import MERGED, UNFINISHED, Fingerprint, GapGroup, Grou
 from kebivo.core.items.undo import Recorder, undo
 from kebivo.core.models import Agent, Delivery, Destination, Project, User
 from kebivo.core.notifications.sending import try_delivery
-from knowledge.models import KnowledgeBase, ProjectLink
+from kebivo.nlp.keywords import subject_of
+from knowledge.formats.markdown.note import parse_note
+from knowledge.models import Cutting, KnowledgeBase, ProjectLink
 from tests.support.machines import MEMBERS, Company, members, people, pick, picks, run_machine, teams
 
 RULES = {"leave": ("hr", "every_report"), "vpn": ("it", "new_groups"), "contract": ("legal", "every_report")}
@@ -139,11 +142,18 @@ class Gaps(Company):
         check = {"must_contain": phrase, "agent": self.agent.pk, "nightly": "on"} if phrase else {}
         self.decide(who, number, "resolve", fix_note="", **check)
 
+    def add_note(self, name, text, team):
+        """One that has been read, so that a search finds it by its words."""
+        self.notes.notes.create(path=f"{name}.md", content_id=name, team=team, parsed=json.dumps(parse_note(text)))
+        cutting = Cutting.objects.create(knowledge_base=self.notes, digest=name)
+        cutting.passages.create(line=1, text=text, terms=" ".join(subject_of(text)))
+
     @rule()
     def edit_a_note(self):
         """As the worker leaves it when the agent answers every open gap."""
         now = timezone.now()
-        self.notes.notes.get_or_create(path="leave.md", team=self.teams["hr"])
+        if not self.notes.notes.filter(path="leave.md").exists():
+            self.add_note("leave", "leave", self.teams["hr"])
         NoteEdit.objects.all().delete()
         edit = NoteEdit.objects.create(knowledge_base=self.notes, path="leave.md", noticed_at=now, changed_at=now)
         answered = {"stage": "done", "outcome": "answered", "agent": self.agent, "checked_at": now}

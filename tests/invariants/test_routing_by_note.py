@@ -13,8 +13,7 @@ from feedback.gaps.rerouting import due_projects, route_all_put_off
 from kebivo.core.models import Team
 from kebivo.core.teams import delete_team
 from kebivo.lib.errors import Conflict
-from kebivo.nlp.keywords import subject_of
-from knowledge.models import Cutting, KnowledgeBase
+from knowledge.models import KnowledgeBase
 from tests.invariants import test_gaps as gaps
 from tests.support.machines import TEAMS, pick, picks, run_machine, teams
 
@@ -34,9 +33,7 @@ class GapsByNote(gaps.Gaps):
         self.note_owners, self.put_off = dict(NOTES), set()
         self.previews = []  # each with its moves: for a question, its teams before and after
         for word, team in NOTES.items():
-            self.notes.notes.create(path=f"{word}.md", content_id=word, team=self.teams.get(team))
-            cutting = Cutting.objects.create(knowledge_base=self.notes, digest=word)
-            cutting.passages.create(line=1, text=word, terms=" ".join(subject_of(word)))
+            self.add_note(word, word, self.teams.get(team))
 
     def new_docs_team(self):
         self.teams["docs"] = Team.objects.create(name="docs")

@@ -22,6 +22,7 @@ class GapsWithWork(gaps.Gaps):
         self.agent.team = self.teams[AGENTS_TEAM]
         self.agent.save()
         self.missed = set()
+        self.add_note("everything", " ".join(gaps.QUESTIONS), self.teams["hr"])
 
     def questions_of(self, gap):
         return set(gap.fingerprints.values_list("question", flat=True))
@@ -40,8 +41,27 @@ class GapsWithWork(gaps.Gaps):
             return
         if cause == Cause.MISSED:
             self.missed |= self.questions_of(gap) & ASKED_OF_THE_AGENT
-        elif cause == Cause.STALE and not (gap.assignee and gap.assignee.teams.filter(name=AGENTS_TEAM)):
+        elif cause == Cause.STALE:
+            self.stop_blaming_the_agent(gap)
+
+    def stop_blaming_the_agent(self, gap):
+        if not (self.handed.get(gap.pk) or (gap.assignee and gap.assignee.teams.filter(name=AGENTS_TEAM))):
             self.missed -= self.questions_of(gap)
+
+    @rule(who=gaps.actors, number=picks, is_asked_again=st.booleans(), will_undo=st.booleans())
+    def deny_that_the_notes_answer_it(self, who, number, is_asked_again, will_undo):
+        gap = pick(gaps.live_gaps(), number)
+        if is_asked_again:  # which outdates the agent's answer after the edit
+            self.report(gap.question, "other", is_found=False)
+        if not self.press(who, gap, "deny"):
+            return
+        assert self.may_see(self.person(who), super().owners(gap)), "the agent's team overruled the owners"
+        assert GapWork.objects.get(group=gap).cause == Cause.DENIED
+        self.stop_blaming_the_agent(gap)
+        assert not self.press(who, gap, "deny"), "a second click did something"
+        if will_undo:
+            assert self.press(who, gap, "undeny")
+            assert GapWork.objects.get(group=gap).kind == "look"
 
     @invariant()
     def write_next_has_each_waiting_gap_of_ones_own_once(self):

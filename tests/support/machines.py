@@ -29,8 +29,12 @@ def pick(rows, number):
 
 
 def run_machine(machine, *, examples, steps):
-    """Each example runs in a transaction that is rolled back. The test needs the `db` fixture."""
-    run_state_machine_as_test(machine, settings=settings(max_examples=examples, stateful_step_count=steps))
+    """Each example runs in a transaction that is rolled back. The test needs the `db` fixture.
+
+    A failure isn't shrunk: that would outlast the test's time limit, and only the timeout would be shown.
+    """
+    limits = settings(max_examples=examples, stateful_step_count=steps, phases=["generate"])
+    run_state_machine_as_test(machine, settings=limits)
 
 
 class Company(RuleBasedStateMachine):
