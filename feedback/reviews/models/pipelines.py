@@ -99,6 +99,7 @@ class Eval(models.Model):
     objects = EvalQuerySet.as_manager()
 
     class Meta:
+        verbose_name = "output check"
         ordering = ["name"]
         constraints = [models.UniqueConstraint(fields=["pipeline", "name"], name="one_eval_per_name")]
 

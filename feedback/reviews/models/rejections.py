@@ -183,7 +183,7 @@ class Proposal(Rejection):
 
     class Meta:
         proxy = True
-        verbose_name = "eval proposal"
+        verbose_name = "suggested check"
 
 
 class RejectionChange(models.Model):

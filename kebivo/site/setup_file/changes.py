@@ -135,7 +135,8 @@ def _record_of(row: Model) -> AppliedItem:
 
 
 def _label(row: Model) -> str:
-    return f"{row._meta.verbose_name} {row}"
+    kind = "eval" if row._meta.model_name == "eval" else row._meta.verbose_name  # as the file's key has it
+    return f"{kind} {row}"
 
 
 def _digest(value: Any) -> str:
