@@ -9,6 +9,7 @@ from django.utils import timezone
 from audit.erasure import BLANK_EVENT, BLANK_FINDING
 from audit.fixes.edits.queue import drop_old_edits
 from audit.models import Asking, Draft, Finding, PostedEvent, Recheck, TestResult, WaitingReply
+from audit.quality.retention import drop_old_questions
 from kebivo.core.blanking import REMOVED, blank
 from kebivo.core.retention import MOST_DAYS
 
@@ -36,3 +37,4 @@ def drop_old_text() -> None:
     before = timezone.now() - TEXT_KEPT_FOR
     waiting = WaitingReply.objects.filter(Q(said_at__lt=before) | Q(kept_at__lt=before), exchange__isnull=False)
     blank(waiting, exchange=None, sayings=[], settled=[])
+    drop_old_questions(before)

@@ -94,9 +94,9 @@ def _check(audit: Audit, checks: Collection[str]) -> tuple[Outcome, Comparison]:
 def _count(audit: Audit, outcome: Outcome) -> None:
     for result in outcome.results.values():
         if result.tally:
-            from audit.quality.counting import count_replies  # a run that reads no logs loads none of this
+            from audit.checks.drift.unanswered import count  # a run that reads no logs loads none of this
 
-            count_replies(audit.knowledge_base, result.tally, now=audit.now)
+            count(audit, result.tally)
 
 
 @transaction.atomic

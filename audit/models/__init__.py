@@ -1,6 +1,7 @@
 """Runs, findings, tests, fixes, rules, and where each check takes up next time."""
 
 from audit.models.activity import CheckState, Position, PostedEvent, WaitingReply
+from audit.models.answer_rate import CountedQuestion, QuestionText, TopicsSeen, WeeklySum, WrongAnswer
 from audit.models.behaviour import BehaviourTest, TestResult
 from audit.models.briefs import Draft
 from audit.models.conflicts import JudgedPair
@@ -27,6 +28,7 @@ __all__ = [
     "BehaviourTest",
     "CheckState",
     "Clock",
+    "CountedQuestion",
     "CountedReply",
     "Draft",
     "Exemption",
@@ -39,13 +41,17 @@ __all__ = [
     "NoteUse",
     "Position",
     "PostedEvent",
+    "QuestionText",
     "Recheck",
     "ReplyRating",
     "Run",
     "TestResult",
+    "TopicsSeen",
     "TriedWording",
     "WaitingReply",
+    "WeeklySum",
     "WrittenTest",
+    "WrongAnswer",
     "is_listed",
     "is_pressing",
     "knowledge_bases_of",

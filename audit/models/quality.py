@@ -3,11 +3,15 @@
 from django.db import models
 from django.db.models import Q
 
+from kebivo.core.models import Project
 from knowledge.models import KnowledgeBase
 
 
 class CountedReply(models.Model):
-    knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="+", db_index=False)
+    knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, null=True, related_name="+", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    """In place of the knowledge base, until an audit has read its citations."""
+    asked = models.ForeignKey("audit.CountedQuestion", models.SET_NULL, null=True, related_name="replies")
     key = models.BigIntegerField()
     agent = models.CharField(max_length=256)
     said_at = models.DateTimeField()
@@ -22,7 +26,7 @@ class CountedReply(models.Model):
 
     class Meta:
         verbose_name_plural = "counted replies"
-        constraints = [models.UniqueConstraint(fields=["knowledge_base", "key"], name="one_row_per_reply")]
+        constraints = [models.UniqueConstraint(fields=["key", "knowledge_base"], name="one_row_per_reply")]
         indexes = [
             models.Index(fields=["knowledge_base", "said_at"], name="replies_by_time"),
             models.Index(fields=["response"], condition=Q(response__isnull=False), name="replies_by_response"),

@@ -1,4 +1,5 @@
-"""Counts of what agents replied, and of how it was received.
+"""Counts of what people asked, what agents replied, and how it was received.
 
-Each reply has one row however often it is read. A row holds none of its words, so the counts outlive the text.
+Each question and each reply has one row however often it is read. A row holds none of its words, so the counts
+outlive the text. The weekly sums always equal the questions' rows. `rates.weekly_counts` reads them.
 """

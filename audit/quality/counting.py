@@ -1,4 +1,4 @@
-"""The one place where replies and their ratings are stored, and where erasure unties them from people."""
+"""The one place where a tally is stored, and where erasure unties its replies and ratings from people."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -11,6 +11,10 @@ from django.db.models import F, Q
 
 from audit.conversations.spool import Spool
 from audit.models import CountedReply, NoteUse, ReplyRating
+from audit.quality.questions import follow_ratings, replies_by_wording, store_questions, store_rated_alone
+from audit.quality.reader import Reader
+from audit.quality.retention import erase_questions
+from audit.quality.sums import lock_counts
 from audit.quality.tally import SeenRating, SeenReply, Tally, digest, rater_of
 from kebivo.api.fields import UNSTORABLE
 from knowledge.models import KnowledgeBase
@@ -25,19 +29,25 @@ def logged_ratings(knowledge_base: KnowledgeBase) -> set[tuple[int, int | None]]
     return set(rows.values_list("reply__key", "log"))
 
 
-def count_replies(knowledge_base: KnowledgeBase, tally: Tally, *, now: datetime) -> None:
+def count_tally(reader: Reader, tally: Tally, *, now: datetime) -> None:
     """In short transactions, so that intake never waits long. It is safe to repeat, so it precedes the checkpoint."""
     for replies in _batches(tally.replies):
-        _store_replies(knowledge_base, replies, now)
+        _store_replies(reader, replies, now)
+    for questions in _batches(tally.questions):
+        store_questions(reader, questions, now)
     by_log = defaultdict(list)
     for key, log in tally.read_again:
         by_log[log].append(key)
+    unrated: list[int] = []
     for log, keys in by_log.items():
         for start in range(0, len(keys), BATCH):
-            rated = CountedReply.objects.filter(knowledge_base=knowledge_base, key__in=keys[start : start + BATCH])
+            rated = reader.replies(key__in=keys[start : start + BATCH])
             ReplyRating.objects.filter(reply__in=rated, log=log).delete()
+            unrated += [row.asked_id for row in rated if row.asked_id]
     for ratings in _batches(tally.ratings):
-        _store_ratings(knowledge_base, ratings)
+        _store_ratings(reader, ratings, now)
+    for start in range(0, len(unrated), BATCH):
+        follow_ratings(unrated[start : start + BATCH])
 
 
 def _batches(spool: Spool[T]) -> Iterator[list[T]]:
@@ -47,10 +57,17 @@ def _batches(spool: Spool[T]) -> Iterator[list[T]]:
 
 
 @transaction.atomic
-def _store_replies(knowledge_base: KnowledgeBase, replies: list[SeenReply], now: datetime) -> None:
+def _store_replies(reader: Reader, replies: list[SeenReply], now: datetime) -> None:
+    lock_counts()
+    knowledge_base = None if reader.project else reader.knowledge_base
+    known = {row.key: row for row in reader.replies(key__in=[reply.key for reply in replies])}
+    if knowledge_base:
+        unaudited = [row.pk for row in known.values() if row.knowledge_base_id is None]
+        CountedReply.objects.filter(pk__in=unaudited).update(knowledge_base=knowledge_base, project=None)
     rows = [
         CountedReply(
-            knowledge_base_id=knowledge_base.pk,
+            knowledge_base=knowledge_base,
+            project=reader.project,
             key=reply.key,
             agent=UNSTORABLE.sub("\ufffd", reply.agent[:256]),
             said_at=min(datetime.fromtimestamp(reply.time, UTC), now),
@@ -58,8 +75,8 @@ def _store_replies(knowledge_base: KnowledgeBase, replies: list[SeenReply], now:
             prompt=reply.prompt,
             **reply.names._asdict(),
         )
-        for reply in replies
-    ]
+        for reply in {reply.key: reply for reply in reversed(replies) if reply.key not in known}.values()
+    ][::-1]
     CountedReply.objects.bulk_create(rows, ignore_conflicts=True)
     using = {reply.key: reply.notes for reply in replies if reply.notes}
     stored = CountedReply.objects.filter(knowledge_base=knowledge_base, key__in=using).values_list("pk", "key")
@@ -71,11 +88,15 @@ def _store_replies(knowledge_base: KnowledgeBase, replies: list[SeenReply], now:
     NoteUse.objects.bulk_create(uses, ignore_conflicts=True)
 
 
-def _store_ratings(knowledge_base: KnowledgeBase, ratings: list[SeenRating]) -> None:
+@transaction.atomic
+def _store_ratings(reader: Reader, ratings: list[SeenRating], now: datetime) -> None:
     """They come oldest first. One whose reply isn't known is met again whenever its log is read."""
-    replies, latest = _Replies(knowledge_base, ratings), {}
+    lock_counts()
+    replies, latest = _Replies(reader, ratings), {}
+    rated = {rating: reply for rating in ratings if (reply := replies.rated_by(rating))}
+    rated |= replies_by_wording(reader, [rating for rating in ratings if rating not in rated])
     for rating in ratings:
-        if reply := replies.rated_by(rating):
+        if reply := rated.get(rating):
             at = datetime.fromtimestamp(rating.time, UTC)
             row = ReplyRating(reply=reply, rater=rating.rater, is_down=rating.is_down, at=at, log=rating.log)
             latest[reply.pk, rating.rater] = row
@@ -86,26 +107,26 @@ def _store_ratings(knowledge_base: KnowledgeBase, ratings: list[SeenRating]) -> 
     ReplyRating.objects.bulk_create(
         latest.values(), update_conflicts=True, unique_fields=["reply", "rater"], update_fields=["is_down", "at", "log"]
     )
+    follow_ratings({row.reply.asked_id for row in latest.values() if row.reply.asked_id})
+    store_rated_alone(reader, ratings, now, placed=[rating for rating, reply in rated.items() if reply.asked_id])
 
 
 class _Replies:
     """The stored ones that some ratings may be about."""
 
-    def __init__(self, knowledge_base: KnowledgeBase, ratings: list[SeenRating]) -> None:
+    def __init__(self, reader: Reader, ratings: list[SeenRating]) -> None:
         keys = {each.reply_key for each in ratings} - {None}
-        self.by_key = {row.key: row for row in CountedReply.objects.filter(knowledge_base=knowledge_base, key__in=keys)}
+        self.by_key = {row.key: row for row in reader.replies(key__in=keys)}
         names = [each.names for each in ratings if each.reply_key not in self.by_key]
         ids = {each.message for each in names} - {None}
         named = Q(conversation__in={each.conversation for each in names} - {None})
         named |= Q(message__in=ids) | Q(response__in=ids)
         self.by_conversation: dict[int | None, list[CountedReply]] = defaultdict(list)
         self.by_id: dict[int | None, list[CountedReply]] = defaultdict(list)
-        # Sorted and sifted here, or SQLite would read all of the knowledge base's rows by their time.
-        for row in sorted(CountedReply.objects.filter(named), key=lambda row: (row.said_at, row.pk)):
-            if row.knowledge_base_id == knowledge_base.pk:
-                self.by_conversation[row.conversation].append(row)
-                for name in {row.message, row.response} - {None}:
-                    self.by_id[name].append(row)
+        for row in sorted(reader.replies(named), key=lambda row: (row.said_at, row.pk)):
+            self.by_conversation[row.conversation].append(row)
+            for name in {row.message, row.response} - {None}:
+                self.by_id[name].append(row)
 
     def rated_by(self, rating: SeenRating) -> CountedReply | None:
         if rating.reply_key in self.by_key:
@@ -132,3 +153,4 @@ def erase_names(sessions: Collection[str], *, user: str = "") -> None:
     theirs = Q(reply__in=replies) | Q(rater=rater_of(user)) if user else Q(reply__in=replies)
     ReplyRating.objects.filter(theirs).exclude(rater=rater_of("")).update(rater=F("pk"))
     replies.update(**NAMELESS)
+    erase_questions(sessions, user=user)

@@ -1,4 +1,4 @@
-"""Takes from a stream of turns what is counted of its replies and ratings. No Django.
+"""Takes from a stream of turns what is counted of its questions, replies and ratings. No Django.
 
 It all waits on disk until the run is stored, so a large log takes no more memory than a small one.
 """
@@ -11,18 +11,20 @@ from audit.checks.backgrounds import LONGEST_NAME, MOST_NAMES, conversation_of
 from audit.conversations.recorder import forget_oldest
 from audit.conversations.spool import Spool
 from audit.conversations.turns import AgentTurn, Rating, Retrieval, Turn, UserTurn, key_of
+from audit.conversations.unanswered.misses import LONGEST_QUESTION, key_of_rating
+from audit.conversations.unanswered.questions import Asked
 
 
 def digest(*parts: str) -> int | None:
     """None unless every part is known."""
-    return _as_number(key_of(*parts)) if all(parts) else None
+    return as_number(key_of(*parts)) if all(parts) else None
 
 
 def rater_of(user: str) -> int:
     return digest(user) or 0
 
 
-def _as_number(key: bytes) -> int:
+def as_number(key: bytes) -> int:
     return int.from_bytes(key, signed=True)
 
 
@@ -54,6 +56,8 @@ class SeenRating(NamedTuple):
     is_down: bool
     time: float
     log: int | None
+    alone: Asked | None
+    """The question that it quotes, which counts while its conversation isn't known."""
 
 
 @dataclass(slots=True)
@@ -67,10 +71,15 @@ class _Latest:
 
 
 class Tally:
-    def __init__(self, note_at: Callable[[str], str | None], logged_ratings: Container[tuple[int, int | None]]) -> None:
+    def __init__(
+        self,
+        note_at: Callable[[str], str | None] = lambda name: None,
+        logged_ratings: Container[tuple[int, int | None]] = (),
+    ) -> None:
         """`logged_ratings` has the reply's key and the log of each stored thumbs-down that a log held."""
         self.note_at, self.logged_ratings = note_at, logged_ratings
         self.replies, self.ratings = Spool[SeenReply](), Spool[SeenRating]()
+        self.questions = Spool[Asked]()
         self.read_again: set[tuple[int, int | None]] = set()
         """Those of `logged_ratings` that stand only if `ratings` has them again."""
         self._latest: dict[tuple[str, str, str], _Latest] = {}
@@ -87,7 +96,7 @@ class Tally:
             names = [name for source in turn.sources if len(source) <= LONGEST_NAME for name in source.splitlines()]
             latest.sources = (latest.sources + names)[-MOST_NAMES:]
         elif isinstance(turn, AgentTurn) and turn.keys:
-            latest.reply_key, latest.reply_ids = _as_number(turn.keys[0]), (turn.id, turn.response_id)
+            latest.reply_key, latest.reply_ids = as_number(turn.keys[0]), (turn.id, turn.response_id)
             if (logged := (latest.reply_key, digest(turn.log))) in self.logged_ratings:
                 self.read_again.add(logged)
         elif isinstance(turn, Rating):
@@ -101,7 +110,7 @@ class Tally:
             if path := next(filter(None, map(self.note_at, readings)), None):
                 notes[path] = True
         reply = SeenReply(
-            key=_as_number(turn.keys[0]),
+            key=as_number(turn.keys[0]),
             agent=turn.agent,
             time=turn.time,
             names=_names(turn.session, turn.id, turn.question),
@@ -111,6 +120,9 @@ class Tally:
         )
         self.replies.add("", turn.time, reply)
         latest.sources = []
+
+    def count_question(self, asked: Asked) -> None:
+        self.questions.add("", asked.time, asked)
 
 
 def _names(session: str, message_id: str, question: str) -> Names:
@@ -127,4 +139,20 @@ def _as_seen(rating: Rating, latest: _Latest) -> SeenRating:
         is_down=not rating.is_up,
         time=rating.time,
         log=digest(rating.log) if is_of_latest and not rating.is_posted else None,
+        alone=_quoted_by(rating) if rating.rated_question else None,
+    )
+
+
+def _quoted_by(rating: Rating) -> Asked:
+    return Asked(
+        key=bytes.fromhex(key_of_rating(rating)),
+        time=rating.time,
+        agent=rating.agent,
+        session=rating.session,
+        user=rating.user,
+        log=rating.log,
+        event_id=rating.id,
+        text=rating.rated_question[:LONGEST_QUESTION],
+        subject=rating.rated_question[:LONGEST_QUESTION],
+        is_new=rating.is_new,
     )

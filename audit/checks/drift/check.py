@@ -53,7 +53,9 @@ class Drift(Grading):
         self.tally = inputs.tally
         self.is_in_sibling, self.has_cut_claims = inputs.is_in_sibling, False
         self.has_unjudged_names, self.answers = False, inputs.answers
-        self.finder, self.lacks_project = MissFinder(keeps_text=inputs.grading.keeps_excerpts), inputs.lacks_project
+        self.lacks_project = inputs.lacks_project
+        count = self.tally.count_question if self.tally else None
+        self.finder = MissFinder(keeps_text=inputs.grading.keeps_excerpts, count=count)
 
     def see(self, turn: Turn | UnreadableLog) -> None:
         if isinstance(turn, FileRead):

@@ -1,4 +1,4 @@
-"""Which project gets the misses in an agent's transcripts, and their filing."""
+"""Which project gets the questions in an agent's transcripts, and their counting and filing."""
 
 from collections import defaultdict
 
@@ -6,6 +6,9 @@ from audit.context import Audit
 from audit.conversations.unanswered.filing import file_misses
 from audit.conversations.unanswered.misses import Miss
 from audit.models import Run
+from audit.quality.counting import count_tally
+from audit.quality.reader import Reader
+from audit.quality.tally import Tally
 from audit.results import Result
 from kebivo.core.models import Project
 
@@ -24,6 +27,17 @@ class Projects:
     def is_unclear(self, agent: str) -> bool:
         """A project wants its misses, and Kebivo can't tell which."""
         return self.of(agent) is None and any(project.find_gaps for project in self.users)
+
+
+def count(audit: Audit, tally: Tally) -> None:
+    projects = Projects(audit)
+    reader = Reader(
+        knowledge_base=audit.knowledge_base,
+        project_of=projects.of,
+        knowledge_base_ids={each.pk for each in (audit.knowledge_base, *audit.siblings)},
+        project_ids={each.pk for each in projects.users} | {each.project_id for each in audit.agents.values()},
+    )
+    count_tally(reader, tally, now=audit.now)
 
 
 def store(audit: Audit, run: Run, result: Result) -> None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from audit.conversations.turns import AgentTurn, HumanTurn, Rating, ToolResult, Turn, UserTurn, key_of
 from kebivo.nlp.reasoning import answer_in
 
-REPORTING_TOOLS = ("report_knowledge_gap", "submit_knowledge_correction")
+GAP_TOOL = "report_knowledge_gap"
+REPORTING_TOOLS = (GAP_TOOL, "submit_knowledge_correction")
 LONGEST_TURN = 6_000
 MOST_EXCHANGES = 200
 """A longer conversation is judged in parts."""
@@ -34,11 +35,15 @@ class Exchange:
     replies: list[Said] = field(default_factory=list)
     """The last ones: what an agent says before it looks something up is not yet its answer."""
     reply_ids: set[str] = field(default_factory=set)
+    reply_keys: list[bytes] = field(default_factory=list)
+    """Of all its replies."""
+    log: str = ""
     has_looked_since: bool = False
     human_answers: list[Said] = field(default_factory=list)
     ratings: list[Rating] = field(default_factory=list)
     is_reported: bool = False
     """The agent called one of Kebivo's own tools."""
+    is_reported_as_gap: bool = False
 
     @property
     def answer(self) -> str:
@@ -55,7 +60,9 @@ class Exchange:
             agent=self.agent,
             user=self.user,
             replies=[reply._replace(is_new=False) for reply in self.replies],
+            reply_keys=self.reply_keys,
             is_reported=self.is_reported,
+            is_reported_as_gap=self.is_reported_as_gap,
         )
 
 
@@ -84,7 +91,7 @@ class Conversation:
             (latest.ratings if latest and is_about_latest else self.loose_ratings).append(turn)
         elif isinstance(turn, UserTurn):
             if said := self._hear(turn):
-                self.exchanges.append(Exchange(question=said, agent=turn.agent, user=turn.user))
+                self.exchanges.append(Exchange(question=said, agent=turn.agent, user=turn.user, log=turn.log))
         elif latest is None:
             return
         elif isinstance(turn, AgentTurn):
@@ -95,6 +102,7 @@ class Conversation:
         elif isinstance(turn, ToolResult):
             if turn.tool.endswith(REPORTING_TOOLS):
                 latest.is_reported |= not turn.has_failed
+                latest.is_reported_as_gap |= turn.tool.endswith(GAP_TOOL) and not turn.has_failed
             else:
                 latest.has_looked_since = True
 
@@ -103,6 +111,7 @@ class Conversation:
             if exchange.has_looked_since:
                 exchange.replies.clear()
             exchange.replies.append(said)
+            exchange.reply_keys.append(said.key)
             exchange.reply_ids |= {turn.id, turn.response_id} - {""}
             exchange.agent, exchange.has_looked_since = turn.agent, False
 

@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from django.utils import timezone
 
 from audit.conversations.unanswered.misses import Miss, Signal
 from feedback.gaps.found import Found, file_found
+from feedback.gaps.grouping.reports import group_imported
 from feedback.gaps.intake import new_report
 from feedback.gaps.models import EventType, Report
 from kebivo.api.fields import UNSTORABLE
 from kebivo.core.models import Project
+
+if TYPE_CHECKING:
+    from kebivo.nlp.embeddings import Model
 
 BATCH = 500
 LONGEST_ANSWER = 10_000
@@ -21,6 +26,23 @@ def file_misses(project: Project, misses: Sequence[Miss]) -> None:
     if project.find_gaps and project.is_active:
         for start in range(0, len(misses), BATCH):
             file_found(project, [_as_found(project, miss) for miss in misses[start : start + BATCH]])
+
+
+def file_past_misses(project: Project, misses: Sequence[Miss], model: "Model | None") -> None:
+    """As an import, which tells nobody and reopens nothing."""
+    if not (project.find_gaps and project.is_active):
+        return
+    for start in range(0, len(misses), BATCH):
+        found = [_as_found(project, miss) for miss in misses[start : start + BATCH]]
+        file_found(project, [each._replace(may_open=False) for each in found])
+        stored = project.reports.exclude(miss_key="").filter(miss_key__in=[each.report.miss_key for each in found])
+        known = set(stored.values_list("miss_key", flat=True))
+        new = [each for each in found if each.may_open and each.report.miss_key not in known]
+        reports = [report for each in new for report in (each.report, each.correction) if report]
+        for report in reports:
+            report.import_key = report.miss_key
+        if reports:
+            group_imported(project, reports, model)
 
 
 def _as_found(project: Project, miss: Miss) -> Found:

@@ -1,8 +1,11 @@
 """From a stream of turns to its misses. The classifier sees conversations in batches, and only what has news."""
 
+from collections.abc import Callable
+
 from audit.conversations.turns import Turn
 from audit.conversations.unanswered.exchanges import Conversation, Gatherer
 from audit.conversations.unanswered.misses import Kinds, Miss, misses_in
+from audit.conversations.unanswered.questions import Asked, asked_in
 from kebivo.nlp.classifiers.turns import kinds_of_replies, kinds_of_user_turns
 
 BATCH = 500
@@ -13,9 +16,9 @@ MOST_MISSES = 30_000
 
 
 class MissFinder:
-    def __init__(self, *, keeps_text: bool = True) -> None:
-        """Without `keeps_text`, a miss has its question and no other words."""
-        self.keeps_text, self.unlisted = keeps_text, 0
+    def __init__(self, *, keeps_text: bool = True, count: Callable[[Asked], None] | None = None) -> None:
+        """Without `keeps_text`, a miss has its question and no other words. `count` gets all that users said."""
+        self.keeps_text, self.count, self.unlisted = keeps_text, count, 0
         self._gatherer, self._misses = Gatherer(), dict[str, Miss]()
         self._waiting: list[Conversation] = []
         self._waiting_exchanges = 0
@@ -44,14 +47,17 @@ class MissFinder:
         conversations, self._waiting, self._waiting_exchanges = self._waiting, [], 0
         answers = list({each.answer: None for one in conversations for each in one.exchanges if each.replies})
         kinds = Kinds(dict(zip(answers, kinds_of_replies(answers), strict=True)) if answers else {}, {})
-        # A lone question that was answered can't be a miss, whatever kind of turn it is.
-        doubtful = [one for one in conversations if len(one.exchanges) > 1 or any(misses_in(one, kinds))]
+        # A lone question that was answered can't be a miss, whatever kind of turn it is. But it may be a greeting.
+        doubtful = [one for one in conversations if self.count or len(one.exchanges) > 1 or any(misses_in(one, kinds))]
         asked = list({each.question.text: None for one in doubtful for each in one.exchanges})
         if asked:
             kinds = kinds._replace(questions=dict(zip(asked, kinds_of_user_turns(asked), strict=True)))
         for conversation in doubtful:
             for miss in misses_in(conversation, kinds):
                 self._keep(miss)
+            if self.count:
+                for each in asked_in(conversation, kinds):
+                    self.count(each)
 
     def _keep(self, miss: Miss) -> None:
         if not self.keeps_text:

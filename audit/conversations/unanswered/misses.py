@@ -62,7 +62,7 @@ class Kinds(NamedTuple):
 
 
 def misses_in(conversation: Conversation, kinds: Kinds) -> Iterator[Miss]:
-    reading = _Reading(conversation, kinds)
+    reading = Reading(conversation, kinds)
     for place in range(len(conversation.exchanges)):
         if miss := reading.miss_at(place):
             yield miss
@@ -80,14 +80,14 @@ def _standing(ratings: Sequence[Rating]) -> list[Rating]:
     return list(latest.values())
 
 
-def _key_of_rating(rating: Rating) -> str:
+def key_of_rating(rating: Rating) -> str:
     return key_of("rating", rating.rated_question, rating.message_id or rating.session or rating.keys[0]).hex()
 
 
 def _rated_alone(rating: Rating) -> Miss:
     """Kebivo has nothing of the conversation but what the rating says."""
     return Miss(
-        key=_key_of_rating(rating),
+        key=key_of_rating(rating),
         event_id=rating.message_id or rating.id,
         conversation_id=rating.session,
         agent=rating.agent,
@@ -102,7 +102,7 @@ def _rated_alone(rating: Rating) -> Miss:
     )
 
 
-class _Reading:
+class Reading:
     def __init__(self, conversation: Conversation, kinds: Kinds) -> None:
         self.conversation, self.exchanges, self.kinds = conversation, conversation.exchanges, kinds
 
@@ -147,7 +147,7 @@ class _Reading:
         occasion = self.conversation.session or exchange.replies[0].key
         return Miss(
             key=key_of(occasion, exchange.question.key).hex(),
-            rating_keys=[_key_of_rating(rating) for rating in thumbs if rating.rated_question],
+            rating_keys=[key_of_rating(rating) for rating in thumbs if rating.rated_question],
             event_id=exchange.question.id,
             conversation_id=self.conversation.session,
             agent=exchange.agent,

@@ -1,4 +1,4 @@
-"""Searches each pushed conversation for misses once it has gone quiet."""
+"""Counts each pushed conversation's questions, and files its misses, once it has gone quiet."""
 
 import logging
 import time
@@ -71,7 +71,7 @@ def _search_all_that_can_be(project_id: UUID | None, sessions: list[str]) -> Non
     rows = _waiting().filter(project=project_id, session__in=sessions)
     taken = list(rows.values_list("pk", "session", "time"))
     try:
-        if project_id and (project := Project.objects.filter(pk=project_id, find_gaps=True).first()):
+        if project_id and (project := Project.objects.filter(pk=project_id).first()):
             since: dict[str, datetime] = {}
             for _, session, moment in taken:
                 since[session] = min(moment, since.get(session, moment))
@@ -91,9 +91,9 @@ def _search_all_that_can_be(project_id: UUID | None, sessions: list[str]) -> Non
 def _search(project: Project, since: dict[str, datetime]) -> None:
     # The broker imports this module to ask what is due, and has no use for the classifier.
     from audit.conversations.unanswered.filing import file_misses
-    from audit.conversations.unanswered.finder import MissFinder
+    from audit.quality.intake import Counting
 
-    probes, finder = Probes.since(timezone.now() - KEPT_FOR), MissFinder()
+    probes, counting = Probes.since(timezone.now() - KEPT_FOR), Counting(project)
 
     def records() -> Iterator[tuple[int, Any]]:
         for session, moment in since.items():
@@ -112,5 +112,5 @@ def _search(project: Project, since: dict[str, datetime]) -> None:
         if isinstance(turn, Turn):
             if searched_until := since.get(turn.session):
                 turn.is_new = turn.is_new and turn.time >= searched_until.timestamp() - 1  # a row's time is rounded
-            finder.see(turn)
-    file_misses(project, finder.finish())
+            counting.see(turn)
+    file_misses(project, counting.finish())
