@@ -6,6 +6,8 @@ from audit.fixes.asking import attend_askings, unattended
 from audit.fixes.edits.queue import due_bases, unattended_agents
 from audit.fixes.gap_work import is_work_due, store_work
 from audit.on_request import due_requests, run_requested_audits
+from audit.quality.spot_checks.drawing import draw_samples, is_draw_due
+from audit.quality.spot_checks.passages import find_passages, unsearched
 from audit.retention import drop_old_text
 from audit.schedule import (
     audits_for_this_host,
@@ -37,6 +39,14 @@ JOBS = [
         run=search_quiet_conversations,
         is_due=lambda: quiet_conversations().exists(),
         every=5,
+    ),
+    Job(name="draw spot checks", run=draw_samples, is_due=is_draw_due, every=10),
+    Job(
+        name="find the notes of spot checks",
+        run=find_passages,
+        is_due=lambda: unsearched().exists(),
+        every=10,
+        cluster="grouping",
     ),
     Job(name="make drafts", run=attend_drafts, is_due=lambda: bool(unattended_drafts()), every=1),
     Job(name="ask agents again", run=attend_askings, is_due=lambda: bool(unattended())),

@@ -11,6 +11,7 @@ from audit.admin import (
     note_panels,
     rules,
     runs,
+    spot_checks,
     write_next,
     written_tests,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "note_panels",
     "rules",
     "runs",
+    "spot_checks",
     "write_next",
     "written_tests",
 ]

@@ -19,6 +19,7 @@ from audit.models.findings import (
 from audit.models.fixes import Asking, Fix, TriedWording
 from audit.models.quality import CountedReply, NoteUse, ReplyRating
 from audit.models.rules import Exemption, MessageRule
+from audit.models.spot_checks import SpotCheck, SpotSample
 from audit.models.written_tests import WrittenTest
 
 __all__ = [
@@ -45,6 +46,8 @@ __all__ = [
     "Recheck",
     "ReplyRating",
     "Run",
+    "SpotCheck",
+    "SpotSample",
     "TestResult",
     "TopicsSeen",
     "TriedWording",

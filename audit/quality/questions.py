@@ -14,6 +14,7 @@ from audit.quality.outcomes import Ending
 from audit.quality.owners import Owners
 from audit.quality.reader import Reader
 from audit.quality.reported import follow_reports, words_of
+from audit.quality.spot_checks.copying import copy_turns
 from audit.quality.sums import Recount, recounting
 from audit.quality.tally import SeenRating, as_number, digest
 from kebivo.api.fields import UNSTORABLE
@@ -108,6 +109,7 @@ def store_questions(reader: Reader, batch: Sequence[Asked], now: datetime) -> No
         conversations = _Conversations(rows, batch, replies)
         counted = [(asked, row) for asked in batch if (row := _store(asked, rows, conversations))]
     QuestionText.objects.bulk_create(rows.texts)
+    copy_turns(counted, new={text.question_id for text in rows.texts})
     _tie_replies((reply, row) for asked, row in counted for reply in _replies_to(asked, replies))
     follow_reports({row.session for _, row in counted})
 
@@ -204,3 +206,5 @@ def store_rated_alone(
                 row = row or rows.add(asked)
                 row.is_rating_only, row.is_rated_down = True, key in down
     QuestionText.objects.bulk_create(rows.texts)
+    added = [(asked, row) for key, asked in quoted.items() if (row := rows.by_key.get(as_number(key)))]
+    copy_turns(added, new={text.question_id for text in rows.texts})

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 
-from audit.models import CountedQuestion, QuestionText
+from audit.models import CountedQuestion, QuestionText, SpotCheck
 from audit.quality.sums import lock_counts
 from audit.quality.tally import digest
 
@@ -30,5 +30,6 @@ def _cut_off(rows: QuerySet[CountedQuestion]) -> None:
         with transaction.atomic():
             lock_counts()
             QuestionText.objects.filter(question__in=batch).delete()
+            SpotCheck.objects.filter(question__in=batch).remove_text()
             path = Coalesce("note_path", Value(""), output_field=CountedQuestion._meta.get_field("note_path"))
             CountedQuestion.objects.filter(pk__in=batch).update(**NO_WAY_BACK, note_path=path)

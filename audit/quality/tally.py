@@ -155,4 +155,5 @@ def _quoted_by(rating: Rating) -> Asked:
         text=rating.rated_question[:LONGEST_QUESTION],
         subject=rating.rated_question[:LONGEST_QUESTION],
         is_new=rating.is_new,
+        lines=(("user", rating.rated_question[:LONGEST_QUESTION]), ("assistant", rating.answer)),
     )

@@ -44,6 +44,7 @@ class ConsoleSite(UnfoldAdminSite):
     def extra_urls(self) -> list[URLPattern]:
         from audit.admin.answered import answered_page
         from audit.admin.briefs import brief_page
+        from audit.admin.spot_checks import spot_checks_page
         from audit.admin.write_next import write_next_page
         from kebivo.console.admin.judge import judge_page
         from kebivo.console.menu import all_pages
@@ -56,6 +57,7 @@ class ConsoleSite(UnfoldAdminSite):
             path("answered/", self.admin_view(answered_page), name="answered"),
             path("brief/", self.admin_view(brief_page), name="brief"),
             path("write-next/", self.admin_view(write_next_page), name="write_next"),
+            path("spot-checks/", self.admin_view(spot_checks_page), name="spot_checks"),
             path("judge/", self.admin_view(judge_page), name="judge"),
             path("connect/", self.admin_view(connect_page), name="connect"),
             path("connect/<uuid:pk>/", self.admin_view(connection_page), name="connection"),

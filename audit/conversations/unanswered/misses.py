@@ -144,9 +144,8 @@ class Reading:
             return None
         earlier = self.leading_up_to(place)
         questions = [each.question.text[:LONGEST_QUESTION] for each in (*earlier, exchange)]
-        occasion = self.conversation.session or exchange.replies[0].key
         return Miss(
-            key=key_of(occasion, exchange.question.key).hex(),
+            key=self.miss_key(place),
             rating_keys=[key_of_rating(rating) for rating in thumbs if rating.rated_question],
             event_id=exchange.question.id,
             conversation_id=self.conversation.session,
@@ -162,6 +161,10 @@ class Reading:
             is_reported=any(each.is_reported for each in thread),
             is_posted=self.conversation.is_posted,
         )
+
+    def miss_key(self, place: int) -> str:
+        exchange = self.exchanges[place]
+        return key_of(self.conversation.session or exchange.replies[0].key, exchange.question.key).hex()
 
     def leading_up_to(self, place: int) -> list[Exchange]:
         """The question that a follow-up goes back to, and the latest ones in between."""

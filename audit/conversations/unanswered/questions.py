@@ -28,6 +28,9 @@ class Asked(NamedTuple):
     reply_keys: tuple[bytes, ...] = ()
     may_dispute: bool = False
     """It reads as a dispute, and this piece of the conversation has nothing before it."""
+    lines: tuple[tuple[str, str], ...] = ()
+    """For a spot check: the role and text of each question in `subject`, and of its reply."""
+    miss_key: str = ""
 
 
 def asked_in(conversation: Conversation, kinds: Kinds) -> Iterator[Asked]:
@@ -53,6 +56,10 @@ def asked_in(conversation: Conversation, kinds: Kinds) -> Iterator[Asked]:
             ending=_ending(reading, place, last) if is_question and not _clarifies(reading, place) else None,
             reply_keys=tuple(key for each in thread for key in each.reply_keys),
             may_dispute=place == 0 and kinds.questions.get(question.text) == UserKind.DISPUTE,
+            lines=tuple(
+                line for one in earlier for line in (("user", one.question.text), ("assistant", one.answer))
+            ),
+            miss_key=reading.miss_key(last),
         )
 
 
