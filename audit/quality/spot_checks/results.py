@@ -114,9 +114,7 @@ def _own_rate(user: User, picked: list[_Picked], since: date) -> tuple[int | Non
     """For the teams' weeks that have marks, in the projects that were drawn from. And all that was asked since."""
     marked = {(each.week, each.team_id) for each in picked if each.is_judged}
     projects, until = {each.project_id for each in picked}, SpotSample.this_week()
-    sums = WeeklySum.objects.visible_to(user).filter(
-        is_by_topic=False, week__gte=since, week__lt=SpotSample.this_week()
-    )
+    sums = WeeklySum.objects.visible_to(user).filter(is_by_topic=False, week__gte=since, week__lt=until)
     cells = sums.values_list("week", "team", "project", "project__spot_checks").annotate(*map(Sum, OUTCOMES))
     answered = covered = asked = 0
     for week, team_id, project_id, is_on, *counts in cells:

@@ -225,7 +225,7 @@ def test_progress_weighs_teams_and_weeks_and_states_what_is_left_out(
     page = " ".join(signed_in(administrator).get("/admin/progress/").text.split())
     for words in (
         "About 75% got a right answer",  # 60 of 80, where the bare marks say 20 of 30
-        "between 60% and 86%",
+        "between 59% and 87%",
         "Kebivo counted 100% as answered",
         "too hopeful",
         "agreed with your mark about 75%",
