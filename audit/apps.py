@@ -10,11 +10,13 @@ class AuditConfig(AppConfig):
     def ready(self) -> None:
         from audit.fixes.edits.noticing import notice_edits
         from audit.fixes.following import follow_gaps
+        from audit.quality.following import follow_changes
         from kebivo.core.jobs.registry import register_jobs
         from kebivo.core.notifications.registry import register_notices
         from knowledge.earlier_texts import notes_changed
 
         follow_gaps()
+        follow_changes()
         notes_changed.connect(notice_edits)
         register_jobs(f"{self.name}.tasks")
         register_notices("audit.reporting.digest_notice", "audit.reporting.mail")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from audit.checks.answers.check import QueueChanges
+    from audit.checks.answers.sayings import Saying
     from audit.conversations.unanswered.misses import Miss
     from audit.quality.tally import Tally
 
@@ -112,6 +113,8 @@ class Result:
     """What has changed among the replies that wait for the judge."""
     tally: "Tally | None" = field(default=None, compare=False, repr=False)
     """The replies and ratings that are to be counted."""
+    wrong_replies: dict[str, set["Saying"]] = field(default_factory=dict, compare=False, repr=False)
+    """By the subject of their flag, muted or not."""
 
     @property
     def has_run(self) -> bool:

@@ -18,6 +18,7 @@ from audit.findings.reply_conflicts import settle_conflicts
 from audit.findings.siblings import leave_to_siblings
 from audit.findings.tracking import Comparison
 from audit.models import Run
+from audit.quality.owners import follow_owners
 from audit.reporting import digest_period
 from audit.reporting.digest import LEFT_OUT, Line, line_for
 from audit.reporting.markdown import write_reports
@@ -55,7 +56,9 @@ def run_audit(audit: Audit, checks: Collection[str] = CHECK_TITLES) -> Outcome:
             with current_source(audit.knowledge_base, progress=audit.progress) as audit.source:
                 outcome, comparison = _check(audit, checks)
                 _count(audit, outcome)
-                return _report(audit, _store(audit, outcome, comparison), outcome)
+                run = _store(audit, outcome, comparison)
+                follow_owners()  # a note may name another owner now
+                return _report(audit, run, outcome)
         except Refusal as refusal:
             audit.knowledge_base.runs.create(started_at=audit.now, problem=str(refusal))
             raise

@@ -6,8 +6,11 @@ from audit.fixes.asking import attend_askings, unattended
 from audit.fixes.edits.queue import due_bases, unattended_agents
 from audit.fixes.gap_work import is_work_due, store_work
 from audit.on_request import due_requests, run_requested_audits
+from audit.quality.owners import follow_owners
+from audit.quality.placing import due_questions, place_due
 from audit.quality.spot_checks.drawing import draw_samples, is_draw_due
 from audit.quality.spot_checks.passages import find_passages, unsearched
+from audit.quality.topics import changed_projects, follow_topics
 from audit.retention import drop_old_text
 from audit.schedule import (
     audits_for_this_host,
@@ -48,6 +51,15 @@ JOBS = [
         every=10,
         cluster="grouping",
     ),
+    Job(name="place questions", run=place_due, is_due=lambda: due_questions().exists(), every=5, cluster="grouping"),
+    Job(
+        name="hold questions against topics",
+        run=follow_topics,
+        is_due=lambda: bool(changed_projects()),
+        every=15,
+        cluster="grouping",
+    ),
+    Sweep(name="give questions to their owners", run=follow_owners),
     Job(name="make drafts", run=attend_drafts, is_due=lambda: bool(unattended_drafts()), every=1),
     Job(name="ask agents again", run=attend_askings, is_due=lambda: bool(unattended())),
     Job(name="check gaps after edits", run=check_edits, is_due=lambda: bool(due_bases()), every=2, cluster="audits"),

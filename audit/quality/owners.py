@@ -43,9 +43,9 @@ def _route(project_id: UUID | None, knowledge_base_id: int | None) -> tuple[int 
     return team_id, route.is_fallback and project.route_by_note
 
 
-def follow_owners(**filters: object) -> None:
+def follow_owners() -> None:
     """Earlier weeks go along, so that a note's new owner sees its past, and its old one no longer does."""
-    places = CountedQuestion.objects.filter(**filters).values_list("knowledge_base", "project", "note_path", "team")
+    places = CountedQuestion.objects.values_list("knowledge_base", "project", "note_path", "team")
     owners = Owners()
     for base_id, project_id, path, team_id in list(places.distinct()):
         if (owner := owners.of(project_id, base_id, path)) != team_id:

@@ -18,6 +18,7 @@ from django.utils import timezone
 from audit.models import CountedQuestion, QuestionText
 from audit.quality.owners import Owners
 from audit.quality.sums import recounting
+from audit.quality.topics import Topics, follow_topics
 from feedback.gaps.closest_notes import search_notes
 from kebivo.core.bulk import update_rows
 from kebivo.core.llm.embeddings import workers_model
@@ -37,8 +38,6 @@ def due_questions() -> QuerySet[QuestionText]:
 
 
 def place_due(*, seconds: float = TURN_SECONDS) -> None:
-    from audit.quality.topics import Topics
-
     deadline, model = time.monotonic() + seconds, workers_model()
     topics = Topics(model.name if model else "")
     due = due_questions().select_related("question").order_by("due_at")
@@ -55,8 +54,6 @@ def place_due(*, seconds: float = TURN_SECONDS) -> None:
 
 def place_all() -> None:
     """For a command, which may have no worker beside it. Call it once the notes are read and the topics gathered."""
-    from audit.quality.topics import follow_topics
-
     QuestionText.objects.exclude(due_at=None).update(due_at=timezone.now())
     place_due(seconds=float("inf"))
     follow_topics(at_once=True)

@@ -60,7 +60,7 @@ class Series(NamedTuple):
 
 
 def weekly_counts(
-    reader: User | Project,
+    reader: User | Project | None,
     *,
     by: By = "",
     weeks: int = WEEKS,
@@ -68,16 +68,16 @@ def weekly_counts(
     project: Project | UUID | None = None,
     team_ids: Collection[int] | None = None,
 ) -> list[Series]:
-    """What a person may see, or all of a project's, in at most two queries. `project` and `team_ids` narrow it.
+    """What a person may see, or a project's, or with None all, in at most two queries. The last two narrow it.
 
     Without `by` there is always one series. With it there is one for each that has questions, the most asked first.
     The last week is the one that holds `until`, or else today.
     """
     last = until - timedelta(days=until.weekday()) if until else week_of(timezone.now())
     mondays = [last - timedelta(weeks=back) for back in reversed(range(weeks))]
-    sums = (
-        WeeklySum.objects.visible_to(reader) if isinstance(reader, User) else WeeklySum.objects.filter(project=reader)
-    )
+    sums = WeeklySum.objects.visible_to(reader) if isinstance(reader, User) else WeeklySum.objects.all()
+    if isinstance(reader, Project):
+        sums = sums.filter(project=reader)
     sums = sums.filter(is_by_topic=by == "topic", week__range=(mondays[0], last))
     if project:
         sums = sums.filter(project=project)
@@ -98,7 +98,7 @@ def _added_up(sums: QuerySet[WeeklySum], by: By) -> list[tuple[Any, date, Counts
     return [(key, week, Counts(*counts)) for key, week, *counts in rows]
 
 
-def _names(reader: User | Project, by: By, keys: set[Any]) -> dict[Any, str]:
+def _names(reader: User | Project | None, by: By, keys: set[Any]) -> dict[Any, str]:
     """A topic in which the reader may see no gap has no name for them, and so counts as no topic."""
     if by == "team":
         return dict(Team.objects.filter(pk__in=keys).values_list("pk", "name"))

@@ -12,9 +12,10 @@ from django.utils import timezone
 from feedback.gaps.models import UNFINISHED, GapGroup, GroupChange, Rule
 from feedback.gaps.quoting import question_for
 from kebivo.core.links import console_url
-from kebivo.core.models import Delivery, Destination, Project
+from kebivo.core.models import Delivery, Destination, Project, Team
 from kebivo.core.notifications.channels.webhook import config_of
 from kebivo.core.notifications.notices import BaseNotice, Wording, subject_of, subjects_of
+from kebivo.core.notifications.openings import weekly_openings
 from kebivo.core.notifications.outbox import announce, reaches_anyone
 from kebivo.core.notifications.privacy import UNLIMITED, Privacy
 from kebivo.core.notifications.recipients import Audience
@@ -75,17 +76,21 @@ class WeeklyDigestNotice(BaseNotice):
     top: dict[GapGroup, int]
     """The most asked groups, in order, each with its reports in that week."""
     is_cut_short: bool
+    figures_for: frozenset[int | None] = frozenset()
+    """The teams whose figures it opens with. None among them stands for the whole project."""
 
     @classmethod
     def load(cls, delivery: Delivery) -> Self:
         facts, groups = delivery.facts, _groups_for(delivery.destination).prefetch_related("teams")
+        project = subject_of(delivery, Project.objects.all())
         return cls(
-            project=subject_of(delivery, Project.objects.all()),
+            project=project,
             destination_id=delivery.destination_id,
             end=datetime.fromisoformat(facts["end"]),
             totals=Totals(**facts["totals"]),
             is_cut_short=facts["is_cut_short"],
             top={group: facts["asked"][str(group.pk)] for group in subjects_of(delivery, groups)},
+            figures_for=_teams_served(project, delivery.destination),
         )
 
     def key(self) -> str:
@@ -109,7 +114,12 @@ class WeeklyDigestNotice(BaseNotice):
         return _readers(self.destination_id) if rules.exists() else Audience()
 
     def item_audiences(self) -> set[Audience]:
-        return {self._owners_of(group) for group in self.top}
+        return {self._owners_of(group) for group in self.top} | set(map(self._members_of, self.figures_for))
+
+    def _members_of(self, team_id: int | None) -> Audience:
+        """Of the people whom Kebivo knows, only administrators may hear of what is no team's."""
+        teams = frozenset([team_id] if team_id else [])
+        return Audience(destination_ids=frozenset([self.destination_id]), team_ids=teams)
 
     def _owners_of(self, group: GapGroup) -> Audience:
         teams = frozenset(team.pk for team in group.teams.all())
@@ -117,7 +127,8 @@ class WeeklyDigestNotice(BaseNotice):
 
     def narrowed_to(self, audiences: Collection[Audience]) -> Self:
         theirs = {group: times for group, times in self.top.items() if self._owners_of(group) in audiences}
-        return replace(self, top=theirs)
+        teams = frozenset(team_id for team_id in self.figures_for if self._members_of(team_id) in audiences)
+        return replace(self, top=theirs, figures_for=teams)
 
     def wording(self) -> Wording:
         return self.wording_within(UNLIMITED)
@@ -131,9 +142,11 @@ class WeeklyDigestNotice(BaseNotice):
         entries = [_entry(group, times, privacy) for group, times in self.top.items()]
         if self.is_cut_short:
             entries.append("Only the most asked are listed. The rest are in Kebivo.")
+        teams = None if None in self.figures_for else [pk for pk in self.figures_for if pk]
+        figures = weekly_openings(self.end, team_ids=teams, project=self.project) if self.figures_for else []
         return Wording(
             subject=f"[Weekly digest] {self.project.name} — {count(still_open, 'open gap')}",
-            text="\n\n".join([summary, *entries]),
+            text="\n\n".join([*figures, summary, *entries]),
             url=f"{settings.BASE_URL}/admin/feedback/gapgroup/",
         )
 
@@ -156,6 +169,16 @@ NOTICES = [WeeklyDigestNotice]
 def _groups_for(destination: Destination) -> QuerySet[GapGroup]:
     groups = GapGroup.objects.filter(listeners__destination=destination, listeners__weekly=True)
     return groups.of_teams([destination.team_id]) if destination.team_id else groups
+
+
+def _teams_served(project: Project, destination: Destination) -> frozenset[int | None]:
+    """Those that its weekly rules are for. A rule with neither a team nor tags is for the whole project."""
+    if destination.team_id:
+        return frozenset([destination.team_id])
+    rules = list(project.rules.filter(notify=Rule.Notify.WEEKLY_DIGEST, to=destination))
+    if any(not (rule.team_id or rule.tags) for rule in rules):
+        return frozenset([None, *Team.objects.values_list("pk", flat=True)])
+    return frozenset(rule.team_id for rule in rules if rule.team_id)
 
 
 def _digest(project: Project, destination: Destination, end: datetime) -> WeeklyDigestNotice:

@@ -2,6 +2,7 @@ from django.urls import include, path, re_path
 
 from audit.conversations.api import ActivityView
 from audit.conversations.ratings import RatingsView
+from audit.quality.api import AnswerRateView
 from feedback.gaps.api import FeedbackView, GroupsView
 from feedback.reviews.api.rejections import RejectionsView
 from kebivo.api.documentation import docs_view, schema_view
@@ -21,6 +22,7 @@ urlpatterns = [
     path("api/v1/feedback", FeedbackRoute.as_view()),
     path("api/v1/", include("feedback.reviews.api.urls")),
     path("api/v1/groups", GroupsView.as_view()),
+    path("api/v1/answer-rate", AnswerRateView.as_view()),
     path("api/v1/activity", ActivityView.as_view()),
     path("api/v1/ratings", RatingsView.as_view()),
     path("api/v1/schema", schema_view, name="schema"),

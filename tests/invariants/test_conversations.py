@@ -10,11 +10,14 @@ from hypothesis.stateful import invariant, rule
 
 from audit.conversations.ingest import record_activity
 from audit.conversations.ratings import record_rating
-from audit.models import PostedEvent
+from audit.models import CountedQuestion, PostedEvent, QuestionText
+from audit.quality.placing import place_all
 from audit.retention import drop_old_text
 from feedback.gaps.models import GapGroup, Report
-from kebivo.core.models import Project
+from kebivo.core.models import Project, Team
+from kebivo.core.teams import delete_team
 from kebivo.site.erasure import erase
+from tests.support.answer_rate import assert_sums_equal_rows
 from tests.support.conversations import ANSWER, DECLINE, DISPUTE, HAND_OFF, LEAVE, VPN, go_quiet, talk
 from tests.support.machines import Company, people, pick, picks, run_machine, teams
 
@@ -62,6 +65,7 @@ class Conversations(Company):
     @rule()
     def let_the_worker_run(self):
         go_quiet()
+        place_all()
         self.is_settled = True
 
     @rule(session=sessions)
@@ -87,6 +91,34 @@ class Conversations(Company):
         if group := pick(GapGroup.objects.order_by("pk"), number):
             self.press(who, group, "hand", team=self.teams[team].pk)
 
+    @rule(team=teams)
+    def change_the_fallback(self, team):
+        self.project.fallback_team = self.teams[team]
+        self.project.save()
+
+    @rule(team=teams, successor=teams)
+    def delete_a_team(self, team, successor):
+        if team != successor:
+            delete_team(self.teams[team], successor=self.teams[successor], by=self.person("admin"))
+            self.teams[team] = Team.objects.create(name=team)
+            self.project.refresh_from_db()
+
+    @invariant()
+    def each_question_counts_once_with_one_outcome(self):
+        assert_sums_equal_rows()
+        assert CountedQuestion.objects.count() <= len(STORIES)
+        assert not CountedQuestion.objects.exclude(team=self.project.fallback_team)
+        for session in STORIES.keys() - self.gone if self.is_settled else ():
+            counted = list(CountedQuestion.objects.filter(session=session).values_list("outcome", flat=True))
+            assert counted == ([self.outcome_of(session)] if {0, 1} <= self.arrived[session] else [])
+
+    def outcome_of(self, session):
+        if session in ("declined", "handed-off"):
+            return "missed"
+        if session in self.rated or 2 in self.arrived[session]:
+            return "disputed"
+        return "missed" if session in self.reported else "answered"
+
     @invariant()
     def each_miss_counts_once(self):
         for session in STORIES.keys() - self.gone:
@@ -109,7 +141,7 @@ class Conversations(Company):
 
     @invariant()
     def what_was_erased_stays_erased(self):
-        stored = str([list(model.objects.values()) for model in (PostedEvent, Report, GapGroup)])
+        stored = str([list(model.objects.values()) for model in (PostedEvent, Report, GapGroup, QuestionText)])
         assert not [session for session in self.gone if STORIES[session][0] in stored]
 
 

@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
 from audit.context import Audit
-from audit.models import Finding, WaitingReply
+from audit.models import CountedQuestion, Finding, WaitingReply
 from audit.running import run_audit
 from kebivo.core.items.undo import undo
 from kebivo.core.models import Undo
 from kebivo.site.erasure import erase
 from knowledge.editing import save_knowledge_base
 from knowledge.models import KnowledgeBase
+from tests.support.answer_rate import assert_sums_equal_rows
 from tests.support.answers import QUESTION, WHO, WRONG_PERSON, asked, days, drift, knows_the_note, leave_note
 from tests.support.machines import MEMBERS, Company, people, pick, picks, run_machine, teams
 
@@ -117,6 +118,13 @@ class WrongAnswers(Company):
         found = sorted((place["line"], place["count"], sorted(place["event_ids"])) for place in places)
         assert found == sorted((line, len(ids), sorted(ids)) for line, ids in self.counted.items())
         assert sorted(row.sayings[0][3] for row in WaitingReply.objects.all()) == sorted(self.waiting)
+
+    @invariant()
+    def a_question_is_wrong_while_its_finding_stands(self):
+        standing = Finding.objects.filter(is_noise=False).exclude(status="agent_right")
+        assert CountedQuestion.objects.filter(outcome="wrong").count() == sum(f.places[0]["count"] for f in standing)
+        assert CountedQuestion.objects.count() == len(self.sessions) - len(self.unread)
+        assert_sums_equal_rows()
 
     @invariant()
     def what_was_erased_is_gone(self):

@@ -85,6 +85,7 @@ class Answers:
                 self.inputs.progress(f"checking answers, {start:,} of {len(todo):,}")
                 self._check(todo[start : start + AT_ONCE], weighing)
             result.flags += weighing.flags(self.inputs.zone)
+            result.wrong_replies = weighing.wrong_replies()
             if notes.embedder is None:
                 result.counts["answers_by_keywords"] = 1
                 if self.inputs.wants_model:

@@ -9,6 +9,7 @@ from audit.checks.answers.evidence import Finder
 from audit.checks.answers.excuses import disagree, is_looked_up, supporting
 from audit.checks.answers.flags import Flags, Mistake
 from audit.checks.answers.replies import Held
+from audit.checks.answers.sayings import Saying
 from audit.checks.answers.suspicions import Quote, Suspicion
 from audit.checks.base import Roster
 from audit.checks.exemptions import PlainExemption
@@ -58,6 +59,9 @@ class Weighing:
         flags += {flag.subject: flag for flag in conflicts}.values()
         name_places(flags, self.notes.documents)
         return flags
+
+    def wrong_replies(self) -> dict[str, set[Saying]]:
+        return {subject: mistake.sayings for subject, mistake in self._mistakes.items()}
 
     def _is_supported(self, suspicion: Suspicion) -> bool:
         """Whether a live note says what the reply does. If the two notes then disagree, that is kept as a conflict."""

@@ -15,6 +15,7 @@ from audit.context import Audit
 from audit.models import Run
 from audit.quality.counting import logged_ratings
 from audit.quality.tally import Tally
+from audit.quality.wrong_answers import count_wrong_replies
 from audit.results import Result
 from kebivo.lib.errors import Refusal
 from knowledge.index import Index
@@ -49,6 +50,7 @@ def store(audit: Audit, run: Run, result: Result) -> None:
     unanswered.store(audit, run, result)
     if result.queue:
         save_queue(audit.knowledge_base, result.queue)
+    count_wrong_replies([audit.knowledge_base, *audit.siblings], result.wrong_replies)
 
 
 @dataclass

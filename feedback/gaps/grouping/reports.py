@@ -17,6 +17,7 @@ from feedback.gaps.grouping.fingerprints import VERSIONS, fingerprint, first_fin
 from feedback.gaps.grouping.question_model import question_model
 from feedback.gaps.grouping.renewing import renew_if_few
 from feedback.gaps.models import EventType, Fingerprint, GapGroup, Report
+from feedback.gaps.models.reports import conversations_reported
 from feedback.gaps.rules import router_of
 from kebivo.core.agents.probes import Probes
 from kebivo.core.bulk import update_rows
@@ -82,6 +83,7 @@ def _group_live(reports: list[Report]) -> None:
         mark_repeats(project, reports)
         _group(project, [report for report in reports if report.state == Report.State.PENDING], prepared, is_live=True)
         update_rows(reports, ["state", "group", "fingerprint"])
+        _tell_of_conversations(reports)
 
 
 def group_imported(project: Project, reports: list[Report], model: "Model | None" = None) -> int:
@@ -94,7 +96,13 @@ def group_imported(project: Project, reports: list[Report], model: "Model | None
         reports = [report for report in reports if report.import_key not in known]
         _group(project, reports, prepared, is_live=False)
         Report.objects.bulk_create(reports)
+        _tell_of_conversations(reports)
     return len(reports)
+
+
+def _tell_of_conversations(reports: list[Report]) -> None:
+    if ids := {report.conversation_id for report in reports if report.source != Report.Source.FOUND} - {""}:
+        conversations_reported.send(Report, conversation_ids=ids)
 
 
 def lock_project(project_id: UUID) -> Project:

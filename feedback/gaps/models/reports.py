@@ -1,10 +1,14 @@
 from django.db import models
+from django.dispatch import Signal
 from django.utils import timezone
 
 from feedback.gaps.models.groups import EventType, GapGroup
 from feedback.gaps.models.wordings import Fingerprint
 from kebivo.core.ids import new_id
 from kebivo.core.models import Project, Team
+
+conversations_reported = Signal()
+"""Sent with the `conversation_ids` of agents' own reports, in the transaction in which those were grouped."""
 
 
 class Report(models.Model):

@@ -20,6 +20,7 @@ from kebivo.core.models.work_items import WorkQuerySet, work_queues
 from kebivo.core.notifications.bursts import LONGEST_HOLD, QUIET
 from kebivo.core.notifications.directory import shared_mail_by_address
 from kebivo.core.notifications.notices import BaseNotice, Withdrawn, Wording, subjects_of
+from kebivo.core.notifications.openings import weekly_openings
 from kebivo.core.notifications.outbox import announce
 from kebivo.core.notifications.privacy import UNLIMITED, Privacy
 from kebivo.core.notifications.recipients import Audience
@@ -213,7 +214,12 @@ class PersonalNotice(BaseNotice):
         else:
             headline, opening = f"{news} in Kebivo", f"You have {news}."
         ending = f"All that needs you: {url}\nChoose how often you get mail: {url}me/"
-        return Wording(f"[{self.label}] {headline}", "\n\n".join([opening, *entries, ending]), url)
+        return Wording(f"[{self.label}] {headline}", "\n\n".join([*self._figures(), opening, *entries, ending]), url)
+
+    def _figures(self) -> list[str]:
+        if self.user.mail != User.Mail.WEEKLY or self.label != "New":
+            return []
+        return weekly_openings(timezone.now(), team_ids=None if self.user.is_superuser else self.user.team_ids())
 
     def payload(self) -> dict[str, Any]:
         return {"event_type": "personal_mail"}

@@ -18,6 +18,7 @@ SWEEPS = [
     "drop old texts of notes",
     "drop old uploads",
     "drop unused verdicts",
+    "give questions to their owners",
 ]
 OLD_KEY = """
 IdempotencyKey.objects.create(project=Project.objects.get(), key="k", content_digest="d", reply={})
