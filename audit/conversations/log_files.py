@@ -85,18 +85,22 @@ def read_records(path: Path) -> Iterator[tuple[int, Any]]:
 
 def _records(path: Path) -> Iterator[tuple[int, Any]]:
     with _open(path) as raw:
-        encoding = encoding_of(raw.read(HEAD))
-        raw.seek(0)
-        text = io.TextIOWrapper(raw, encoding, errors=_STRAY_BYTES)
-        start = text.read(65_536)
-        may_be_table = start.strip() and not start.lstrip().startswith(("{", "["))
-        is_named_table = _TABLE_NAME.search(path.name)
-        if may_be_table and (header := header_in(start if is_named_table else start.partition("\n")[0])):
-            yield from read_table(raw, header)
-        elif may_be_table and is_named_table:
-            yield 1, no_header(start)
-        else:
-            yield from _json_values(text, is_document=_starts_a_document(start))
+        yield from records_in(raw, is_named_table=bool(_TABLE_NAME.search(path.name)))
+
+
+def records_in(raw: BinaryIO, *, is_named_table: bool) -> Iterator[tuple[int, Any]]:
+    """Only a file that is named like a table may have a title above its header."""
+    encoding = encoding_of(raw.read(HEAD))
+    raw.seek(0)
+    text = io.TextIOWrapper(raw, encoding, errors=_STRAY_BYTES)
+    start = text.read(65_536)
+    may_be_table = start.strip() and not start.lstrip().startswith(("{", "["))
+    if may_be_table and (header := header_in(start if is_named_table else start.partition("\n")[0])):
+        yield from read_table(raw, header)
+    elif may_be_table and is_named_table:
+        yield 1, no_header(start)
+    else:
+        yield from _json_values(text, is_document=_starts_a_document(start))
 
 
 def _json_values(text: IO[str], *, is_document: bool) -> Iterator[tuple[int, Any]]:

@@ -24,6 +24,8 @@ class Transcript:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
         self.formats = [kind(recorder) for kind in FORMATS]
+        self.titles: set[str] = set()
+        """Of the formats that have read a record."""
         self.read_count = self.unread_count = self.first_unread = self.unread_in_a_row = 0
         self.has_bad_json = self.has_reply = False
         self._questions: set[tuple[str, str]] = set()
@@ -117,6 +119,7 @@ class Transcript:
         if not (reader := self._reader(record)):
             return False
         reader.read(record)
+        self.titles.add(reader.title)
         self.read_count += 1
         self.unread_in_a_row = 0
         return True

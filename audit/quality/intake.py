@@ -71,13 +71,14 @@ def take_in_past(
     paths: Sequence[LogPath] = (),
     records: Iterable[Any] | None = None,
     zone: tzinfo = UTC,
+    adapt: Callable[[Turn], Turn | None] = lambda turn: turn,
     progress: Callable[[Taken], None] = lambda taken: None,
 ) -> Taken:
     """Counts conversations of any age in their own weeks, from transcripts or from records in any of their formats.
 
     Where the project finds gaps, the misses become gaps as an import's do: nobody is mailed, and no fix is reopened.
     It is safe to repeat. It loads models, so it is for workers and commands. Teams and topics follow in the worker,
-    or at once with `placing.place_all`.
+    or at once with `placing.place_all`. `adapt` may fill in what a turn lacks, or leave it out.
     """
     probes, counting = Probes.since(timezone.now() - KEPT_FOR), Counting(project)
     logs = Logs(
@@ -89,8 +90,8 @@ def take_in_past(
     for number, turn in enumerate(TurnStream(logs, {}, since=0, with_context=True), 1):
         if isinstance(turn, UnreadableLog):
             counting.taken.problems.append(turn)
-        else:
-            counting.see(turn)
+        elif adapted := adapt(turn):
+            counting.see(adapted)
         if number % PROGRESS_EVERY == 0:
             progress(counting.taken)
     misses = counting.finish()

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-from django.conf import settings
-
-from audit.models import Run
-from feedback.gaps.models import GapGroup, Report
+from feedback.gaps.models import GapGroup
 from kebivo.console.panels import HOME, Panel, register_panel
 from kebivo.core.items.priority import SHOWN, backlogs_of, needs_of
-from kebivo.core.models import Project, Team, Token
+from kebivo.site.first_steps import first_steps
+from kebivo.site.imports import pages  # noqa: F401
 from kebivo.site.setup_warnings.find import setup_warnings
-from knowledge.models import KnowledgeBase
 
 
 @register_panel(HOME)
@@ -19,18 +16,7 @@ class FirstStepsPanel(Panel):
     order = 5
 
     def context(self) -> dict[str, Any] | None:
-        if not self.user.is_superuser:
-            return None
-        done = {"report": Report.objects.exists(), "audit": Run.objects.filter(problem="").exists()}
-        if all(done.values()):
-            return None
-        done |= {
-            "project": Project.objects.exists(),
-            "token": Token.objects.exists(),
-            "team": Team.objects.exclude(members=None).exists(),
-            "notes": KnowledgeBase.objects.exists(),
-        }
-        return {"done": done, "base_url": settings.BASE_URL}
+        return first_steps() if self.user.is_superuser else None
 
 
 @register_panel(HOME)

@@ -15,6 +15,7 @@ from feedback.gaps.erasure import erase_reports
 from feedback.gaps.models import Report
 from feedback.reviews.erasure import erase_runs
 from feedback.reviews.models import PipelineRun
+from kebivo.site.imports.changes import drop_files_that_mention
 
 
 class Erased(NamedTuple):
@@ -30,7 +31,7 @@ def _in_metadata(key: str, ids: set[str]) -> Q:
     return Q(**{f"metadata__{key}__in": ids}) | Q(**{f"metadata__{key}__in": numbers})
 
 
-def erase(*, user: str = "", conversation: str = "", is_dry: bool = False) -> Erased:
+def erase(*, user: str = "", conversation: str = "", is_dry: bool = False, spares_uploads: bool = False) -> Erased:
     """All that one user or conversation said, in every project. A user's conversations go with them."""
     own_reports = Report.objects.filter(user_reference=user) if user else Report.objects.none()
     conversations = {conversation, *own_reports.values_list("conversation_id", flat=True)} - {""}
@@ -43,6 +44,8 @@ def erase(*, user: str = "", conversation: str = "", is_dry: bool = False) -> Er
         their_runs |= _in_metadata("user_reference", {user})
     reports = Report.objects.filter(Q(pk__in=own_reports) | in_conversations)
     runs = PipelineRun.objects.filter(their_runs)
+    if not (is_dry or spares_uploads):
+        drop_files_that_mention(user=user, conversations=conversations)
     tests = erase_drafted_tests(conversations, user=user, is_dry=is_dry)
     erased = Erased(reports.count(), runs.count(), erase_conversations(conversations, user=user, is_dry=is_dry), tests)
     if is_dry:

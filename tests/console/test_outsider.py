@@ -16,6 +16,7 @@ from feedback.topics.changing import move_gap
 from kebivo.core.items.undo import Recorder
 from kebivo.core.models import Agent, Destination, Guess, Project, User
 from kebivo.core.tokens import create_token
+from kebivo.site.imports.changes import upload_file
 from knowledge.models import ProjectLink
 from tests.support.audits import message
 
@@ -57,6 +58,7 @@ def undo(report, hr_mail, handbook, reject, pipeline, project, hr, owner):
     ProjectLink.objects.create(project=project, knowledge_base=handbook.row)
     handbook.row.refresh_from_db()
     upload_questions(handbook.row, io.BytesIO(f"question\n{SECRET}".encode()), by=owner, name=SECRET)
+    upload_file(project, f"question\n{SECRET}".encode(), name=SECRET)
     MessageRule.objects.create(name=SECRET, text="x", team=hr)
     Exemption.objects.create(code="server_path", value=SECRET, team=hr)
     agent = Agent.objects.create(name=SECRET, team=hr, endpoint_type="command")

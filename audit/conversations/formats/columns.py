@@ -44,6 +44,9 @@ NEEDED = "It needs `question` and `answer`, or `role` and `text`."
 class TableRow(dict[str, Any]):
     """Cells by their headings. Those may look like the keys of a JSON format, and mean something else."""
 
+    chosen: "Columns | None" = None
+    """Where a person has said which column holds what."""
+
 
 class Columns(NamedTuple):
     headings: dict[str, tuple[str, ...]]
@@ -53,6 +56,10 @@ class Columns(NamedTuple):
     def has_pairs(self) -> bool:
         """A question and its answer on each row, rather than one turn."""
         return "question" in self.headings
+
+
+def columns_in(record: dict[str, Any]) -> Columns | None:
+    return getattr(record, "chosen", None) or columns_of(tuple(record))
 
 
 def squashed(heading: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from audit.conversations.formats.base import Format, Record
-from audit.conversations.formats.columns import Columns, TableRow, columns_of, squashed
+from audit.conversations.formats.columns import Columns, TableRow, columns_in, squashed
 from audit.conversations.formats.payloads import asked_in, decoded, reply_in, sources_in
 from audit.conversations.formats.row_times import RowTimes
 from audit.conversations.formats.thumbs import Scale, thumb_in_words
@@ -89,7 +89,7 @@ class Rows(Format):
         self.last_reply: AgentTurn | None = None
 
     def recognises(self, record: Record) -> bool:
-        if not (columns := columns_of(tuple(record))):
+        if not (columns := columns_in(record)):
             return False
         if columns.has_pairs or isinstance(record, TableRow):
             return True
@@ -97,7 +97,7 @@ class Rows(Format):
         return SPEAKERS.get(squashed(_fields(record, columns).get("role", "")), "other") != "other"
 
     def read(self, record: Record) -> None:
-        columns = columns_of(tuple(record))
+        columns = columns_in(record)
         assert columns
         cells = _fields(record, columns)
         if cells.keys().isdisjoint(("question", "answer", "role", "text")):  # such as a row of totals

@@ -68,7 +68,7 @@ class _DateColumns:
             text = "" if cell is None else str(cell).strip()
             if text and is_sampled:
                 self.filled[column] += 1
-                self.dated[column] += _is_date(text)
+                self.dated[column] += is_date(text)
             if text and (column == self.expected or self.dated[column]) and not text[:4].isdigit():
                 self.orders[column].add(reveals_day_first(text))
 
@@ -91,7 +91,7 @@ class _DateColumns:
         return ""
 
 
-def _is_date(text: str) -> bool:
+def is_date(text: str) -> bool:
     """A bare number is more often an id."""
     if text.isdigit():
         return False

@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -62,6 +62,13 @@ class Imported:
     model_problem: str = ""
 
 
+class Options(NamedTuple):
+    day_first: bool | None
+    encoding: str
+    columns: Mapping[str, str]
+    tags_by_spaces: bool
+
+
 def import_reports(
     project: Project,
     data: bytes | BinaryIO,
@@ -73,11 +80,34 @@ def import_reports(
     tags_by_spaces: bool = False,
 ) -> Imported:
     """A file that can't be read as a whole stores nothing. `progress` gets a total of 0 while rows are counted."""
-    file, chosen, result = (
-        io.BytesIO(data) if isinstance(data, bytes) else data,
-        chosen_columns(columns or {}),
-        Imported(),
-    )
+    result, options = Imported(), Options(day_first, encoding, columns or {}, tags_by_spaces)
+    with _reading(project, data, options, result, progress) as (rows, maker):
+        _store(rows, maker, result, progress)
+    return result
+
+
+def preview_reports(project: Project, data: bytes, options: Options, *, see: Callable[[Report], None]) -> Imported:
+    """What an import would come to. It stores nothing, and `see` gets each report, new or not."""
+    result = Imported()
+    with _reading(project, data, options, result, lambda done, total: None) as (rows, maker):
+        settled = _settled(rows, maker, result)
+        while batch := list(islice(settled, BATCH_SIZE)):
+            keys = [report.import_key for report, _ in batch if report]
+            stored = set(project.reports.exclude(import_key="").filter(import_key__in=keys).values_list("import_key"))
+            for report, earlier in batch:
+                if report:
+                    result.added += not earlier and (report.import_key,) not in stored
+                    see(report)
+        result.known = maker.layout.total - result.added - result.left_out
+    return result
+
+
+@contextmanager
+def _reading(
+    project: Project, data: bytes | BinaryIO, options: Options, result: Imported, progress: Callable[[int, int], None]
+) -> Iterator[tuple[Callable[[], Iterator[Row]], "_ReportMaker"]]:
+    day_first, encoding, columns, tags_by_spaces = options
+    file, chosen = io.BytesIO(data) if isinstance(data, bytes) else data, chosen_columns(columns)
     if not encoding and (encoding := other_code_page(file)):
         result.remarks.append(f"The file was read as {encoding}.")
     rows = partial(read_rows, file, known=COLUMNS, encoding=encoding, question=chosen.get("question") or "question")
@@ -89,10 +119,9 @@ def import_reports(
         maker = _ReportMaker(
             project, layout, repeats, layout.day_first if day_first is None else day_first, tags_by_spaces
         )
-        _store(rows, maker, result, progress)
+        yield rows, maker
     if maker.has_kept_origin:
         result.skipped_columns = [column for column in layout.skipped if column != "origin"]
-    return result
 
 
 class _Made(NamedTuple):

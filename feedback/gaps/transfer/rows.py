@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -152,6 +152,30 @@ def _find_header(lines: list[str], known: Collection[str], question: str) -> _He
     if repeated := [name for name in known if header.names.count(name) > 1]:
         raise Refusal(f"Line {header.line}: there are two columns called {repeated[0]!r}.")
     return header
+
+
+def likely_headings(data: bytes, *, is_usual: Callable[[str], bool], encoding: str = "") -> list[str]:
+    """For when nobody has said what the columns are called. Usual names mark a line as the header."""
+    try:
+        start = open_text(io.BytesIO(data), encoding).read(CHUNK).replace("\0", "")
+    except UnicodeError:
+        return []
+    lines = [line for line in start.split("\n") if not (_FENCE.fullmatch(line) or _COMMENT.match(line))]
+    if re.match(r"\s*(?:\[\s*)?\{", "\n".join(lines).lstrip("\ufeff")):
+        rows = islice(read_rows(data, known=(), encoding=encoding), HEADER_WITHIN)
+        return list(dict.fromkeys(name for row in rows for name in row.values if name))
+    headers = [each for each in _as_headers(lines[:HEADER_WITHIN]) if each.width]
+    return list(dict.fromkeys(filter(None, _likeliest(headers, is_usual).names))) if headers else []
+
+
+def _likeliest(headers: list[_Header], is_usual: Callable[[str], bool]) -> _Header:
+    named = [each for each in headers if any(map(is_usual, each.names))] or headers
+    near = [each for each in named if each.line <= named[0].line + 5]
+    best = max(near, key=lambda each: (sum(map(is_usual, each.names)), each.width, -each.line))
+    # A cell such as "user" makes a row look like a header. Then the true one is above it, as wide and without numbers.
+    above = [each for each in headers if each.line < best.line and each.delimiter == best.delimiter]
+    wide = [each for each in above if each.width >= max(2, best.width)]
+    return next((each for each in wide if not any(name[:1].isdigit() for name in each.names)), best)
 
 
 def no_such_column(field: str, wanted: str, present: Iterable[str]) -> Refusal:

@@ -15,8 +15,8 @@ from django.utils.duration import duration_iso_string
 from kebivo.core.secrets import SecretField
 
 APPS = ("site", "audit", "feedback", "knowledge", "core", "admin", "auth", "contenttypes")
-PASSING = ("core_lease", "core_guess", "core_ratewindow")
-"""Like sessions and django-q2's queue, these mean nothing after a restart."""
+PASSING = ("core_lease", "core_guess", "core_ratewindow", "site_importfile")
+"""Like sessions and django-q2's queue, these mean nothing after a restart. Nor is an uploaded file ever kept."""
 BATCH = 2_000
 
 

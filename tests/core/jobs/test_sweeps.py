@@ -12,6 +12,7 @@ from tests.support.threads import at_once
 SWEEPS = [
     "drop old activity",
     "drop old idempotency keys",
+    "drop old imports",
     "drop old routings of the backlog",
     "drop old sends of forms",
     "drop old text",

@@ -1,0 +1,310 @@
+import gzip
+import html
+import json
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import OperationalError, connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from audit.models import CountedQuestion
+from audit.quality.rates import Counts, weekly_counts
+from feedback.gaps.grouping.reports import group_pending
+from feedback.gaps.models import Report
+from feedback.gaps.transfer import importing
+from kebivo.core.links import console_path
+from kebivo.core.models import Agent, Delivery
+from kebivo.site.erasure import erase
+from kebivo.site.imports import pages, unpacking
+from kebivo.site.imports.changes import drop_old_imports
+from kebivo.site.imports.working import MOST_TRIES, import_waiting, preview_waiting
+from kebivo.site.models import Import, ImportFile
+from tests.support.conversations import ANSWER, DECLINE, LEAVE, VPN
+from tests.support.exports import zipped
+
+ADD = "/admin/site/import/add/"
+TICKETS = f"""Helpdesk export
+
+Id;Subject;Description;Requester;Created at;Status
+1;{LEAVE};We expect twins;ann;25/03/2025 09:30;solved
+2;{VPN};<b>It fails</b>;bob;03/04/2025 10:00;open
+3;;Nothing;cy;04/04/2025 10:00;open
+"""
+CHATS = f"""Chat ID,Date,User,Question,Bot answer
+c1,2025-03-04 09:00,ann,{LEAVE},"{ANSWER}"
+c2,2025-03-05 09:00,bob,{VPN},{DECLINE}
+c3,2025-03-11 09:00,cy,{LEAVE},"{ANSWER}"
+c4,,di,{LEAVE},"{ANSWER}"
+"""
+LOG = json.dumps(
+    {
+        "created": 1741078800,
+        "messages": [{"role": "user", "content": VPN}],
+        "choices": [{"message": {"role": "assistant", "content": DECLINE}}],
+    }
+)
+
+
+class Uploaded:
+    def __init__(self, client, project, content):
+        self.client = client
+        file = SimpleUploadedFile("export.csv", content.encode() if isinstance(content, str) else content)
+        self.reply = client.post(ADD, {"project": project.pk, "file": file})
+        self.url = self.reply.get("Location")
+
+    @property
+    def row(self):
+        return Import.objects.get(pk=self.url.split("/")[-3])
+
+    @property
+    def page(self):
+        return html.unescape(self.client.get(self.url).text)
+
+    def fields(self):
+        form = self.client.get(self.url).context["form"]
+        return {field.name: field.value() for field in form if field.value() not in (None, False) or field.is_hidden}
+
+    def press(self, button, **changes):
+        return self.client.post(self.url, {**self.fields(), "do": button, **changes}, follow=True)
+
+    def finish(self):
+        self.press("import")
+        import_waiting()
+        return self.page
+
+
+@pytest.fixture
+def upload(administrator, signed_in, project):
+    client = signed_in(administrator)
+    return lambda content: Uploaded(client, project, content)
+
+
+def by_week(project, **options):
+    series = weekly_counts(project, until=date(2025, 4, 30), **options)
+    return {(each.name, str(week)): counts for each in series for week, counts in each.weeks.items() if counts.asked}
+
+
+def test_a_helpdesks_export_is_previewed_and_only_then_imported(upload, hr_mail):
+    tickets = upload(TICKETS)
+
+    assert tickets.row.preview["rows"] == [[LEAVE, "25 Mar 2025, 09:30", "ann"], [VPN, "03 Apr 2025, 10:00", "bob"]]
+    for text in ("2 questions to import", "25 Mar 2025 to 3 Apr 2025", "Line 6: “The question”: it is empty"):
+        assert text in tickets.page
+    import_waiting()
+    assert not Report.objects.exists()
+
+    assert "2 questions imported" in tickets.finish()
+    assert set(Report.objects.values_list("question", "created_at")) == {
+        (LEAVE, datetime(2025, 3, 25, 9, 30, tzinfo=UTC)),
+        (VPN, datetime(2025, 4, 3, 10, tzinfo=UTC)),
+    }
+    assert (Delivery.objects.count(), ImportFile.objects.count()) == (0, 0)
+    assert "parental" not in repr(list(Import.objects.values()))
+
+
+def test_only_the_preview_that_was_seen_can_be_confirmed(upload):
+    tickets = upload(TICKETS)
+    seen = tickets.fields()
+
+    changed = tickets.press("import", column_question="description")
+    assert ("Nothing is imported yet" in changed.text, "&lt;b&gt;It fails" in changed.text) == (True, True)
+    stale = tickets.press("import", version=seen["version"])
+    assert ("has changed since" in stale.text, tickets.row.state) == (True, "preview")
+
+    tickets.finish()
+    assert sorted(Report.objects.values_list("question", flat=True)) == [
+        "<b>It fails</b>",
+        "Nothing",
+        "We expect twins",
+    ]
+    assert "Nothing new to import" in upload(TICKETS).page
+
+
+@pytest.mark.parametrize("content", [TICKETS, CHATS, LOG], ids=["tickets", "chats", "log"])
+def test_the_same_file_again_adds_nothing(upload, project, content):
+    upload(content).finish()
+    before = (Report.objects.count(), CountedQuestion.objects.count())
+    Import.objects.all().delete()
+    Agent.objects.create(name="named since", project=project)
+
+    again = upload(gzip.compress(content.encode()))
+
+    assert "Nothing new to import" in again.page
+    again.finish()
+    assert (again.row.state, Report.objects.count(), CountedQuestion.objects.count()) == ("done", *before)
+
+
+def test_conversations_count_in_their_own_weeks_and_mail_nobody(upload, project, hr_mail):
+    chats = upload(zipped({"chats.csv": CHATS}))
+    chats.press("preview", agent="helper")
+
+    assert "1 reply had no date" in chats.page
+    assert "3 replies imported" in chats.finish()
+    group_pending()
+
+    assert by_week(project, by="agent") == {
+        ("helper", "2025-03-03"): Counts(answered=1, missed=1),
+        ("helper", "2025-03-10"): Counts(answered=1),
+    }
+    assert CountedQuestion.objects.count() == 3
+    assert list(Report.objects.values_list("question", "user_reference", "agent_id")) == [(VPN, "bob", "helper")]
+    assert not Delivery.objects.exists()
+
+
+def test_a_table_with_unknown_headings_and_dates_of_two_readings(upload, project):
+    table = upload(f"Wann,Von,Inhalt,Nr\n03/04/2025 09:00,user,{VPN},7\n03/04/2025 09:01,bot,{DECLINE},7\n")
+    assert "Choose the column for “The question”" in table.page
+    assert table.press("import").context["upload"].state == "preview"
+
+    table.press("preview", kind="turns")
+    table.press("preview", column_text="inhalt", column_role="von", column_conversation="nr")
+    assert "whether the day or the month comes first" in table.page
+    table.press("preview", dates="day-first")
+    table.finish()
+
+    assert by_week(project) == {("All questions", "2025-03-31"): Counts(missed=1)}
+
+
+def test_a_log_says_its_format(upload):
+    log = upload(LOG)
+
+    assert "in this format: OpenAI chat" in log.page
+    assert log.row.preview["rows"] == [[VPN, DECLINE, "04 Mar 2025, 09:00", "assistant", ""]]
+
+
+def test_an_old_code_page_is_read_and_can_be_changed(upload):
+    question = "Сколько дней отпуска мне положено в этом году?"
+    file = upload(f"question\n{question}\n".encode("cp1251"))
+    assert file.row.preview["rows"] == [[question]]
+
+    file.press("preview", encoding="windows-1252")
+
+    assert file.row.preview["rows"] == [[question.encode("cp1251").decode("cp1252")]]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b" \n", "is empty"),
+        (zipped({"[Content_Types].xml": "x"}), "is a workbook"),
+        (zipped({"a.csv": "x", "b.csv": "y"}), "holds 2 files"),
+        (b"\x1f\x8bbroken", "damaged"),
+        (b"x" * (unpacking.MOST_BYTES + 1), "over 7 MB"),
+        (gzip.compress(b"x" * (unpacking.MOST_UNPACKED + 1), 1), "over 40 MB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_is_refused_is_not_stored(upload, content, cause):
+    assert cause in upload(content).reply.text
+    assert not Import.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (f"{LEAVE}\n{VPN}\n", "Add a row above it"),
+        ("question\n", "no rows below its headings"),
+        ('{\n"a": [1,\n', "finds no columns"),
+        (b"question\nWhy\0\1\2 is that?", "binary data"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(upload, content, cause):
+    file = upload(content)
+
+    assert cause in file.page
+    assert 'value="import"' not in file.page
+
+
+def test_a_large_files_preview_is_left_to_the_worker(upload, monkeypatch):
+    monkeypatch.setattr(pages, "READ_AT_ONCE", 10)
+    tickets = upload(TICKETS)
+    assert "Reading the file" in tickets.page
+    assert "No worker is running. It goes on" in tickets.page
+
+    preview_waiting()
+
+    assert "2 questions to import" in tickets.page
+
+
+def between_batches(monkeypatch, event):
+    """Has `event` happen just before the second row is stored."""
+    store, calls = importing.group_imported, []
+
+    def interrupted(*args):
+        calls.append(args)
+        if len(calls) == 2:
+            event()
+        return store(*args)
+
+    monkeypatch.setattr(importing, "BATCH_SIZE", 1)
+    monkeypatch.setattr(importing, "group_imported", interrupted)
+
+
+def test_an_import_that_is_cut_off_goes_on_and_counts_all(upload, monkeypatch):
+    def outage():
+        raise OperationalError
+
+    tickets = upload(TICKETS)
+    between_batches(monkeypatch, outage)
+    with pytest.raises(OperationalError):
+        tickets.finish()
+    assert "Imported 1 of 3" in tickets.page
+
+    import_waiting()
+
+    assert ("2 questions imported" in tickets.page, Report.objects.count()) == (True, 2)
+
+
+def test_a_file_that_kills_the_worker_blocks_no_other(upload):
+    fatal, sound = upload(CHATS), upload(TICKETS)
+    fatal.press("import")
+    Import.objects.filter(state="running").update(tries=MOST_TRIES)
+
+    sound.finish()
+
+    assert (fatal.row.state, sound.row.state, ImportFile.objects.count()) == ("stopped", "done", 0)
+
+
+def test_an_erasure_takes_the_files_that_name_the_person(upload):
+    theirs, others = upload(TICKETS.encode("utf-16")), upload(LOG)
+
+    erase(user="bob", is_dry=True)
+    assert ImportFile.objects.count() == 2
+    erase(user="bob")
+
+    assert (theirs.row.state, theirs.row.preview, others.row.state) == ("stopped", {}, "preview")
+    assert list(ImportFile.objects.values_list("pk", flat=True)) == [others.row.pk]
+
+
+def test_an_erasure_also_takes_what_the_worker_was_just_storing(upload, monkeypatch):
+    tickets = upload(TICKETS)
+    between_batches(monkeypatch, lambda: erase(user="bob"))
+
+    assert "Take their rows out" in tickets.finish()
+
+    assert sorted(Report.objects.values_list("question", flat=True)) == ["(text removed)", LEAVE]
+    assert "bob" not in repr(list(Import.objects.values()))
+
+
+def test_a_file_goes_when_it_is_deleted_or_left_for_a_day(upload):
+    deleted, left, fresh = upload(TICKETS), upload(CHATS), upload(LOG)
+    Import.objects.filter(pk=left.row.pk).update(created_at=timezone.now() - timedelta(hours=25))
+
+    deleted.press("discard")
+    drop_old_imports()
+
+    assert [file.upload for file in ImportFile.objects.all()] == list(Import.objects.all()) == [fresh.row]
+
+
+def test_the_page_takes_a_fixed_number_of_queries_and_is_for_administrators(upload, owner, signed_in):
+    def queries(rows):
+        file = upload("question\n" + "Why?\n" * rows)
+        with CaptureQueriesContext(connection) as captured:
+            assert f"{rows} questions" in file.page
+        return len(captured)
+
+    assert queries(2) == queries(50)
+    pages = (ADD, console_path(Import.objects.first()))
+    assert [signed_in(owner).get(page).status_code for page in pages] == [403, 403]
