@@ -11,7 +11,7 @@ from audit.findings.noise import DAYS, first_day, noise_rates
 from audit.models import BehaviourTest, Finding
 from audit.models.behaviour import FRESH_FOR
 from audit.models.fixes import TEST_PREFIX
-from kebivo.console.charts import Bar, Chart, ChartsPanel, list_link, start_of
+from kebivo.console.charts import Bar, Chart, ChartsPanel, day_label, list_link, start_of
 from kebivo.console.panels import PROGRESS, register_panel
 
 NIGHTS = 10
@@ -27,24 +27,28 @@ WORDINGS = {
 
 def _by_night(findings: QuerySet[Finding]) -> Chart:
     today = timezone.now().date()
-    days = [today - timedelta(days=n) for n in range(NIGHTS)]
-    recent = findings.filter(first_seen_at__gte=start_of(days[-1])).annotate(day=TruncDate("first_seen_at"))
+    days = [today - timedelta(days=n) for n in reversed(range(NIGHTS))]
+    recent = findings.filter(first_seen_at__gte=start_of(days[0])).annotate(day=TruncDate("first_seen_at"))
     found = dict(recent.order_by().values_list("day").annotate(Count("pk")))
     nights = [
-        (f"{day.day} {day:%b}", [Bar(found.get(day, 0), f"{found.get(day, 0):,}", list_link(Finding, found=day))])
+        (day_label(day), [Bar(found.get(day, 0), f"{found.get(day, 0):,}", list_link(Finding, found=day))])
         for day in days
     ]
-    return Chart("Findings by night", "New ones only.", ["Night", "Findings"], nights)
+    return Chart("Findings by night", "New faults that the audit found in your notes and your agents' replies.", ["Night", "Findings"], nights)
 
 
 def _noise(findings: QuerySet[Finding]) -> Chart:
     noise = Chart(
         "Noise rate",
-        f"Of each kind's findings in {DAYS} days, those marked as noise. Over one in five is too many.",
+        f"Of each kind's findings in {DAYS} days, those marked as false alarms. Over one in five is too many.",
         ["Kind", "Noise"],
         [],
+        "ranking",
+        "%",
     )
-    for rate in noise_rates(findings):
+    for rate in sorted(noise_rates(findings), key=lambda rate: -rate.percent):
+        if not rate.noise:
+            continue
         text = f"{rate.percent}% ({rate.noise:,} of {rate.found:,})"
         if rate.is_too_high:
             text += ", too noisy"
@@ -66,7 +70,7 @@ def _wordings(tests: QuerySet[BehaviourTest]) -> list[Chart]:
         (label, [Bar(tally[state], f"{tally[state]:,}", link)]) for state, label in WORDINGS.items() if tally[state]
     ]
     about = "The ways in which people asked the gaps that are checked every night."
-    return [Chart("Do the fixes hold?", about, ["Latest result", "Wordings"], rows)] if rows else []
+    return [Chart("Do the fixes hold?", about, ["Latest result", "Wordings"], rows, "ranking")]
 
 
 @register_panel(PROGRESS)

@@ -26,6 +26,9 @@ class Bar(NamedTuple):
     """The least and the most that it may be, drawn as a whisker."""
 
 
+HOLE = Bar(None, "No data")
+
+
 @dataclass
 class Chart:
     title: str
@@ -45,7 +48,9 @@ class Chart:
 
     @property
     def is_empty(self) -> bool:
-        return not any(bar.size for _, bars in self.rows for bar in bars)
+        """Counts that are all zero say nothing. A share or a time that is zero does."""
+        sizes = [bar.size for _, bars in self.rows for bar in bars if bar.size is not None]
+        return not (sizes if self.unit else any(sizes))
 
     @property
     def legend(self) -> list[tuple[str, str]]:
@@ -76,17 +81,22 @@ def mondays() -> list[date]:
     return [today - timedelta(days=today.weekday(), weeks=n) for n in range(WEEKS)]
 
 
+def day_label(day: date) -> str:
+    return f"{day.day} {day:%b}"
+
+
 def start_of(day: date) -> datetime:
     return datetime.combine(day, time(), UTC)
 
 
 class ChartsPanel(Panel):
-    """For the Progress page."""
+    """For the Progress page, which leaves out a chart that is empty."""
 
     template = "console/charts.html"
 
     def charts(self) -> list[Chart]:
         raise NotImplementedError
 
-    def context(self) -> dict[str, Any]:
-        return {"charts": self.charts()}
+    def context(self) -> dict[str, Any] | None:
+        charts = [chart for chart in self.charts() if not chart.is_empty]
+        return {"charts": charts} if charts else None

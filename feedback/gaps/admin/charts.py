@@ -1,17 +1,18 @@
 """The charts of gaps, and the filters that their numbers lead to."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from datetime import date, datetime, timedelta
-from statistics import median
+from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import Count, DateField, Exists, F, OuterRef, Q, QuerySet
-from django.db.models.functions import TruncWeek
+from django.contrib import admin
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import HttpRequest
 from django.utils import timezone
 
-from feedback.gaps.models import MERGED, GapGroup, GroupChange, Report
-from kebivo.console.charts import Bar, Chart, ChartsPanel, list_link, mondays, start_of
+from feedback.gaps.models import GapGroup, Report
+from feedback.gaps.rising import FEWEST_PEOPLE, Rise, rises
+from feedback.gaps.weeks import Resolved, opened_by_week, resolutions, resolved_by_week
+from feedback.topics.names import names_for
+from kebivo.console.charts import HOLE, Bar, Chart, ChartsPanel, day_label, list_link, mondays, start_of
 from kebivo.console.filters import by_period
 from kebivo.console.panels import PROGRESS, register_panel
 from kebivo.core.links import console_path
@@ -20,26 +21,32 @@ from kebivo.lib.text import count
 RISING = 8
 
 
-def _resolutions(start: datetime, end: datetime) -> QuerySet[Any]:
-    """Each has `came_back`: whether its group was reopened afterwards, other than by a person's change of mind."""
-    came_back = GroupChange.objects.filter(kind=GroupChange.Kind.REOPENED, actor=None)
-    later = came_back.filter(group=OuterRef("group"), at__gt=OuterRef("at"))
-    resolved = GroupChange.objects.filter(kind=GroupChange.Kind.RESOLVED, at__gte=start, at__lt=end)
-    return resolved.annotate(came_back=Exists(later))
+class AgentFilter(admin.SimpleListFilter):
+    """Shows only when a chart's link has set it."""
+
+    title = parameter_name = "agent"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(name, name)] if (name := self.value()) else []
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(is_of_agent(name.replace("\0", ""))) if (name := self.value()) else queryset
+
+
+def is_of_agent(name: str) -> Exists:
+    return Exists(Report.objects.filter(group=OuterRef("pk"), agent_id=name))
 
 
 PERIOD_FILTERS = [
     by_period("opened", lambda start, end: Q(first_seen_at__gte=start, first_seen_at__lt=end)),
     by_period("asked", lambda start, end: Q(last_seen_at__gte=start)),
-    by_period("resolved", lambda start, end: Q(pk__in=_resolutions(start, end).values("group"))),
-    by_period(
-        "fix_failed", lambda start, end: Q(pk__in=_resolutions(start, end).filter(came_back=True).values("group"))
-    ),
+    by_period("resolved", lambda start, end: Q(pk__in=resolutions(start, end).values("group"))),
+    by_period("fix_failed", lambda start, end: Q(pk__in=resolutions(start, end).filter(came_back=True).values("group"))),
+    AgentFilter,
 ]
 
 
-def _spell(waited: timedelta) -> str:
-    hours = waited.total_seconds() / 3600
+def _spell(hours: float) -> str:
     if hours < 1:
         return "under an hour"
     if hours < 48:
@@ -47,71 +54,41 @@ def _spell(waited: timedelta) -> str:
     return count(round(hours / 24), "day")
 
 
-def _weekly(groups: QuerySet[GapGroup]) -> list[Chart]:
-    """A gap that was merged into another still counts as resolved, but was no new question."""
-    weeks = mondays()
-    span = start_of(weeks[-1]), start_of(weeks[0] + timedelta(weeks=1))
-    recent = groups.exclude(status=MERGED).filter(first_seen_at__gte=span[0])
-    recent = recent.annotate(week=TruncWeek("first_seen_at", DateField()))
-    opened = dict(recent.order_by().values_list("week").annotate(Count("pk")))
-    resolved: dict[date, list[Any]] = defaultdict(list)
-    for row in _resolutions(*span).filter(group__in=groups).values("at", "group", "waited", "came_back"):
-        resolved[row["at"].date() - timedelta(days=row["at"].weekday())].append(row)
-    flow = Chart("Gaps opened and resolved", "By week.", ["Week of", "Opened", "Resolved"], [])
-    speed = Chart("Time to resolve", "The median for the gaps resolved in each week.", ["Week of", "Time"], [])
+def _weekly(weeks: list[date], opened: list[int], resolved: list[Resolved]) -> list[Chart]:
+    flow = Chart("Gaps opened and resolved", "By week.", ["Week of", "Opened", "Resolved"], [], tones=("orange", "blue"))
+    speed = Chart("Time to resolve", "The median for the gaps resolved in each week.", ["Week of", "Time"], [], "line")
     holding = Chart("Reopen rate", "Of each week's resolved gaps, those that came back.", ["Week of", "Came back"], [])
-    for monday in weeks:
-        label, period, rows = f"{monday.day} {monday:%b}", f"{monday},7", resolved[monday]
-        new, done = opened.get(monday, 0), len({row["group"] for row in rows})
+    is_in_days = max(week.hours for week in resolved) >= 48
+    speed.unit = "days" if is_in_days else "hours"
+    holding.kind, holding.unit, holding.tones = "line", "%", ("orange",)
+    flow.is_last_partial = speed.is_last_partial = holding.is_last_partial = True
+    for monday, new, (done, back, hours) in zip(weeks, opened, resolved, strict=True):
+        label, period = day_label(monday), f"{monday},7"
         link = list_link(GapGroup, resolved=period)
         flow.rows.append(
             (label, [Bar(new, f"{new:,}", list_link(GapGroup, opened=period)), Bar(done, f"{done:,}", link)])
         )
-        if rows:
-            waited = median(row["waited"] for row in rows)
-            back = len({row["group"] for row in rows if row["came_back"]})
-            speed.rows.append((label, [Bar(max(waited.total_seconds(), 1), _spell(waited), link)]))
+        wait = share = HOLE
+        if done:
+            wait = Bar(hours / 24 if is_in_days else hours, _spell(hours), link)
             rate = f"{back / done:.0%} ({back:,} of {done:,})"
-            holding.rows.append((label, [Bar(back / done, rate, list_link(GapGroup, fix_failed=period))]))
+            share = Bar(100 * back / done, rate, list_link(GapGroup, fix_failed=period))
+        speed.rows.append((label, [wait]))
+        holding.rows.append((label, [share]))
     return [flow, speed, holding]
 
 
-def _rising_tags(counted: Iterable[tuple[list[str], int, int]]) -> list[tuple[str, int, int]]:
-    """From the number of reports with each set of tags, in this week and the one before."""
-    now, before = Counter[str](), Counter[str]()
-    for tags, this_week, last_week in counted:
-        for tag in tags:
-            now[tag] += this_week
-            before[tag] += last_week
-    rising = sorted(now - before, key=lambda tag: (before[tag] - now[tag], tag))
-    return [(tag, now[tag], before[tag]) for tag in rising[:RISING]]
-
-
-def _rising(groups: QuerySet[GapGroup]) -> list[Chart]:
-    first = timezone.now().date() - timedelta(days=6)
-    this_week, last_week = start_of(first), start_of(first - timedelta(weeks=1))
-    reports = Report.objects.filter(
-        created_at__gte=last_week, group__in=groups.filter(last_seen_at__gte=last_week)
-    ).order_by()
-    counts = {
-        "now": Count("pk", filter=Q(created_at__gte=this_week)),
-        "before": Count("pk", filter=Q(created_at__lt=this_week)),
-    }
-
-    def bars(now: int, before: int, link: str) -> list[Bar]:
-        return [Bar(now, f"{now:,} ({before:,} the week before)", link)]
-
-    counted: Any = reports.values_list("group").annotate(**counts)
-    questions = list(counted.filter(now__gt=F("before")).order_by(F("before") - F("now"), "group")[:RISING])
-    named = GapGroup.objects.in_bulk([pk for pk, _, _ in questions])
-    tags = _rising_tags(reports.values_list("tags").annotate(**counts))
-    about = "Reports in the last seven days."
-    by_tag = [(tag, bars(now, before, list_link(GapGroup, tag=tag, asked=f"{first},7"))) for tag, now, before in tags]
-    by_question = [(str(named[pk]), bars(now, before, console_path(named[pk]))) for pk, now, before in questions]
-    return [
-        Chart("Topics rising this week", about, ["Tag", "Reports"], by_tag),
-        Chart("Questions rising this week", about, ["Question", "Reports"], by_question),
+def _rising(kind: str, shown: list[tuple[str, Rise, str]]) -> Chart:
+    about = (
+        f"People who got no good answer in the last seven days: at least {FEWEST_PEOPLE}, and clearly more than before. "
+        "Where an agent doesn't say who asked, each conversation counts once."
+    )
+    rows = [
+        (name, [Bar(rise.now, f"{rise.now:,}", link), Bar(rise.before, f"{rise.before:,}")])
+        for name, rise, link in shown[:RISING]
     ]
+    columns = [kind, "Last seven days", "The seven before"]
+    return Chart(f"{kind}s rising this week", about, columns, rows, "ranking", tones=("orange", "grey"))
 
 
 @register_panel(PROGRESS)
@@ -119,5 +96,20 @@ class GapCharts(ChartsPanel):
     order = 10
 
     def charts(self) -> list[Chart]:
-        groups = GapGroup.objects.visible_to(self.user)
-        return [*_weekly(groups), *_rising(groups)]
+        gaps, weeks = GapGroup.objects.visible_to(self.user), mondays()[::-1]
+        first = timezone.now().date() - timedelta(days=6)
+        topics = rises(gaps, "group__topic", since=start_of(first))[:RISING]
+        questions = rises(gaps, "group", since=start_of(first))[:RISING]
+        names = names_for([rise.id for rise in topics], self.user)
+        named = gaps.only("question").in_bulk([rise.id for rise in questions])
+        by_topic = [
+            (names[rise.id], rise, list_link(GapGroup, topic=rise.id, asked=f"{first},7"))
+            for rise in topics
+            if rise.id in names
+        ]
+        by_question = [(str(gap), rise, console_path(gap)) for rise in questions if (gap := named.get(rise.id))]
+        return [
+            *_weekly(weeks, opened_by_week(gaps, weeks), resolved_by_week(gaps, weeks)),
+            _rising("Topic", by_topic),
+            _rising("Question", by_question),
+        ]

@@ -23,7 +23,7 @@ class RejectionCharts(ChartsPanel):
         scope = (
             f"In {DAYS} days. Only the {SHOWN} with the most are shown." if len(most) > SHOWN else f"In {DAYS} days."
         )
-        chart = Chart("Rejections by pipeline and node", scope, ["Made by", "Rejections"], [])
+        chart = Chart("Rejections by pipeline and node", scope, ["Made by", "Rejections"], [], "ranking")
         for pk, name, node, number in most[:SHOWN]:
             link = list_link(Rejection, pipeline=pk, node=node, rejected=f"{first},{DAYS}")
             chart.rows.append((f"{name}: {node}", [Bar(number, f"{number:,}", link)]))
