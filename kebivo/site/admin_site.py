@@ -14,7 +14,7 @@ OWN_AFFAIRS = ("logout", "password_change", "me")
 
 
 def _panels(page: str, request: Any) -> list[str]:
-    return render_panels(panels_of(page, request.user), request)
+    return render_panels(panels_of(page, request.user, data=request.GET if page == PROGRESS else None), request)
 
 
 class ConsoleSite(UnfoldAdminSite):

@@ -15,6 +15,7 @@ from feedback.topics.names import names_for
 from kebivo.console.charts import HOLE, Bar, Chart, ChartsPanel, day_label, list_link, mondays, start_of
 from kebivo.console.filters import by_period
 from kebivo.console.panels import PROGRESS, register_panel
+from kebivo.core.ids import NO_ID
 from kebivo.core.links import console_path
 from kebivo.lib.text import count
 
@@ -100,8 +101,8 @@ class GapCharts(ChartsPanel):
         first = timezone.now().date() - timedelta(days=6)
         topics = rises(gaps, "group__topic", since=start_of(first))[:RISING]
         questions = rises(gaps, "group", since=start_of(first))[:RISING]
-        names = names_for([rise.id for rise in topics], self.user)
-        named = gaps.only("question").in_bulk([rise.id for rise in questions])
+        names = names_for([NO_ID, *(rise.id for rise in topics)], self.user)
+        named = gaps.only("question").in_bulk([NO_ID, *(rise.id for rise in questions)])
         by_topic = [
             (names[rise.id], rise, list_link(GapGroup, topic=rise.id, asked=f"{first},7"))
             for rise in topics
