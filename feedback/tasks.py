@@ -4,6 +4,7 @@ from feedback.coverage.gaps import due_bases, judge_gaps
 from feedback.coverage.uploads import check_uploads, drop_old_uploads, unfinished
 from feedback.evals.proposals import detect_pending, undetected
 from feedback.gaps.backlog.steps import advance_all, drop_old_reroutings, due_reroutings
+from feedback.gaps.counts import is_counting_due, store_counts
 from feedback.gaps.grouping.backfill import behind, catch_up
 from feedback.gaps.grouping.question_model import is_wanted, question_model
 from feedback.gaps.grouping.reports import pending_reports
@@ -45,6 +46,7 @@ JOBS = [
     ),
     Job(name="hold gaps against notes", run=judge_gaps, is_due=lambda: bool(due_bases()), every=5, cluster="audits"),
     Job(name="rank a long backlog", run=store_priorities, is_due=is_backlog_long, every=300, cluster="audits"),
+    Job(name="count gaps ahead", run=store_counts, is_due=is_counting_due, every=300, cluster="grouping"),
     Job(name="check uploads", run=check_uploads, is_due=lambda: unfinished().exists(), every=2, cluster="audits"),
     Sweep(name="drop old uploads", run=drop_old_uploads),
     Job(name="weekly digests", run=queue_weekly_digests, is_due=lambda: bool(due_digests(timezone.now())), every=60),

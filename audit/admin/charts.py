@@ -34,7 +34,12 @@ def _by_night(findings: QuerySet[Finding]) -> Chart:
         (day_label(day), [Bar(found.get(day, 0), f"{found.get(day, 0):,}", list_link(Finding, found=day))])
         for day in days
     ]
-    return Chart("Findings by night", "New faults that the audit found in your notes and your agents' replies.", ["Night", "Findings"], nights)
+    return Chart(
+        "Findings by night",
+        "New faults that the audit found in your notes and your agents' replies.",
+        ["Night", "Findings"],
+        nights,
+    )
 
 
 def _noise(findings: QuerySet[Finding]) -> Chart:

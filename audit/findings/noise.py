@@ -1,6 +1,6 @@
 """How often each detector is wrong, by its owners' own marks."""
 
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
@@ -32,6 +32,10 @@ def first_day() -> date:
 
 
 def noise_rates(findings: QuerySet[Finding]) -> list[Noise]:
-    recent = findings.filter(first_seen_at__date__gte=first_day()).order_by("code").values_list("code")
+    recent = (
+        findings.filter(first_seen_at__gte=datetime.combine(first_day(), time(), UTC))
+        .order_by("code")
+        .values_list("code")
+    )
     counted = recent.annotate(found=Count("pk"), noise=Count("pk", filter=Q(is_noise=True)))
     return [Noise(code, KINDS[code].label, found, noise) for code, found, noise in counted]

@@ -33,7 +33,7 @@ class Narrowing:
         return Narrowing(**{facet: value for facet, value in self.chosen.items() if facet not in facets})
 
     def for_table(self, facet: str) -> "Narrowing":
-        """A table holds the others of its kind too. No sum has both an agent and a topic, so topics are of all agents."""
+        """A table holds the others of its kind too. No sum has both an agent and a topic, so topics span agents."""
         return self.without(facet, "agent") if facet == "topic" else self.without(facet)
 
 

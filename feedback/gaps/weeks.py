@@ -1,4 +1,4 @@
-"""How many gaps were opened and resolved in each week. A gap that was merged still counts as resolved, but not as new."""
+"""The gaps opened and resolved in each week. One that was merged still counts as resolved, but not as new."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from django.db.models import Case, Count, Exists, OuterRef, QuerySet, When
+from django.db.models.functions import Coalesce
 
 from feedback.gaps.models import MERGED, GapGroup, GroupChange
 
@@ -22,8 +23,11 @@ class Resolved(NamedTuple):
 
 def resolutions(start: datetime, end: datetime) -> QuerySet[Any]:
     """Each has `came_back`: whether its group was reopened afterwards, other than by a person's change of mind."""
-    came_back = GroupChange.objects.filter(kind=GroupChange.Kind.REOPENED, actor=None)
-    later = came_back.filter(group=OuterRef("group"), at__gt=OuterRef("at"))
+    # Behind Coalesce, so that SQLite reads the one group's lines, and not the index of every reopening.
+    came_back = GroupChange.objects.alias(its_kind=Coalesce("kind", "kind"), by=Coalesce("actor", "actor"))
+    later = came_back.filter(
+        group=OuterRef("group"), its_kind=GroupChange.Kind.REOPENED, by=None, at__gt=OuterRef("at")
+    )
     resolved = GroupChange.objects.filter(kind=GroupChange.Kind.RESOLVED, at__gte=start, at__lt=end)
     return resolved.annotate(came_back=Exists(later))
 

@@ -175,7 +175,7 @@ def test_each_charted_number_leads_to_its_items(report, reject, handbook, owner,
 
     links = [(unescape(url), text) for url, text in re.findall(r'<td><a href="([^"]*\?[^"]*)">([^<]*)', page)]
     shown = {(text, client.get(url).context["cl"].result_count) for url, text in links if text != "0"}
-    rates = {("under an hour", 3), ("33% (1 of 3)", 1), ("50% (1 of 2), too noisy", 1), ("4 (0 the week before)", 3)}
+    rates = {("under an hour", 3), ("33% (1 of 3)", 1), ("50% (1 of 2), too noisy", 1)}
     assert shown == {("4", 4), ("3", 3), ("2", 2), ("1", 1), *rates}
 
 

@@ -1,6 +1,6 @@
 """The charts of gaps, and the filters that their numbers lead to."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from django.contrib import admin
@@ -8,18 +8,19 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
+from feedback.gaps.counts import RISES_KEPT, counts_for, first_rising_day
 from feedback.gaps.models import GapGroup, Report
-from feedback.gaps.rising import FEWEST_PEOPLE, Rise, rises
-from feedback.gaps.weeks import Resolved, opened_by_week, resolutions, resolved_by_week
+from feedback.gaps.rising import FEWEST_PEOPLE, Rise
+from feedback.gaps.weeks import Resolved, resolutions
 from feedback.topics.names import names_for
-from kebivo.console.charts import HOLE, Bar, Chart, ChartsPanel, day_label, list_link, mondays, start_of
+from kebivo.console.charts import HOLE, Bar, Chart, ChartsPanel, day_label, list_link, mondays
 from kebivo.console.filters import by_period
 from kebivo.console.panels import PROGRESS, register_panel
 from kebivo.core.ids import NO_ID
 from kebivo.core.links import console_path
 from kebivo.lib.text import count
 
-RISING = 8
+RISING = RISES_KEPT
 
 
 class AgentFilter(admin.SimpleListFilter):
@@ -42,7 +43,9 @@ PERIOD_FILTERS = [
     by_period("opened", lambda start, end: Q(first_seen_at__gte=start, first_seen_at__lt=end)),
     by_period("asked", lambda start, end: Q(last_seen_at__gte=start)),
     by_period("resolved", lambda start, end: Q(pk__in=resolutions(start, end).values("group"))),
-    by_period("fix_failed", lambda start, end: Q(pk__in=resolutions(start, end).filter(came_back=True).values("group"))),
+    by_period(
+        "fix_failed", lambda start, end: Q(pk__in=resolutions(start, end).filter(came_back=True).values("group"))
+    ),
     AgentFilter,
 ]
 
@@ -56,7 +59,9 @@ def _spell(hours: float) -> str:
 
 
 def _weekly(weeks: list[date], opened: list[int], resolved: list[Resolved]) -> list[Chart]:
-    flow = Chart("Gaps opened and resolved", "By week.", ["Week of", "Opened", "Resolved"], [], tones=("orange", "blue"))
+    flow = Chart(
+        "Gaps opened and resolved", "By week.", ["Week of", "Opened", "Resolved"], [], tones=("orange", "blue")
+    )
     speed = Chart("Time to resolve", "The median for the gaps resolved in each week.", ["Week of", "Time"], [], "line")
     holding = Chart("Reopen rate", "Of each week's resolved gaps, those that came back.", ["Week of", "Came back"], [])
     is_in_days = max(week.hours for week in resolved) >= 48
@@ -81,7 +86,7 @@ def _weekly(weeks: list[date], opened: list[int], resolved: list[Resolved]) -> l
 
 def _rising(kind: str, shown: list[tuple[str, Rise, str]]) -> Chart:
     about = (
-        f"People who got no good answer in the last seven days: at least {FEWEST_PEOPLE}, and clearly more than before. "
+        f"People who got no good answer: at least {FEWEST_PEOPLE}, and clearly more than before. "
         "Where an agent doesn't say who asked, each conversation counts once."
     )
     rows = [
@@ -97,20 +102,21 @@ class GapCharts(ChartsPanel):
     order = 10
 
     def charts(self) -> list[Chart]:
-        gaps, weeks = GapGroup.objects.visible_to(self.user), mondays()[::-1]
-        first = timezone.now().date() - timedelta(days=6)
-        topics = rises(gaps, "group__topic", since=start_of(first))[:RISING]
-        questions = rises(gaps, "group", since=start_of(first))[:RISING]
-        names = names_for([NO_ID, *(rise.id for rise in topics)], self.user)
-        named = gaps.only("question").in_bulk([NO_ID, *(rise.id for rise in questions)])
+        now = timezone.now()
+        counts, counted_at = counts_for(self.user, now)
+        names = names_for([NO_ID, *(rise.id for rise in counts.topics)], self.user)
+        gaps = GapGroup.objects.visible_to(self.user).filter(merged_into=None).only("question")
+        named = gaps.in_bulk([NO_ID, *(rise.id for rise in counts.questions)])
+        asked = f"{first_rising_day(now.date())},7"
         by_topic = [
-            (names[rise.id], rise, list_link(GapGroup, topic=rise.id, asked=f"{first},7"))
-            for rise in topics
+            (names[rise.id], rise, list_link(GapGroup, topic=rise.id, asked=asked))
+            for rise in counts.topics
             if rise.id in names
         ]
-        by_question = [(str(gap), rise, console_path(gap)) for rise in questions if (gap := named.get(rise.id))]
-        return [
-            *_weekly(weeks, opened_by_week(gaps, weeks), resolved_by_week(gaps, weeks)),
-            _rising("Topic", by_topic),
-            _rising("Question", by_question),
-        ]
+        by_question = [(str(gap), rise, console_path(gap)) for rise in counts.questions if (gap := named.get(rise.id))]
+        weekly = _weekly(mondays()[::-1], counts.opened, counts.resolved)
+        charts = [*weekly, _rising("Topic", by_topic), _rising("Question", by_question)]
+        if counted_at:
+            for chart in charts:
+                chart.about += f" Counted at {counted_at:%H:%M}."
+        return charts

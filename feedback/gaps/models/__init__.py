@@ -1,5 +1,6 @@
 """Reports, the gaps that gather them, and the rules that route them."""
 
+from feedback.gaps.models.counts import StoredGapCounts
 from feedback.gaps.models.groups import MERGED, MOST_ASKED, UNFINISHED, EventType, GapGroup, GroupTag
 from feedback.gaps.models.history import GroupChange
 from feedback.gaps.models.listeners import Listener
@@ -32,6 +33,7 @@ __all__ = [
     "Rerouting",
     "Routing",
     "Rule",
+    "StoredGapCounts",
     "Work",
     "work_of",
 ]

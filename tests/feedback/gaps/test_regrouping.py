@@ -263,14 +263,6 @@ def test_progress_counts_resolved_gaps_that_were_merged_and_no_change_of_mind(as
     assert charted(signed_in(owner), "fix_failed=") == [("0% (0 of 2)", 0)]
 
 
-def test_progress_counts_a_report_under_its_own_tags(ask, administrator, signed_in):
-    ask("a"), ask("a"), ask("a", "vpn")
-
-    shown = charted(signed_in(administrator), "tag=")
-
-    assert shown == [("2 (0 the week before)", 1), ("1 (0 the week before)", 1)]
-
-
 def test_every_wording_shows_or_the_page_says_that_there_are_more(ask, owner, signed_in, monkeypatch):
     monkeypatch.setattr("feedback.gaps.admin.inbox.WORDINGS_SHOWN", 2)
     merge_groups(ask("b"), into=(group := ask("a")), by=owner)

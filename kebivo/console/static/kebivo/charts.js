@@ -60,7 +60,7 @@
 
   // Counted from the end, so that the latest is always named.
   function tick(drawing, index, chart) {
-    const every = Math.ceil((drawing.labels.length * 46) / chart.width);
+    const every = Math.ceil((drawing.labels.length * 54) / chart.width);
     if ((drawing.labels.length - 1 - index) % every) return "";
     return isPartial(drawing, index) ? [drawing.labels[index], "so far"] : drawing.labels[index];
   }
