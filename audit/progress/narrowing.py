@@ -70,7 +70,7 @@ def by_facet(
     is_recent = Q(week__gte=periods.recent[0])
     columns = _totals(rows, "before", ~is_recent) | _totals(rows, "recent", is_recent)
     key = Coalesce("topic__joined_into", "topic") if facet == "topic" else F(facet)
-    counted = rows.exclude(**{facet: "" if facet == "agent" else None}).annotate(key=key).values_list("key")
+    counted = rows.exclude(**{facet: "" if facet == "agent" else None}).annotate(facet=key).values_list("facet")
     asked = F("recent_answered") + F("recent_missed") + F("recent_disputed") + F("recent_wrong")
-    best = counted.annotate(**columns).order_by(asked.desc(), "key")[:most]
+    best = counted.annotate(**columns).order_by(asked.desc(), "facet")[:most]
     return [(key, Counts(*counts[:4]), Counts(*counts[4:])) for key, *counts in best]

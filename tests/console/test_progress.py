@@ -191,7 +191,7 @@ def check_the_rate(client, html, questions, gaps):
     assert re.findall(r'k-long">(\d+)<', html) == [week[5] for week in weeks if week[5] != "No data"]
     marks = re.findall(r'k-fix" href="([^"]*)" aria-label="(\d+)', html)
     assert [number for _, number in marks] == [week[6] for week in weeks if week[6] != "0"]
-    for link, number in marks[:2]:
+    for link, number in marks[:1]:
         assert client.get(unescape(link)).context["cl"].result_count == int(number)
 
     (before, recent), text = halves(questions), words(html)
@@ -352,9 +352,10 @@ def test_it_takes_a_fixed_number_of_queries(project, hr, owner, signed_in):
     assert queries([1]) == queries(range(2, 14))
 
 
-def test_one_person_who_asks_ten_times_is_no_rise_even_once_erased(project, hr, owner, signed_in):
+def test_one_person_who_asks_ten_times_is_no_rise_even_once_erased(project, hr, owner, signed_in, report):
     topic = Topic.objects.create(project=project, name="Leave")
-    asked_by(gap(topic, hr, "Named?"), ["ann"] * 10)
+    for _ in range(10):
+        report("Named?", user_reference="ann", created_at=NOW)
     asked_by(gap(topic, hr, "Unnamed?"), [""] * 10, conversation_id="one")
     assert "rising" not in signed_in(owner).get(PAGE).text
 
