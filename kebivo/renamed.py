@@ -256,6 +256,7 @@ RENAMED: dict[str, str] = {
     "kebivo.site.backups.backing_up": "kebivo.site.backups.backup",
     "kebivo.site.backups.restoring": "kebivo.site.backups.restore",
     "kebivo.site.console": "kebivo.site.admin_site",
+    "kebivo.site.demo:load_demo": "kebivo.site.demo.loading:load_demo",
     "kebivo.site.forgetting": "kebivo.site.erasure",
     "kebivo.site.forgetting:drop_old_text": "kebivo.site.retention:drop_old_text",
     "kebivo.site.jobs": "kebivo.site.tasks",

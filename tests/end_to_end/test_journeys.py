@@ -10,8 +10,13 @@ from tests.support.owners import serve_demo
 
 
 @pytest.fixture
-def visit(site, model, page):
-    serve_demo(site)
+def site(module_site, model):
+    """The journeys share one demo, as each works on its own team's things."""
+    return module_site if module_site.process else serve_demo(module_site)
+
+
+@pytest.fixture
+def visit(site, page):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     page.faults = {}
@@ -70,7 +75,6 @@ def test_hr_fixes_the_most_asked_gap_by_keyboard(visit, page):
     with page.expect_navigation():
         page.keyboard.press("Enter")
 
-    # Which is next depends on whether the worker has routed the untagged gaps by their notes yet.
     assert (page.url != resolved, "Where to fix it" in look(page)) == (True, True)
     assert "Undone for 1 item" in press(page, "Undo")
     press(page, "Gaps", "link")
@@ -97,10 +101,12 @@ def test_it_claims_snoozes_and_hands_over_on_a_phone_in_the_dark(visit, page, si
     assert "Snoozed until" in press(page, "Snooze")
     page.goto(site.url)
     press(page, "All gaps", "link")
-    press(page, "keep my laptop", "link")
+    press(page, "buy my old laptop", "link")
     page.click("text=Hand to a team…")
     page.select_option("[name=team]", label="founders")
-    assert "No open gaps" in press(page, "Hand to a team")
+    press(page, "Hand to a team")
+    page.goto(f"{site.url}/admin/feedback/gapgroup/")
+    assert ("shared mailbox" in (gaps := look(page)), "buy my old laptop" in gaps) == (True, False)
     for path in ("progress/", "audit/finding/", "knowledge/note/"):
         page.goto(f"{site.url}/admin/{path}")
         look(page)

@@ -12,6 +12,7 @@ import requests
 from tests.support import site as sites
 from tests.support.browser import sign_in
 from tests.support.cast import PASSWORD
+from tests.support.servers import wait_for
 from tests.support.site import ROOT, Site
 
 UV = shutil.which("uv") or Path(sys.executable).with_name("uv")
@@ -47,9 +48,10 @@ def test_a_clean_install_serves_the_demo_and_audits_a_folder(source, tmp_path, m
 
         site.serve("--demo")
         site.python(f"User.objects.create_superuser('admin@example.com', {PASSWORD!r})")
-        page.goto(site.url)
+        conflict = "print(*Finding.objects.filter(message__contains='within 30 days').values_list('pk', flat=True))"
+        wait_for(lambda: site.python(conflict), "the models, which find the conflict", timeout=600)
+        page.goto(f"{site.url}/admin/audit/finding/{site.python(conflict)}/change/")
         sign_in(page, "admin@example.com")
-        page.click("text=Notes disagree")
         assert "within 30 days" in page.inner_text("body")
         assert requests.get(f"{site.url}/api/v1/docs").ok
         assert not re.search('"level": "ERROR"', site.log)

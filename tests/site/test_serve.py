@@ -72,7 +72,7 @@ def test_demo_loads_once(site):
     site.serve("--demo", "--no-worker")
 
     kinds = site.python("print(*Finding.objects.values_list('code', flat=True))").split()
-    assert KINDS.keys() - set(kinds) == {"unreadable_note", "conflicting_notes", "wrong_answer"}
+    assert KINDS.keys() - set(kinds) == {"unreadable_note", "conflicting_notes", "fix_unproved"}
     assert len(first) > 10
     assert site.reports("demo") == first
 

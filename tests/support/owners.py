@@ -7,12 +7,13 @@ from tests.support.servers import wait_for
 NAMES = {"hr-lead": "HR lead", "it-lead": "IT lead", "founder": "Founder"}
 
 
-def serve_demo(site):
-    site.serve("--demo", KEBIVO_EMBEDDING_MODEL=MODEL)
+def serve_demo(site, **env):
+    """Returns once the worker has done its part."""
+    site.serve("--demo", KEBIVO_EMBEDDING_MODEL=MODEL, **env)
     site.python(
         "for user in User.objects.all():\n"
         f"    user.name = {NAMES!r}[user.email.partition('@')[0]]\n"
         f"    user.is_superuser = user.name == 'Founder'; user.set_password({PASSWORD!r}); user.save()"
     )
-    wait_for(lambda: site.python("print(Cutting.objects.filter(model='').count())") == "0", "the notes' vectors")
+    wait_for((site.data / "demo/finished-with").read_text, "the worker's part of the demo", timeout=180)
     return site

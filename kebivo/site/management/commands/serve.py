@@ -32,7 +32,7 @@ class Command(KebivoCommand):
         with running(), listen(host, port) as listener:
             shared = {"KEBIVO_BASE_URL": publish_address(host, listener.getsockname()[1])}
             if demo:
-                from kebivo.site.demo import load_demo
+                from kebivo.site.demo.loading import load_demo
 
                 load_demo()
             self.greet(host)
