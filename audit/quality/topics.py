@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import cache, partial
 from typing import TYPE_CHECKING
 from uuid import UUID
 
@@ -23,10 +24,8 @@ from feedback.topics.models import Topic
 from kebivo.core.models import Project
 
 if TYPE_CHECKING:
-    from kebivo.nlp.embeddings import Vectors
+    from audit.quality.middles import Middles
 
-IN_TOPIC_AT = 0.45
-"""A cosine. Below it, a question has no topic."""
 BATCH = 2_000
 RESTS = 50
 """So many times as long as a pass took, so that a busy project spends little of the worker on it."""
@@ -35,39 +34,31 @@ RESTS = 50
 class Topics:
     def __init__(self, model: str) -> None:
         self.model = model
-        self._of_project: dict[UUID, tuple[list[UUID], Vectors | None]] = {}
+        self._middles_of = cache(partial(_middles, model=model))
 
     def nearest(self, texts: Sequence[QuestionText]) -> dict[int, UUID]:
         """By question, for those that have a topic."""
         from kebivo.nlp.embeddings import unpacked
 
-        by_project, found = defaultdict(list), {}
+        found = {}
         for each in texts:
-            if self.model and each.model == self.model and each.question.project_id:
-                by_project[each.question.project_id].append(each)
-        for project_id, some in by_project.items():
-            if project_id not in self._of_project:
-                self._of_project[project_id] = _middles(project_id, self.model)
-            ids, middles = self._of_project[project_id]
-            if middles is not None:
-                for each, cosines in zip(some, unpacked([each.vector for each in some]) @ middles.T, strict=True):
-                    if cosines.max() >= IN_TOPIC_AT:
-                        found[each.pk] = ids[cosines.argmax()]
+            is_comparable = self.model and each.model == self.model and each.question.project_id
+            middles = self._middles_of(each.question.project_id) if is_comparable else None
+            if middles and (topic_id := middles.nearest(unpacked([each.vector])[0])):
+                found[each.pk] = topic_id
         return found
 
 
-def _middles(project_id: UUID, model: str) -> "tuple[list[UUID], Vectors | None]":
-    import numpy as np
-
+def _middles(project_id: UUID, model: str) -> "Middles | None":
+    from audit.quality.middles import Middles
     from kebivo.nlp.embeddings import unpacked
 
     wordings = Fingerprint.objects.filter(project=project_id, search_model=model, group__topic__isnull=False)
-    sums: dict[UUID, Vectors] = {}
-    for topic_id, vector in wordings.values_list("group__topic", "search_vector").iterator():
+    by_topic = defaultdict(list)
+    for topic_id, vector in wordings.order_by("pk").values_list("group__topic", "search_vector").iterator():
         if vector:
-            sums[topic_id] = sums.get(topic_id, 0) + unpacked([vector])[0]
-    ids = sorted(pk for pk, total in sums.items() if total.any())
-    return ids, np.stack([sums[pk] / np.linalg.norm(sums[pk]) for pk in ids]) if ids else None
+            by_topic[topic_id].append(vector)
+    return Middles({pk: unpacked(vectors) for pk, vectors in by_topic.items()}) if by_topic else None
 
 
 def _stamp(project_id: UUID) -> str:

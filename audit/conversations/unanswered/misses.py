@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from audit.conversations.turns import Rating, key_of
 from audit.conversations.unanswered.exchanges import Conversation, Exchange
+from kebivo.nlp.classifiers.greetings import only_greets
 from kebivo.nlp.classifiers.kinds import ReplyKind, UserKind
 
 FOLLOWED_BY = " → "
@@ -107,7 +108,10 @@ class Reading:
         self.conversation, self.exchanges, self.kinds = conversation, conversation.exchanges, kinds
 
     def asked(self, place: int) -> UserKind:
-        kind = self.kinds.questions.get(self.exchanges[place].question.text, UserKind.QUESTION)
+        text = self.exchanges[place].question.text
+        kind = self.kinds.questions.get(text, UserKind.QUESTION)
+        if only_greets(text) and not (place and self.replied(place - 1) == ReplyKind.CLARIFY):  # "Morning" may be when
+            return UserKind.OTHER
         if kind == UserKind.DISPUTE:
             if place == 0 or not self.exchanges[place - 1].replies:
                 return UserKind.QUESTION

@@ -56,9 +56,7 @@ def asked_in(conversation: Conversation, kinds: Kinds) -> Iterator[Asked]:
             ending=_ending(reading, place, last) if is_question and not _clarifies(reading, place) else None,
             reply_keys=tuple(key for each in thread for key in each.reply_keys),
             may_dispute=place == 0 and kinds.questions.get(question.text) == UserKind.DISPUTE,
-            lines=tuple(
-                line for one in earlier for line in (("user", one.question.text), ("assistant", one.answer))
-            ),
+            lines=tuple(line for one in earlier for line in (("user", one.question.text), ("assistant", one.answer))),
             miss_key=reading.miss_key(last),
         )
 

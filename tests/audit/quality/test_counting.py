@@ -55,7 +55,8 @@ def worker():
     ("turns", "expected"),
     [
         (["Hello!", "Hi! How can I help?", LEAVE, ANSWER, THANKS, WELCOME], ["answered"]),
-        (["Good morning", "Good morning! What can I do for you?"], []),
+        (["hello", "Hi!", "Hi there, how are you?", "Fine.", "Vielen Dank!", "Gern."], []),
+        (["hi, parking?", ANSWER], ["answered"]),
         ([LEAVE], []),
         ([LEAVE, ANSWER, FOLLOW_UP, DECLINE, VPN, HAND_OFF], ["answered", "missed", "missed"]),
         ([LEAVE, ANSWER, DISPUTE, SORRY], ["disputed"]),

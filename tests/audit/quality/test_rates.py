@@ -2,10 +2,12 @@
 
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.utils import timezone
 
 from audit.models import CountedQuestion, QuestionText, WeeklySum
+from audit.quality.middles import Middles
 from audit.quality.outcomes import week_of
 from audit.quality.placing import place_all, place_due
 from audit.quality.rates import weekly_counts
@@ -178,3 +180,9 @@ def test_a_persons_weekly_mail_opens_with_it(last_week, report, owner, mail, ope
     GapGroup.objects.update(waiting_since=timezone.now() - timedelta(hours=1))
     mail_people()
     assert first_lines(Delivery.objects.get(kind="personal"))[owner.email].startswith(opening)
+
+
+def test_its_own_wording_does_not_draw_a_miss_into_a_topic():
+    one, other, alone = np.eye(3, dtype=np.float32)
+    middles = Middles({"loose": np.stack([one, other]), "single": np.stack([alone])})
+    assert [middles.nearest(each) for each in (one, 0.6 * one + 0.8 * other, alone)] == [None, "loose", "single"]
