@@ -51,7 +51,7 @@ JOBS = [
         every=10,
         cluster="grouping",
     ),
-    Job(name="place questions", run=place_due, is_due=lambda: due_questions().exists(), every=5, cluster="grouping"),
+    Job(name="place questions", run=place_due, is_due=lambda: due_questions().exists(), every=2, cluster="grouping"),
     Job(
         name="hold questions against topics",
         run=follow_topics,

@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from kebivo.nlp.embeddings import Model, Vectors
 
 BATCH = 200
-TURN_SECONDS = 10
+TURN_SECONDS = 3
+"""New reports wait for the same worker."""
 UNTIL_NOTES_ARE_READ = timedelta(minutes=2)
 UNTIL_THERE_IS_A_MODEL = timedelta(minutes=30)
 

@@ -20,7 +20,7 @@ class Reader:
     project_of: Callable[[str], Project | None]
     """By an agent's name."""
     knowledge_base_ids: Collection[int]
-    project_ids: Collection[UUID | None]
+    project_ids: Collection[UUID]
 
     @classmethod
     def of_project(cls, project: Project) -> "Reader":
@@ -39,7 +39,7 @@ class Reader:
         return [
             row
             for row in CountedQuestion.objects.filter(*conditions, **filters)
-            if row.knowledge_base_id in self.knowledge_base_ids or self._is_its_project(row.project_id)
+            if row.knowledge_base_id in self.knowledge_base_ids or row.project_id in self.project_ids
         ]
 
     def replies(self, *conditions: Any, **filters: Any) -> list[CountedReply]:
@@ -47,9 +47,6 @@ class Reader:
         return [
             row
             for row in CountedReply.objects.filter(*conditions, **filters)
-            if self._is_its_project(row.project_id)
+            if row.project_id in self.project_ids
             or (self.knowledge_base and row.knowledge_base_id == self.knowledge_base.pk)
         ]
-
-    def _is_its_project(self, project_id: UUID | None) -> bool:
-        return project_id is not None and project_id in self.project_ids

@@ -35,7 +35,7 @@ def count(audit: Audit, tally: Tally) -> None:
         knowledge_base=audit.knowledge_base,
         project_of=projects.of,
         knowledge_base_ids={each.pk for each in (audit.knowledge_base, *audit.siblings)},
-        project_ids={each.pk for each in projects.users} | {each.project_id for each in audit.agents.values()},
+        project_ids={each.pk for each in projects.users},
     )
     count_tally(reader, tally, now=audit.now)
 

@@ -1,4 +1,4 @@
-"""Turns that only greet or thank. The encoder learnt from turns that follow a reply, so it often misreads an opening."""
+"""Turns that only greet or thank. The encoder learnt from turns that follow a reply, and misreads openings."""
 
 import re
 
