@@ -110,4 +110,5 @@ class BriefPanel(Panel):
     order = 25
 
     def context(self) -> dict[str, Any] | None:
-        return {"brief": brief_path([self.item.pk])} if self.item.is_unfinished else None
+        """Anyone else finds the brief under "Next step"."""
+        return {"brief": brief_path([self.item.pk])} if self.item.is_unfinished and self.user.is_read_only else None

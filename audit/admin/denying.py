@@ -10,7 +10,9 @@ from kebivo.console.actions import Action
 class DenyAnswer(Action):
     name = "deny"
     label = "The notes don't answer this"
-    done = "Its work is now Write, until the closest note changes. “Where to fix it” has a button to undo that."
+    done = (
+        "It is now listed as one to write, until the closest note changes. “Where to fix it” has a button to undo that."
+    )
 
     note = NoteField()
     passage = forms.IntegerField(required=False)

@@ -9,16 +9,19 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from audit.admin.finding_actions import FINDING_ACTIONS
+from audit.admin.finding_steps import step_for
 from audit.admin.repeats import FoldedList, LikeFilter, for_whole_rows
 from audit.admin.wrong_answers import agent_to_test
-from audit.findings.kinds import FOUND_BY, KINDS, WRONG_ANSWER
+from audit.findings.kinds import FOUND_BY, KINDS, WRONG_ANSWER, plain_label
 from audit.findings.noise import noise_rates
 from audit.models import BehaviourTest, Finding, Run, is_listed
+from audit.reporting.plain_lights import NAMES
 from kebivo.console.access import person
 from kebivo.console.badges import badge
 from kebivo.console.filters import DefaultedFilter, TeamFilter, VisibleValueFilter, by_period, by_value
 from kebivo.console.menu import MenuEntry
 from kebivo.console.panels import Panel, register_panel
+from kebivo.console.steps import Step
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.core.models import User
 from kebivo.lib.text import one_line
@@ -47,10 +50,21 @@ class KindFilter(admin.SimpleListFilter):
     title = parameter_name = "kind"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(code, kind.label) for code, kind in KINDS.items()]
+        return [(code, plain_label(code)) for code in KINDS]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Finding]) -> QuerySet[Finding]:
         return queryset.filter(code=self.value()) if self.value() in KINDS else queryset
+
+
+class LightFilter(admin.SimpleListFilter):
+    title = parameter_name = "light"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(check, light.name) for check, light in NAMES.items()]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Finding]) -> QuerySet[Finding]:
+        codes = [code for code, kind in KINDS.items() if kind.check == self.value()]
+        return queryset.filter(code__in=codes) if codes else queryset
 
 
 class AgentFilter(VisibleValueFilter):
@@ -67,7 +81,7 @@ class AgentFilter(VisibleValueFilter):
 
 def open_by_kind(findings: Any) -> list[tuple[str, str, int]]:
     counted = dict(findings.listed().order_by().values_list("code").annotate(Count("pk")))
-    return [(code, kind.label, counted[code]) for code, kind in KINDS.items() if code in counted]
+    return [(code, plain_label(code), counted[code]) for code in KINDS if code in counted]
 
 
 def _test_of(finding: Finding, user: User) -> BehaviourTest | None:
@@ -97,6 +111,7 @@ class FindingAdmin(WorkAdmin):
     list_select_related: list[str] = []  # a join would keep the list off its index
     list_filter = [
         StatusFilter,
+        LightFilter,
         KindFilter,
         AgentFilter,
         by_value("knowledge base", "knowledge_base__name"),
@@ -152,14 +167,21 @@ class FindingAdmin(WorkAdmin):
             "history": item.history.select_related("actor"),
         }
 
-    @admin.display(ordering="weight")
+    def title_of(self, item: Finding) -> str:
+        return item.headline
+
+    def next_step(self, item: Finding, context: dict[str, Any]) -> Step:
+        note = next((each["note"] for each in [*context["places"], *context["quotes"]] if each.get("note")), None)
+        return step_for(item, note=note, test=context["test"])
+
+    @admin.display(description="what happened", ordering="weight")
     def problem(self, finding: Finding) -> str:
-        template = '<span class="k-wrap">{}<br><span class="k-quiet">{}</span></span>'
-        return format_html(template, finding.where, one_line(finding.wording, 160))
+        template = '<span class="k-wrap">{}<br><span class="k-quiet k-small">{}</span></span>'
+        return format_html(template, finding.headline, one_line(finding.wording, 160))
 
     @admin.display(ordering="code")
     def kind(self, finding: Finding) -> str:
-        return badge(finding.label, "red" if KINDS[finding.code].is_red else "amber")
+        return badge(plain_label(finding.code), "red" if KINDS[finding.code].is_red else "amber")
 
     @admin.display(description="status")
     def state(self, finding: Finding) -> str:

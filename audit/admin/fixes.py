@@ -10,7 +10,9 @@ from django.utils import timezone
 
 from audit.admin.denying import DenyAnswer, WithdrawDenial
 from audit.admin.gap_facts import GapFacts
+from audit.admin.gap_steps import Situation, step_for
 from audit.admin.keeping_fixed import CHOOSE_AN_AGENT, KeepItFixed
+from audit.briefs.links import brief_path
 from audit.checks.behaviour import rotation
 from audit.fixes.asking import agents_for, ask_again
 from audit.fixes.denying import denials_of, is_only_the_agents_team
@@ -29,10 +31,13 @@ from audit.models import Asking, Fix, TestResult
 from audit.models.behaviour import FRESH_FOR
 from feedback.coverage.gaps import MOST_GAPS, why_gaps_go_unjudged
 from feedback.gaps.admin.actions import Resolve, SaveFix
-from feedback.gaps.models import GapGroup, GroupChange
+from feedback.gaps.models import GapGroup, GroupChange, Work
+from feedback.gaps.models.work import WORK_FOR
 from kebivo.console.action_fields import RowField, row_field
 from kebivo.console.actions import Action, Data, data_for
 from kebivo.console.panels import register_panel
+from kebivo.console.steps import Step
+from kebivo.core.links import console_path
 from kebivo.core.models import Agent, Team, User
 
 WORDINGS_SHOWN = 20
@@ -81,7 +86,7 @@ class Check:
 class AskAgain(Action):
     name = "ask"
     label = "Ask the agent again"
-    done = "The agent is being asked. Its answers show below."
+    done = "The agent is being asked. Its answers show here in a moment."
 
     agent = RowField(
         Agent,
@@ -148,9 +153,29 @@ class FixPanel(GapFacts):
 
     def context(self) -> dict[str, Any]:
         offer = self.offer if self.offer and self.offer.good else None
-        return {"where": self._where(), "proof": self._proof(), "offer": offer, "may_act": not self.user.is_read_only}
+        return {"where": self.where, "proof": self.proof, "offer": offer, "may_act": not self.user.is_read_only}
 
-    def _where(self) -> dict[str, Any] | None:
+    def next_step(self) -> Step | None:
+        if not self.item.is_unfinished:
+            return None
+        offer, proof = self.offer if self.offer and self.offer.good else None, self.proof or {}
+        asking, edited_at = proof.get("asking"), offer.edit.changed_at if offer else None
+        has_replies = asking and proof["is_current"] and not (edited_at and edited_at > asking.asked_at)
+        closest = self.places[0].match if self.places else None
+        may_read = closest and closest.is_close and self._may_see(closest.note.team_id)
+        situation = Situation(
+            work=self.where["work"] if self.where else Work.LOOK,
+            brief=brief_path([self.item.pk]),
+            note=console_path(closest.note) if closest and may_read else "",
+            may_ask=bool(self.agents),
+            is_answered=self._is_answered(),
+            has_replies=bool(asking and has_replies and not all(each.get("error") for each in asking.answers)),
+            is_written=offer is not None,
+        )
+        return step_for(situation)
+
+    @cached_property
+    def where(self) -> dict[str, Any] | None:
         if (knowledge_base := self.knowledge_base) is None:
             return None
         is_reading = is_being_read(knowledge_base)
@@ -170,6 +195,7 @@ class FixPanel(GapFacts):
         may_deny = self.places and self.item.is_unfinished and not is_answered and cause in (None, "missed", "stale")
         return {
             "cause": CAUSES[cause] if cause else None,
+            "work": WORK_FOR.get(cause, Work.LOOK) if cause else Work.LOOK,
             "deniable": self.places[0].match
             if may_deny and not is_only_the_agents_team(self.item, self.user)
             else None,
@@ -190,11 +216,13 @@ class FixPanel(GapFacts):
         team = self.places[0].match.note.team
         return team if team and team.pk not in self.item.team_ids() else None
 
-    def _proof(self) -> dict[str, Any] | None:
+    @cached_property
+    def proof(self) -> dict[str, Any] | None:
         asking = Asking.objects.filter(group=self.item).select_related("agent").first()
         if not (self.agents or asking or self.fixes):
             return None
         proof: dict[str, Any] = {"group": self.item, "asking": asking, "checks": self.checks}
+        proof["leads"] = bool(asking or self.fixes)
         if self.agents:
             proof["form"] = AskAgain(data_for(AskAgain, self.data), self.item, self.user, agents=self.agents)
         if asking:

@@ -11,6 +11,7 @@ from kebivo.console.actions import Data, SubForm
 from kebivo.core.models import Agent
 
 CHOOSE_AN_AGENT = "Choose the agent from the list."
+TYPED = ("fix_note", "must_contain", "nightly", "watch_note")
 
 
 class KeepItFixed(SubForm):
@@ -62,12 +63,14 @@ class KeepItFixed(SubForm):
                 "suggested_phrase": phrase,
             }
             self.initial["agent"] = panel.projects_agent and panel.projects_agent.pk
+        self.untouched = dict(self.initial)
 
     @property
     def is_open(self) -> bool:
-        """Not for a suggested note alone, which nearly every gap has."""
-        has_own_note = (self["fix_note"].value() or "") != (self["suggested_note"].value() or "")
-        return has_own_note or any(self[name].value() for name in ("must_contain", "nightly", "watch_note"))
+        """Not for what the page filled in, which nearly every gap has."""
+        if self.is_bound:
+            return self.data.get("do") == SaveFix.name or any(name in self.changed_data for name in TYPED)
+        return any(self.initial.get(name) != self.untouched.get(name) for name in TYPED)  # a draft was put back
 
     @property
     def newer_phrase(self) -> str:

@@ -48,11 +48,13 @@ class FoldedList(ChangeList):
         whole = self.queryset
         if request.GET.get(LIKE):
             super().get_results(request)
-            return
-        self.queryset = whole.folded()
-        super().get_results(request)
-        self.queryset = whole
-        self.result_list = whole.with_repeats(list(self.result_list))
+            self.result_list = list(self.result_list)
+        else:
+            self.queryset = whole.folded()
+            super().get_results(request)
+            self.queryset = whole
+            self.result_list = whole.with_repeats(list(self.result_list))
+        Finding.tell_apart(self.result_list)
 
 
 def for_whole_rows(action: Callable[..., Any]) -> Callable[..., Any]:

@@ -7,18 +7,20 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.utils import timezone
+from django.utils.html import format_html, format_html_join
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from audit.admin.backlog import backlog_view
 from audit.admin.findings import open_by_kind
-from audit.findings.kinds import LAMPS
 from audit.findings.noise import noise_rates
 from audit.models import AuditRequest, Finding, Run, knowledge_bases_of
 from audit.on_request import request_audit
 from audit.reporting import digest_link
 from audit.reporting.lights import OVERDUE_AFTER, Light, current_lights
+from audit.reporting.plain_lights import in_owners_words
 from kebivo.console.access import person
+from kebivo.console.badges import badge
 from kebivo.console.bases import OwnedAdmin
 from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
@@ -118,8 +120,10 @@ class RunAdmin(ItemPage, OwnedAdmin):
     @admin.display(description="lights at the time")
     def lights(self, run: Run) -> str:
         if run.problem:
-            return f"{LAMPS['red']} Could not run"
-        return " ".join(LAMPS[line["light"]] for line in run.digest)
+            return badge("Could not run", "red")
+        lights = map(in_owners_words, run.digest)
+        badges = ((badge(f"{each['name']}: {each['state'].lower()}", each["light"]),) for each in lights)
+        return format_html('<span class="k-row">{}</span>', format_html_join(" ", "{}", badges))
 
 
 def _writes_for(user: User, run: Run) -> list[dict[str, Any]]:

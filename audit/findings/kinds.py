@@ -101,6 +101,21 @@ KINDS = {
 }
 
 
+PLAIN_LABELS = {
+    "front_matter_invalid": "Faulty note details",
+    "front_matter_missing": "Missing note details",
+    "unreadable_activity": "Unreadable conversations",
+    "broken_citation": "Missing source",
+    "read_failure": "Note not found",
+    "uncited_claim": "Key figure without a source",
+}
+
+
+def plain_label(code: str) -> str:
+    """For the console. Reports and mail have the kind's `label`."""
+    return PLAIN_LABELS.get(code, KINDS[code].label)
+
+
 def in_plain_words(code: str, message: str) -> str:
     """For a page: the terminal sets a field's name between backticks. Other messages quote people, and stay as is."""
     if code in ("front_matter_invalid", "behaviour_error"):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from audit.findings.kinds import KINDS
+from audit.findings.kinds import plain_label
 from audit.models import Finding
 
 DAYS = 90
@@ -38,4 +38,4 @@ def noise_rates(findings: QuerySet[Finding]) -> list[Noise]:
         .values_list("code")
     )
     counted = recent.annotate(found=Count("pk"), noise=Count("pk", filter=Q(is_noise=True)))
-    return [Noise(code, KINDS[code].label, found, noise) for code, found, noise in counted]
+    return [Noise(code, plain_label(code), found, noise) for code, found, noise in counted]

@@ -1,10 +1,14 @@
 from collections.abc import Collection, Sequence
+from datetime import datetime
+from functools import cached_property
 from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
+from django.utils.formats import date_format
 
 from audit.findings.causes import MAX_CAUSE, convention_headline, lacking_fields
+from audit.findings.headlines import headline_of, told_apart
 from audit.findings.kinds import KINDS, in_plain_words
 from audit.models.fixes import TEST_PREFIX
 from kebivo.core.models import Team, User
@@ -120,7 +124,7 @@ class FindingQuerySet(WorkQuerySet["Finding"]):
         return self.pressing().exclude(code="behaviour_failed", details__test__regex=f"^{TEST_PREFIX}[^.]*$")
 
     def most_pressing(self, number: int) -> list["Finding"]:
-        return self.with_repeats(list(self.folded().defer("details").order_by("-weight", "-id")[:number]))
+        return self.with_repeats(list(self.folded().order_by("-weight", "-id")[:number]))
 
 
 def is_pressing() -> models.Q:
@@ -204,6 +208,26 @@ class Finding(WorkItem):
     @property
     def label(self) -> str:
         return KINDS[self.code].label
+
+    @cached_property
+    def headline(self) -> str:
+        """Its title in the console. It may quote a conversation, so mail has `str` of it instead."""
+        if self.stands_for_a_convention:
+            return self.where
+        question = self.details.get("question", "")
+        return headline_of(self.code, self.message, self.places, question=question, repeats=self.repeats)
+
+    @property
+    def happened_at(self) -> datetime:
+        said_at = self.details.get("said_at")
+        return datetime.fromisoformat(said_at) if said_at else self.first_seen_at
+
+    @classmethod
+    def tell_apart(cls, items: Sequence["Finding"]) -> None:
+        times = [date_format(timezone.localtime(item.happened_at), "j M, H:i") for item in items]
+        headlines = told_apart([item.headline for item in items], times, [f"no. {item.pk}" for item in items])
+        for item, headline in zip(items, headlines, strict=True):
+            item.headline = headline
 
     @property
     def where(self) -> str:

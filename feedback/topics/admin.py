@@ -98,6 +98,7 @@ class TopicAdmin(ItemPage, OwnedAdmin):
 class TopicPanel(Panel):
     template = "feedback/related_gaps.html"
     order = 90
+    is_late = True
 
     def context(self) -> dict[str, Any] | None:
         gap = self.item

@@ -104,6 +104,11 @@ class SubForm(ItemForm):
     def __init__(self, panel: Panel) -> None:
         super().__init__(data_for(type(self), panel.data), panel.item, panel.user)
 
+    @property
+    def is_open(self) -> bool:
+        """Whether it holds something that the person typed, which must not be folded away."""
+        return False
+
     @classmethod
     def run_without_fields(cls, item: Any) -> None:
         """In place of `run` when the action comes without these fields, as it does in bulk."""

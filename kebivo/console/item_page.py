@@ -13,9 +13,10 @@ from django.template.response import TemplateResponse
 from unfold.admin import ModelAdmin
 
 from kebivo.console.access import may_act, person, posted
-from kebivo.console.actions import Action, data_for, perform
+from kebivo.console.actions import Action, SubForm, data_for, perform
 from kebivo.console.bulk import perform_in_bulk, say_done
-from kebivo.console.panels import panels_of, registered_panels, render_panels
+from kebivo.console.panels import Panel, panels_of, registered_panels, render_panels
+from kebivo.console.steps import Step
 from kebivo.core.items.undo import Recorder
 from kebivo.lib.errors import Conflict, Refusal
 
@@ -52,6 +53,28 @@ def pressed_data(request: HttpRequest) -> QueryDict | None:
     return data
 
 
+def _step_of(panels: list[Panel]) -> Step | None:
+    return next(filter(None, (panel.next_step() for panel in panels)), None)
+
+
+def _buttons(offered: dict[str, Action], step: Step | None, subforms: list[SubForm], pressed: str) -> dict[str, Any]:
+    """Which buttons stand with the step, and whether the fold that has the others is open."""
+    main = [form for form in offered.values() if form.is_main]
+    chosen = offered.get(step.action) if step else None
+    own = [form for form in main if chosen and isinstance(form, type(chosen))]  # with "and open the next"
+    takes_note = bool(own and step and step.is_needed)
+
+    def is_unfolded() -> bool:
+        """Asked by the template, as a draft is put back only after this."""
+        if pressed in offered and pressed not in [form.name for form in own]:
+            return True
+        is_typed = "comment" in offered and offered["comment"]["note"].value()
+        return not takes_note and bool(is_typed or any(form.is_open for form in subforms))
+
+    buttons = [form for form in main if form not in own]
+    return {"step_buttons": own, "buttons": buttons, "takes_note": takes_note, "is_unfolded": is_unfolded}
+
+
 class ItemPage(ModelAdmin):
     item_template: str
     item_actions: Sequence[type[Action]] = ()
@@ -59,6 +82,16 @@ class ItemPage(ModelAdmin):
 
     def item_context(self, request: HttpRequest, item: Any) -> dict[str, Any]:
         return {}
+
+    def title_of(self, item: Any) -> str:
+        return str(item)
+
+    def next_step(self, item: Any, context: dict[str, Any]) -> Step | None:
+        """`context` is what `item_context` gave. A panel's step comes before this one."""
+        return None
+
+    def word_refusal(self, refusal: Refusal) -> str:
+        return str(refusal)
 
     def next_page(self, request: HttpRequest, item: Any) -> str:
         return THE_LIST
@@ -103,7 +136,7 @@ class ItemPage(ModelAdmin):
         try:
             return self._press(request, item)
         except Refusal as refusal:
-            messages.error(request, str(refusal))
+            messages.error(request, self.word_refusal(refusal))
             # Read again, since the change that was rolled back may still be on the instance.
             if (item := self.get_object(request, str(item.pk))) is None:
                 return redirect(with_filters(THE_LIST, request))
@@ -128,20 +161,23 @@ class ItemPage(ModelAdmin):
         actions = [action for action in self.own_actions() if may_act(request) and action.is_offered(item)]
         offered = {action.name: action(data_for(action, data), item, user) for action in actions}
         panels = panels_of(self.model, user, item, data)
-        pressed = self.pressed(request)
+        pressed = action.name if (action := self.pressed(request)) else ""
+        subforms = [form(panel) for panel in panels for action, form in panel.subforms.items() if action in actions]
+        own = self.item_context(request, item)
+        step = (_step_of(panels) or self.next_step(item, own)) if offered else None
         context = {
             **self.admin_site.each_context(request),
             "opts": self.opts,
             "original": item,
-            "title": str(item),
+            "title": self.title_of(item),
             "item": item,
             "offered": offered,
-            "buttons": [form for form in offered.values() if form.is_main],
-            "pressed": pressed.name if pressed else "",
-            "panels": render_panels(panels, request),
-            "subforms": [
-                subform(panel) for panel in panels for action, subform in panel.subforms.items() if action in actions
-            ],
-            **self.item_context(request, item),
+            "pressed": pressed,
+            "step": step,
+            **_buttons(offered, step, subforms, pressed),
+            "panels": render_panels([panel for panel in panels if not panel.is_late], request),
+            "late_panels": render_panels([panel for panel in panels if panel.is_late], request),
+            "subforms": subforms,
+            **own,
         }
         return TemplateResponse(request, self.item_template, context, status=status)

@@ -14,6 +14,7 @@ from django.template.loader import render_to_string
 
 if TYPE_CHECKING:
     from kebivo.console.actions import Action, Data, SubForm
+    from kebivo.console.steps import Step
     from kebivo.core.models import User
 
 HOME, PROGRESS = "home", "progress"
@@ -28,6 +29,8 @@ class Panel:
     order: ClassVar[int] = 50
     is_first = False
     """`context` sets it to put the panel above the others, this time."""
+    is_late: ClassVar[bool] = False
+    """On an item's page, it comes after the page's own cards."""
     actions: ClassVar[Sequence[type[Action]]] = ()
     """The page accepts these too. The panel's template shows their buttons."""
     subforms: ClassVar[Mapping[type[Action], type[SubForm]]] = {}
@@ -41,6 +44,10 @@ class Panel:
     def context(self) -> dict[str, Any] | None:
         """None leaves the panel out."""
         raise NotImplementedError
+
+    def next_step(self) -> Step | None:
+        """On an item's page, for a panel that knows better than the page."""
+        return None
 
 
 P = TypeVar("P", bound=type[Panel])

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from audit.models import Finding
 from feedback.gaps.models import GapGroup
 from kebivo.console.panels import HOME, Panel, register_panel
 from kebivo.core.items.priority import SHOWN, backlogs_of, needs_of
@@ -37,6 +38,7 @@ class NeedsPanel(Panel):
         user = self.user
         # Write next has the gaps.
         needs, backlogs = needs_of(user, without=GapGroup), backlogs_of(user, without=GapGroup)
+        Finding.tell_apart([need.item for need in needs if isinstance(need.item, Finding)])
         return {
             "needs": needs,
             "lists": [(backlog.model._meta, backlog) for backlog in backlogs],

@@ -25,6 +25,7 @@ from kebivo.console.badges import badge
 from kebivo.console.filters import DefaultedFilter, TeamFilter, by_value
 from kebivo.console.menu import MenuEntry
 from kebivo.console.panels import HOME, Panel, register_panel
+from kebivo.console.steps import Step
 from kebivo.console.work_actions import Comment
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.core.links import console_path
@@ -151,6 +152,14 @@ class GapAdmin(WorkColumns, WorkAdmin):
             "cause": causes[-1] if causes else None,
             "model_problem": grouping_notice() if item.project.grouping == Project.Grouping.SIMILAR else "",
         }
+
+    def next_step(self, item: GapGroup, context: dict[str, Any]) -> Step:
+        """The audit's panel knows the step of an open gap."""
+        if item.is_doubted:
+            return Step(text="Its fix may no longer hold. Reopen it, unless you have mended the note.", action="reopen")
+        if item.status == GapGroup.Status.RESOLVED:
+            return Step(text="It reopens by itself if it is asked again.", action="reopen", is_needed=False)
+        return Step(text="It stays closed, and repeats are still counted.", action="reopen", is_needed=False)
 
     @admin.display(description="question", ordering="question")
     def asked(self, group: GapGroup) -> str:

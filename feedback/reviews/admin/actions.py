@@ -141,8 +141,8 @@ class Reopen(Move, Decision):
 
 class ProposeAgain(Action):
     name = "propose"
-    label = "Propose an eval again"
-    done = "It is back among the eval proposals."
+    label = "Suggest a check again"
+    done = "It is back among the suggested checks."
     is_main = False
 
     @staticmethod
@@ -151,7 +151,7 @@ class ProposeAgain(Action):
 
     def run(self) -> None:
         if not Proposal.objects.visible_to(self.user).filter(pk=self.item.pk).exists():
-            raise Refusal("Only the pipeline's own team decides on its evals.")
+            raise Refusal("Only the pipeline's own team decides on its output checks.")
         propose_again(self.item, by=str(self.user))
 
 

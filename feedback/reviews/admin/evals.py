@@ -15,6 +15,7 @@ from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, U
 from feedback.evals.checks import JUDGE, TYPES, check_config
 from feedback.evals.proposals import decline_proposal, prove_proposal, publish_proposal, try_eval, warning_about
 from feedback.reviews.admin.inbox import NEWEST, PipelineFilter
+from feedback.reviews.admin.wording import in_owners_words
 from feedback.reviews.models import Eval, Pipeline, Proposal, Rejection
 from kebivo.console.access import person, posted
 from kebivo.console.actions import Action, Data
@@ -94,7 +95,7 @@ class EvalAdmin(TeamSettingAdmin):
         "Stop a known mistake in a pipeline's output before a reviewer sees it.",
         in_use=lambda user: Eval.objects.visible_to(user),
     )
-    empty_text = "An eval checks a pipeline's output before a reviewer sees it. Add one, or publish a proposal."
+    empty_text = "A check reads a pipeline's output before a reviewer sees it. Add one, or publish a suggested one."
     form = EvalForm
     fields = ["pipeline", "name", "eval_type", "what", "field", "node_id", "is_active"]
     list_display = ["name", "pipeline", "asks", "is_active"]
@@ -131,7 +132,7 @@ class DraftAction(Action, EvalForm):
 class PublishDraft(DraftAction):
     name = "publish"
     label = "Publish"
-    done = "Published. The eval is live, and its rejection is closed."
+    done = "Published. The check is live, and its rejection is closed."
 
     def refuse_if_invalid(self) -> None:
         if self.errors:
@@ -174,7 +175,7 @@ class ProposalAdmin(ItemPage, OwnedAdmin):
         "Output checks that Kebivo drafted from rejections, to try and publish.",
         in_use=lambda user: Proposal.objects.visible_to(user),
     )
-    empty_text = "No proposals. When no eval caught a rejected output, a draft of one shows here."
+    empty_text = "Nothing is suggested. When no check caught a rejected output, a draft of one shows here."
     list_display = ["reason", "proposed", "pipeline"]
     list_filter = [PipelineFilter]
     ordering = NEWEST
@@ -190,7 +191,7 @@ class ProposalAdmin(ItemPage, OwnedAdmin):
         """Once a proposal is decided on, a second click or an old link leads to its rejection."""
         rejection = self.admin_site.get_model_admin(Rejection).get_object(request, object_id)
         if rejection and self.get_object(request, object_id) is None:
-            messages.info(request, "This rejection has no proposal that waits for you.")
+            messages.info(request, "This rejection has no suggested check that waits for you.")
             return redirect(console_path(rejection))
         return super().change_view(request, object_id, *args, **kwargs)
 
@@ -202,6 +203,9 @@ class ProposalAdmin(ItemPage, OwnedAdmin):
         if form.instance.eval_type == JUDGE and self.pressed(request) not in (TryDraft, PublishDraft):
             return {"form": form}
         return {"form": form, "trial": form.run()}
+
+    def word_refusal(self, refusal: Refusal) -> str:
+        return in_owners_words(str(refusal))
 
     def reason(self, proposal: Proposal) -> str:
         return format_html('<span class="k-wrap">{}</span>', one_line(proposal.rejection_reason, 200))

@@ -4,10 +4,12 @@ from django.contrib import admin
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils.html import format_html
 
 from feedback.reviews import acceptance, rejections
 from feedback.reviews.admin.actions import REJECTION_ACTIONS
+from feedback.reviews.admin.wording import in_owners_words
 from feedback.reviews.diffs import differences
 from feedback.reviews.models import Pipeline, Proposal, Rejection
 from feedback.reviews.models.rejections import HEAVY
@@ -15,8 +17,10 @@ from kebivo.console.access import person
 from kebivo.console.badges import badge
 from kebivo.console.filters import DefaultedFilter, by_period, by_value
 from kebivo.console.menu import MenuEntry
+from kebivo.console.steps import OTHER_ACTIONS, Step
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.core.models.work_items import is_awake
+from kebivo.lib.errors import Refusal
 from kebivo.lib.text import one_line
 
 NEWEST = ["-created_at", "-id"]
@@ -99,7 +103,10 @@ class RejectionAdmin(WorkAdmin):
             "has_proposal": proposal.proposals().exists(),
             "may_propose": proposal.visible_to(user).exists(),
             "history": item.history.all(),
+            "cause": in_owners_words(item.cause),
         }
+        for line in context["history"]:
+            line.what = in_owners_words(line.what)
         if item.status in (Rejection.Status.PENDING, Rejection.Status.ESCALATED):
             context["why_no_correction"] = rejections.why_no_correction(item)
         if run:
@@ -108,7 +115,29 @@ class RejectionAdmin(WorkAdmin):
             context["is_unchecked"] = was_automatic and item.eval_gap is not False
         if run and item.needs_human_review:
             context["assessment"] = acceptance.assess(item, run, skip_unasked_judges=True)
+            context["fault"] = in_owners_words(context["assessment"].fault)
         return context
+
+    def next_step(self, item: Rejection, context: dict[str, Any]) -> Step:
+        if item.needs_human_review and context.get("fault"):
+            return Step(text="This correction can't be accepted. Say what is still wrong.", action="reject")
+        if item.needs_human_review:
+            text = "Compare the correction with what was rejected. If it is right, accept it."
+            return Step(text=text, action="accept", more="Reject it too, or other actions")
+        if item.status in (Rejection.Status.PENDING, Rejection.Status.ESCALATED):
+            more = OTHER_ACTIONS if context["why_no_correction"] else "Start a correction, or other actions"
+            text = "Read why it was rejected. Once it is dealt with, mark it reviewed."
+            return Step(text=text, action="reviewed", more=more)
+        if item.status not in (Rejection.Status.RESOLVED, Rejection.Status.DISMISSED):
+            return Step(text="Kebivo is working on it. It comes back to you if it needs a person.", is_needed=False)
+        if context["has_proposal"] and context["may_propose"]:
+            text = "This one is dealt with, but no check would stop the same mistake next time."
+            link = reverse("admin:feedback_proposal_change", args=[item.pk])
+            return Step(text=text, link=link, label="Open the suggested check", more="Reopen, or other actions")
+        return Step(text="This is closed.", action="reopen", is_needed=False)
+
+    def word_refusal(self, refusal: Refusal) -> str:
+        return in_owners_words(str(refusal))
 
     def reason(self, rejection: Rejection) -> str:
         return format_html('<span class="k-wrap">{}</span>', one_line(rejection.rejection_reason, 200))

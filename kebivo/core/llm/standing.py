@@ -11,9 +11,9 @@ from kebivo.core.models import JudgeDay
 
 DAYS = 30
 SENT = {
-    "rubrics": "Only the replies and outputs that a test or an eval asks it to grade.",
-    "notes": "Notes and the questions of gaps, and what a test or an eval asks it to grade. No conversations.",
-    "all": "Conversations, notes and the questions of gaps, and what a test or an eval asks it to grade.",
+    "rubrics": "Only the replies and outputs that a test or an output check asks it to grade.",
+    "notes": "Notes and the questions of gaps, and what a test or an output check asks it to grade. No conversations.",
+    "all": "Conversations, notes and the questions of gaps, and what a test or an output check asks it to grade.",
 }
 
 

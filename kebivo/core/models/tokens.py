@@ -11,7 +11,7 @@ class Scope(models.TextChoices):
     GAPS_READ = "gaps:read", "List open gaps"
     RUNS_WRITE = "runs:write", "Record pipeline runs and rejections"
     REVIEWS_READ = "reviews:read", "Read rejections"
-    REVIEWS_WRITE = "reviews:write", "Review rejections and publish evals"
+    REVIEWS_WRITE = "reviews:write", "Review rejections and publish output checks"
     ACTIVITY_WRITE = "activity:write", "Post agent activity"
 
 

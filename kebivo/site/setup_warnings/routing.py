@@ -104,7 +104,7 @@ def of_pipelines() -> Iterator[tuple[Pipeline, str]]:
             yield pipeline, "It has no team and no destination, so nobody is told of its rejections."
         yield from ((pipeline, text) for text in _unheard(pipeline.to.all(), pipeline.team_id, directory))
         if "/" in pipeline.name:
-            yield pipeline, "A name with / can't be part of an address, so its evals can be run only by its id."
+            yield pipeline, "A name with / can't be part of an address, so its output checks can be run only by its id."
         handlers = {pipeline.default_feedback_handler, *(gate.feedback_handler for gate in pipeline.gates.all())}
         if not pipeline.runner_type and handlers & {Handler.AI, Handler.AI_WITH_REVIEW}:
             yield pipeline, "It asks for corrections but has nowhere to run them, so each is escalated."

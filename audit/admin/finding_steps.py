@@ -1,0 +1,31 @@
+"""The next step on a finding's page."""
+
+from audit.confirming import STALE
+from audit.findings.kinds import KINDS, WRONG_ANSWER
+from audit.models import BehaviourTest, Finding
+from kebivo.console.steps import Step
+from kebivo.core.links import console_path
+from knowledge.models import Note
+
+
+def step_for(finding: Finding, *, note: Note | None, test: BehaviourTest | None) -> Step:
+    """`note` and `test` are those that it is about, if the person may open them."""
+    kind = KINDS[finding.code]
+    if finding.is_noise or finding.status == Finding.Status.AGENT_RIGHT:
+        return Step(text="This was set aside. Bring it back if that was a mistake.", action="unmute", is_needed=False)
+    if finding.status != Finding.Status.OPEN:
+        return Step(text="This is closed.", is_needed=False)
+    if finding.code == WRONG_ANSWER:
+        text = "If the note is right, tell whoever runs the agent, and acknowledge this."
+        return Step(text=text, action="acknowledge", more="The agent was right, or other actions")
+    if kind.is_event:
+        return Step(text=f"{kind.advice} Then acknowledge this.", action="acknowledge")
+    if finding.code == STALE:
+        text = "Read the note. If it is out of date, change or archive it. If nothing needs changing, say so here."
+        return Step(text=text, action="confirm", also=("Read the note", console_path(note)) if note else None)
+    if test:
+        return Step(text=kind.advice, link=console_path(test), label="Open the test")
+    text = f"{kind.advice} This closes by itself once an audit finds it mended."
+    if note and note.edit_address:
+        return Step(text=text, link=note.edit_address, label="Edit the note")
+    return Step(text=text, link=console_path(note), label="Open the note") if note else Step(text=text)
