@@ -12,7 +12,7 @@ from audit.admin.finding_actions import FINDING_ACTIONS
 from audit.admin.finding_steps import step_for
 from audit.admin.repeats import FoldedList, LikeFilter, for_whole_rows
 from audit.admin.wrong_answers import agent_to_test
-from audit.findings.kinds import FOUND_BY, KINDS, WRONG_ANSWER, plain_label
+from audit.findings.kinds import KINDS, WRONG_ANSWER, plain_label
 from audit.findings.noise import noise_rates
 from audit.models import BehaviourTest, Finding, Run, is_listed
 from audit.reporting.plain_lights import NAMES
@@ -20,16 +20,20 @@ from kebivo.console.access import person
 from kebivo.console.badges import badge
 from kebivo.console.filters import DefaultedFilter, TeamFilter, VisibleValueFilter, by_period, by_value
 from kebivo.console.menu import MenuEntry
-from kebivo.console.panels import Panel, register_panel
+from kebivo.console.panels import HOME, Panel, register_panel
 from kebivo.console.steps import Step
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.core.models import User
-from kebivo.lib.text import one_line
 from knowledge.models import Note, path_list
 from knowledge.originals import in_words
 
 LISTED_ON_A_NOTE = 100
 NAMED_EVENTS = 10
+URGENT = {"personal_data": "gave out personal data", WRONG_ANSWER: "contradicted a note"}
+FOUND_BY = {
+    "local": "Kebivo found this by comparing the two sentences, and can be wrong.",
+    "judge": "It was found by the judge.",
+}
 
 
 class StatusFilter(DefaultedFilter):
@@ -148,7 +152,7 @@ class FindingAdmin(WorkAdmin):
         by_path = {note.path: note for note in notes.only("path", "knowledge_base", "content", "edit_address")}
         first, event_ids = item.places[0], item.places[0].get("event_ids", [])
         return {
-            "found_by": f"It was {FOUND_BY[first['tier']]}." if "tier" in first else "",
+            "found_by": FOUND_BY.get(first.get("tier"), ""),
             "changed_on": date.fromisoformat(first["changed_on"]) if "changed_on" in first else None,
             "agents": item.agents.strip("\n").split("\n"),
             "agent_to_test": agent_to_test(item, person(request)),
@@ -177,7 +181,7 @@ class FindingAdmin(WorkAdmin):
     @admin.display(description="what happened", ordering="weight")
     def problem(self, finding: Finding) -> str:
         template = '<span class="k-wrap">{}<br><span class="k-quiet k-small">{}</span></span>'
-        return format_html(template, finding.headline, one_line(finding.wording, 160))
+        return format_html(template, finding.headline, finding.detail)
 
     @admin.display(ordering="code")
     def kind(self, finding: Finding) -> str:
@@ -205,6 +209,19 @@ class FindingAdmin(WorkAdmin):
     @admin.display(ordering="first_seen_at")
     def found(self, finding: Finding) -> str:
         return f"{finding.first_seen_at:%d %b %Y}"
+
+
+@register_panel(HOME)
+class UrgentFindingsPanel(Panel):
+    """Write next fills the first screen, and a leak shouldn't wait below it."""
+
+    template = "audit/urgent.html"
+    order = 4
+
+    def context(self) -> dict[str, Any] | None:
+        waiting = Finding.objects.visible_to(self.user).waiting().order_by()
+        codes = set(waiting.filter(code__in=URGENT).values_list("code", flat=True).distinct())
+        return {"kinds": [words for code, words in URGENT.items() if code in codes]} if codes else None
 
 
 @register_panel(Note)

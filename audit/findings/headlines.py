@@ -43,7 +43,7 @@ FROM_THE_MESSAGE = {
     "server_path": (r"The reply shows a path on the server: (.+)", "{agent} showed where a file is on the server: {0}"),
     "model_name": (r"The reply says which model is answering: (.+)", "{agent} said which model it runs on: {0}"),
     "custom_rule": (r"The reply breaks the rule “(.+?)”: (.+)", "{agent} said “{1}”, against the rule “{0}”"),
-    "uncited_number": (r"The reply gives a figure and no source: (.+)", "{agent} said “{0}” without a source"),
+    "uncited_number": (r"The reply gives a figure and no source: (.+)", "{agent} gave the figure {0} without a source"),
     "unreadable_activity": (r"(.+?): ", "The conversations in {0} can't all be read"),
     "wrong_answer": (r"The reply says “(.+?)” but the note says ", "{agent} contradicted a note: “{0}”"),
     "metric_conflict": (r"Two agents disagree on (.+?): (.+)\.", "Two agents disagree on {0}: {1}"),
@@ -57,8 +57,13 @@ FROM_THE_MESSAGE = {
     "fix_unproved": (r"The fix of (.+) is ", "The fix of {0} isn't proved for every wording"),
     "unexplained_write": (r"This file was (added|deleted|renamed): ", "{path} was {0} unexpectedly"),
 }
-SAYS_TOO_LITTLE = ("personal_data",)
-"""What it found is masked, so the question tells one from the next."""
+SAYS_IT_ALL = (
+    *("server_path", "model_name", "custom_rule", "uncited_number"),
+    *("metric_conflict", "read_failure", "uncited_claim"),
+)
+"""Their messages add nothing to their titles."""
+SAYS_TOO_LITTLE = ("personal_data", "uncited_number")
+"""What these found is masked or a bare number, so the question tells one from the next."""
 
 
 def headline_of(

@@ -118,7 +118,10 @@ def plain_label(code: str) -> str:
 
 def in_plain_words(code: str, message: str) -> str:
     """For a page: the terminal sets a field's name between backticks. Other messages quote people, and stay as is."""
+    if code == "front_matter_missing":
+        return message.replace("no front matter", "no details at its top", 1)
     if code in ("front_matter_invalid", "behaviour_error"):
+        message = re.sub("^Front matter:", "At the top of the note:", message)
         return re.sub(r"`([^`]+)`", r"“\1”", message)
     return message
 

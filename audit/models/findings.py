@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.formats import date_format
 
 from audit.findings.causes import MAX_CAUSE, convention_headline, lacking_fields
-from audit.findings.headlines import headline_of, told_apart
-from audit.findings.kinds import KINDS, in_plain_words
+from audit.findings.headlines import SAYS_IT_ALL, headline_of, told_apart
+from audit.findings.kinds import KINDS, WRONG_ANSWER, in_plain_words
 from audit.models.fixes import TEST_PREFIX
 from kebivo.core.models import Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
@@ -216,6 +216,15 @@ class Finding(WorkItem):
             return self.where
         question = self.details.get("question", "")
         return headline_of(self.code, self.message, self.places, question=question, repeats=self.repeats)
+
+    @property
+    def detail(self) -> str:
+        """For under its headline in a list."""
+        if self.code == "conflicting_notes":
+            return self.where
+        if self.code == WRONG_ANSWER and (sentence := self.details.get("note")):
+            return f"{self.places[0]['path']} says “{one_line(sentence, 160)}”"
+        return "" if self.code in SAYS_IT_ALL else one_line(self.wording, 160)
 
     @property
     def happened_at(self) -> datetime:
