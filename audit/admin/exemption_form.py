@@ -9,7 +9,9 @@ from unfold.widgets import UnfoldBooleanSwitchWidget
 from audit.checks.exemptions import plain_value
 from audit.checks.rules.preview import recent_turns
 from audit.conversations.turns import UnreadableLog
+from audit.findings.kinds import plain_label
 from audit.models import MessageRule
+from audit.models.rules import EXEMPTABLE
 from kebivo.core.models import Agent, Team
 from kebivo.lib.validation import nearest
 from kebivo.nlp.phrases import find_phrase
@@ -35,6 +37,8 @@ class ExemptionForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if isinstance(rule := self.fields.get("code"), forms.ChoiceField):
+            rule.choices = [("", "Choose a rule"), *((code, plain_label(code)) for code, _ in EXEMPTABLE)]
         if self.instance.pk:
             self.initial["is_off_for_all"] = not (self.instance.value or self.instance.agent)
 

@@ -1,7 +1,7 @@
 """What the audit adds to a gap's page: where to fix it, asking again, and the nightly check."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from audit.briefs.links import brief_path
 from audit.checks.behaviour import rotation
 from audit.fixes.asking import agents_for, ask_again
 from audit.fixes.denying import denials_of, is_only_the_agents_team
+from audit.fixes.edits.offers import Offer
 from audit.fixes.edits.states import ANSWERED
 from audit.fixes.recording import fixes_of, stop_nightly_check
 from audit.fixes.suggesting import (
@@ -37,8 +38,8 @@ from kebivo.console.action_fields import RowField, row_field
 from kebivo.console.actions import Action, Data, data_for
 from kebivo.console.panels import register_panel
 from kebivo.console.steps import Step
-from kebivo.core.links import console_path
 from kebivo.core.models import Agent, Team, User
+from knowledge.note_pages import place_path
 
 WORDINGS_SHOWN = 20
 ASK_AGENT = "ask_agent"
@@ -151,26 +152,41 @@ class FixPanel(GapFacts):
         results = [check.result for check in self.checks if check.fix.is_nightly]
         return self.item.status == GapGroup.Status.RESOLVED or has_passed_since_asked(self.item, results)
 
+    def _has_failed_since(self, moment: datetime | None) -> bool:
+        results = [check.result for check in self.checks if check.fix.is_nightly and check.result]
+        return bool(moment and any(each.outcome == "failed" and each.run.started_at > moment for each in results))
+
+    @cached_property
+    def good_edit(self) -> Offer | None:
+        """One that seems to have mended it, unless its nightly check has failed since."""
+        offer = self.offer
+        return offer if offer and offer.good and not self._has_failed_since(offer.rows[0].checked_at) else None
+
     def context(self) -> dict[str, Any]:
-        offer = self.offer if self.offer and self.offer.good else None
-        return {"where": self.where, "proof": self.proof, "offer": offer, "may_act": not self.user.is_read_only}
+        may_act = not self.user.is_read_only
+        return {"where": self.where, "proof": self.proof, "offer": self.good_edit, "may_act": may_act}
+
+    def _has_fresh_replies(self) -> bool:
+        if not (self.proof and (asking := self.proof["asking"]) and self.proof["is_current"]):
+            return False
+        edited_at = self.good_edit.edit.changed_at if self.good_edit else None
+        is_outdated = (edited_at and edited_at > asking.asked_at) or self._has_failed_since(asking.asked_at)
+        return not (is_outdated or all(answer.get("error") for answer in asking.answers))
 
     def next_step(self) -> Step | None:
         if not self.item.is_unfinished:
             return None
-        offer, proof = self.offer if self.offer and self.offer.good else None, self.proof or {}
-        asking, edited_at = proof.get("asking"), offer.edit.changed_at if offer else None
-        has_replies = asking and proof["is_current"] and not (edited_at and edited_at > asking.asked_at)
         closest = self.places[0].match if self.places else None
         may_read = closest and closest.is_close and self._may_see(closest.note.team_id)
+        is_belied = self.offer and self.offer.good and not self.good_edit
         situation = Situation(
             work=self.where["work"] if self.where else Work.LOOK,
             brief=brief_path([self.item.pk]),
-            note=console_path(closest.note) if closest and may_read else "",
+            note=place_path(closest.note, closest.passage.line) if closest and may_read else "",
             may_ask=bool(self.agents),
-            is_answered=self._is_answered(),
-            has_replies=bool(asking and has_replies and not all(each.get("error") for each in asking.answers)),
-            is_written=offer is not None,
+            is_answered=self._is_answered() and not is_belied,
+            has_replies=self._has_fresh_replies(),
+            is_written=self.good_edit is not None,
         )
         return step_for(situation)
 

@@ -109,7 +109,7 @@ class RunAdmin(ItemPage, OwnedAdmin):
             "state": state,
             "knowledge_base": knowledge_base,
             "kinds": open_by_kind(findings),
-            "rates": noise_rates(findings),
+            "rates": [rate for rate in noise_rates(findings) if rate.noise],
             "writes": writes[:LISTED_WRITES],
             "unlisted_writes": len(writes[LISTED_WRITES:]),
         }

@@ -51,7 +51,7 @@ def add_page(url_name: str, entry: MenuEntry, *, for_administrators: bool = Fals
 add_page("admin:index", MenuEntry(TOP, "Home", "home", 10, "What needs you most, and how the checks stand."))
 add_page("admin:write_next", MenuEntry(TOP, "Write next", "edit_note", 20, "What to write, most wanted first."))
 add_page("admin:progress", MenuEntry(TOP, "Progress", "bar_chart", 30, "Whether the answers are getting better."))
-add_page("admin:me", MenuEntry(FOOT, "My settings", "settings", 10, "Your name, and how often you get mail."))
+add_page("admin:me", MenuEntry(FOOT, "My settings", "settings", 10, "How often you get mail, and your password."))
 add_page("admin:pages", MenuEntry(FOOT, "All pages", "apps", 20))
 
 

@@ -64,11 +64,11 @@ def test_a_folder_that_is_gone_is_said_on_home_and_ends_a_request(handbook, owne
 def test_home_follows_an_acknowledgement(handbook, owner, signed_in):
     handbook.log(message(LEAK)).audit("rules")
     client = signed_in(owner)
-    assert ">Red<" in client.get("/admin/").text
+    assert ">Needs action<" in client.get("/admin/").text
 
     acknowledge_finding(Finding.objects.get(), by=owner)
 
-    assert ">Red<" not in client.get("/admin/").text
+    assert ">Needs action<" not in client.get("/admin/").text
 
 
 def test_whoever_has_the_digest_can_open_its_link_and_sees_only_its_lines(handbook, hr_mail, outsider, signed_in):
@@ -79,7 +79,7 @@ def test_whoever_has_the_digest_can_open_its_link_and_sees_only_its_lines(handbo
 
     page = client.get(link).text
 
-    assert "1 front matter fault" in page
+    assert "1 note with faulty details" in page
     assert not any(text in page for text in ("salaries", "Audit now"))
     assert [client.get(url).status_code for url in (link.partition("?")[0], f"{link}0")] == [404, 404]
 

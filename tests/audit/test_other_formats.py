@@ -67,8 +67,8 @@ def test_a_conflict_names_headings_and_no_line_of_a_converted_file(model, handbo
 def test_a_converted_note_is_shown_as_its_words(handbook, owner, signed_in):
     handbook.write({"pay.html": "<h1 id='pay'>Pay</h1><p>Up to $5 [net] &lt;b&gt;.</p>"}).audit()
     page = signed_in(owner).get(console_path(handbook.row.notes.get())).text
-    assert '<p>Up to $5 [net] &lt;b&gt;.</p>' in page
-    assert "Front matter" not in page
+    assert "<p>Up to $5 [net] &lt;b&gt;.</p>" in page
+    assert "The details at its top" not in page
 
 
 def test_a_stored_text_is_not_converted_again_for_its_findings(handbook, monkeypatch):

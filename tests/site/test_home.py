@@ -32,4 +32,4 @@ def test_replies_that_cite_one_missing_note_take_one_row(signed_in, owner, handb
     report()
 
     assert sorted(need.kind for need in needs_of(owner)) == ["finding", "finding", "gap"]
-    assert "Broken citation: gone, 30 times" in signed_in(owner).get("/admin/").text
+    assert "An agent cited gone, which doesn&#x27;t exist (30 times)" in signed_in(owner).get("/admin/").text

@@ -115,6 +115,11 @@ class GapAdmin(WorkColumns, WorkAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[GapGroup]:
         return super().get_queryset(request).prefetch_related("project", "teams", work_as_seen_by(person(request)))
 
+    def get_list_display(self, request: HttpRequest) -> list[str]:
+        """The list is short of room, and someone in one team knows whose the gaps are."""
+        is_of_one_team = not request.user.is_superuser and len(person(request).team_ids()) == 1
+        return [name for name in self.list_display if not (is_of_one_team and name == "team_names")]
+
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         actions = super().get_actions(request)
         if may_act(request):

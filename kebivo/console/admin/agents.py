@@ -16,9 +16,9 @@ from kebivo.lib.errors import Refusal
 
 class AgentForm(SecretsForm):
     reads = ListField(
-        required=False, help_text="The folders that it can see, with commas between them. With none, all."
+        label="Folders it may read", required=False, help_text="With commas between them. With none, all."
     )
-    writes = ListField(required=False, help_text="Its own area: the folders that it may write to.")
+    writes = ListField(label="Folders it may change", required=False, help_text="A change elsewhere is a finding.")
     url = forms.CharField(label="Address", required=False, widget=SecretInput, help_text=KEPT)
     api_key = forms.CharField(label="API key", required=False, widget=SecretInput, help_text=KEPT_FOR_ITS_ADDRESS)
     clear_api_key = clearing_field("Remove the saved API key")

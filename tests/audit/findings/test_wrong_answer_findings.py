@@ -48,7 +48,13 @@ def test_the_notes_owner_sees_the_question_and_two_sentences_and_the_agents_team
     address = console_path(Finding.objects.get())
     page = signed_in(owner).get(address).text
 
-    for shown in (f"{QUESTION} &lt;b&gt;", "<mark>20 days</mark>", days(25), "line 10", "found by local models"):
+    for shown in (
+        f"{QUESTION} &lt;b&gt;",
+        "<mark>20 days</mark>",
+        days(25),
+        "line 10",
+        "by comparing the two sentences",
+    ):
         assert shown in page
     assert SECRET not in page + str(list(Finding.objects.values()))
     assert signed_in(outsider).get(address).status_code == 404
@@ -104,7 +110,13 @@ def test_erasure_drops_the_words_and_keeps_the_count(leave, owner, signed_in):
     page = page_for(signed_in(owner))
     for gone in (QUESTION, "20 days"):
         assert gone not in page + str(list(Finding.objects.values()))
-    for kept in (days(25), "line 10, says", "sales said", "found by local models", "that conversation was erased"):
+    for kept in (
+        days(25),
+        "line 10, says",
+        "sales said",
+        "by comparing the two sentences",
+        "that conversation was erased",
+    ):
         assert kept in page
     say_again(leave)
     finding = Finding.objects.get()

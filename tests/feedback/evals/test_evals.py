@@ -108,5 +108,5 @@ def test_an_owner_edits_tries_and_publishes_a_draft(signed_in, owner, reject, pi
     assert "It would fail 0 of 2" in client.get(page).text
     assert "It would fail 1 of 2" in client.post(page, {**form, "do": "try"}).text
     assert "passes the rejected output" in client.post(page, {**form, "what": "xyz", "do": "publish"}).text
-    assert "The eval is live" in client.post(page, {**form, "do": "publish"}, follow=True).text
+    assert "The check is live" in client.post(page, {**form, "do": "publish"}, follow=True).text
     assert Eval.objects.get().config == {"pattern": "refund", "field": "text"}

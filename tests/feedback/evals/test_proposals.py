@@ -57,7 +57,7 @@ def test_an_eval_that_fails_good_outputs_is_published_only_after_a_warning(rejec
     assert "fails 1 of 1 recent outputs that nobody rejected" in warned
     assert not Eval.objects.exists()
     again = {**FORM, "do": "publish", "warned_of": re.search(r'name="warned_of" value="(\w+)"', warned)[1]}
-    assert "The eval is live" in client.post(page, again, follow=True).text
+    assert "The check is live" in client.post(page, again, follow=True).text
     assert client.post(page, again, follow=True).status_code == 200
     assert Eval.objects.count() == 1
 
@@ -92,7 +92,7 @@ def test_a_proposal_can_be_declined_and_brought_back(reject, signed_in, owner):
     client.post(page_of(record), {"do": "decline"})
 
     assert (Rejection.objects.proposals().count(), Rejection.objects.get().status) == (0, "pending")
-    assert "Propose an eval again" in client.get(console_path(record)).text
+    assert "Suggest a check again" in client.get(console_path(record)).text
     client.post(console_path(record), {"do": "propose"})
     assert Rejection.objects.proposals().get() == record
 

@@ -74,7 +74,7 @@ every_way = pytest.mark.parametrize("accept", ["console", "status", "review"], i
 def test_a_waiting_correction_must_pass_todays_evals(waiting, pipeline, accept, signed_in, owner):
     new = pipeline.evals.create(name="no-free", eval_type="not_contains", config={"value": "free"})
 
-    assert "fails the eval no-free" in signed_in(owner).get(console_path(waiting)).text
+    assert "fails the check no-free" in signed_in(owner).get(console_path(waiting)).text
     assert accept(waiting)
     with pytest.raises(Conflict, match="no-free"):
         accept_correction(waiting, by="a program")
