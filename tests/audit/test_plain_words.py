@@ -76,7 +76,7 @@ def test_an_erased_finding_of_any_kind_still_has_a_title(code):
         ("broken_citation", "The reply cites b.md, which doesn't exist.", "bot cited b.md, which doesn't exist"),
         (
             "unexplained_write",
-            "This file was deleted: bot wrote outside its own area.",
+            "This file was deleted: bot wrote it.",
             "a.md was deleted unexpectedly",
         ),
     ],

@@ -9,7 +9,7 @@ from kebivo.console import pagination
 from kebivo.core.items.working import hand_over
 from kebivo.core.links import console_path
 from kebivo.core.models import Team, User
-from tests.support.browser import sign_in
+from tests.support.browser import sign_in, unfold
 from tests.support.forms import forms_on
 
 GAPS = "/admin/feedback/gapgroup/"
@@ -167,6 +167,7 @@ def test_on_a_phone_nothing_is_cut_off_covered_or_out_of_sight(page, live_server
 
     page.goto(live_server.url + console_path(group) + "#decide")
     for button, answer in (("comment", "text=Write the comment first."), ("dismiss", ".k-undo")):
+        unfold(page)
         with page.expect_navigation():
             page.click(f"[value={button}]")
         assert 0 <= page.locator(answer).bounding_box()["y"] < 800

@@ -13,7 +13,7 @@ from pathlib import Path
 import requests
 
 from kebivo.nlp.normalisation import normalise
-from tests.support.browser import sign_in
+from tests.support.browser import sign_in, unfold
 from tests.support.cast import PASSWORD
 from tests.support.mcp_client import with_mcp_client
 from tests.support.servers import wait_for
@@ -96,6 +96,7 @@ def test_a_gap_goes_from_agent_to_owner_and_comes_back(site, mailbox, page):
     page.goto(link_in(mail))
     sign_in(page, "hr-lead@example.com")
     assert questions[0] in page.inner_text("body")
+    unfold(page)
     page.locator("textarea[name=note]").first.fill("Added to the handbook.")
     with page.expect_navigation():
         page.get_by_role("button", name=re.compile(r"\bResolve$")).click()

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.support.browser import sign_in
+from tests.support.browser import sign_in, unfold
 from tests.support.owners import serve_demo
 
 
@@ -69,6 +69,8 @@ def test_hr_fixes_the_most_asked_gap_by_keyboard(visit, page):
         page.keyboard.press("Enter")
     assert all(text in look(page) for text in ("Asked 5 times", "Same meaning", "policies/leave.md"))
     resolved = page.url
+    tab_to(page, "Resolve, or other actions")
+    page.keyboard.press("Enter")
     tab_to(page, "note|")
     page.keyboard.type("<b>Added</b> to the leave policy.")
     tab_to(page, "Resolve and open the next")
@@ -95,13 +97,16 @@ def test_it_claims_snoozes_and_hands_over_on_a_phone_in_the_dark(visit, page, si
     visit("it-lead")
 
     press(page, "VPN client", "link")
+    unfold(page)
     assert "With IT lead" in press(page, "Claim")
+    unfold(page)
     page.click("text=Snooze…")
     page.fill("[name=day]", f"{datetime.now(UTC) + timedelta(9):%Y-%m-%d}")
     assert "Snoozed until" in press(page, "Snooze")
     page.goto(site.url)
     press(page, "All gaps", "link")
     press(page, "buy my old laptop", "link")
+    unfold(page)
     page.click("text=Hand to a team…")
     page.select_option("[name=team]", label="founders")
     press(page, "Hand to a team")

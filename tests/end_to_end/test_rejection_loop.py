@@ -47,9 +47,9 @@ def test_a_rejection_is_corrected_and_becomes_an_eval(site, page, tmp_path):
         assert kebivo.resume(record_id, graph, "a second answer")["outcome"] == "sent"
         assert kebivo.evaluate({"text": said[0]})["passed"]
 
-        page.get_by_role("link", name="See the eval that Kebivo proposes").click()
+        page.get_by_role("link", name="Open the suggested check").click()
         page.get_by_role("button", name="Publish").click()
-        page.get_by_text("The eval is live").wait_for()
+        page.get_by_text("The check is live").wait_for()
 
         assert not kebivo.evaluate({"text": said[0]})["passed"]
         assert "guaranteed" not in graph.invoke({"request": "a broken kettle"})["text"]

@@ -41,6 +41,12 @@ def sign_in(page, email, password=PASSWORD):
         page.press("[name=password]", "Enter")
 
 
+def unfold(page):
+    """Opens the actions that an item's page folds away under its next step."""
+    if page.get_attribute("#other-actions", "open") is None:
+        page.click("#other-actions > summary")
+
+
 @pytest.fixture
 def page(monkeypatch):
     if not find_chromium():

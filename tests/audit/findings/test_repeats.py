@@ -170,7 +170,7 @@ def test_acknowledging_all_from_one_page_keeps_the_typed_note(site, page):
     page.goto(site.serve().url)
     sign_in(page, "lead@example.com")
 
-    page.click("text=gone, 3 times")
+    page.click("text=(3 times)")
     page.fill("#decide [name=note]", "Restored it")
     page.click("text=Acknowledge all 3")
 
