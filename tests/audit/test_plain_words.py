@@ -25,7 +25,7 @@ def titles(client, query=""):
 
 
 def test_each_light_has_a_plain_name_and_leads_to_its_findings(handbook, signed_in, owner):
-    handbook.write({"a.md": "[[gone]]"}).log(message(LEAK)).audit()
+    handbook.write({"a.md": "[[gone]]"}).log(message(LEAK)).audit("notes,rules")
     client = signed_in(owner)
 
     for url in ("/admin/", "/admin/audit/run/", console_path(handbook.row.runs.get())):

@@ -24,7 +24,7 @@ def test_only_administrators_see_it(signed_in, administrator, owner, judge_serve
     ("uses", "shown"),
     [
         (None, "Off May be sent Nothing."),
-        ("rubrics", "On for tests and evals only"),
+        ("rubrics", "On for tests and output checks only"),
         ("notes", "No conversations."),
         ("all", "On May be sent Conversations, notes"),
     ],

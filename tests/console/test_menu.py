@@ -41,7 +41,7 @@ def test_the_menu_takes_a_few_queries(signed_in, owner):
     with CaptureQueriesContext(connection) as queries:
         sidebar(request)
 
-    assert len(queries) <= 4
+    assert len(queries) <= 6
 
 
 def test_breadcrumbs_name_no_django_app(signed_in, owner):

@@ -81,7 +81,7 @@ def test_a_team_that_is_handed_a_rejection_gets_nothing_else_of_the_pipeline(
     pages = [client.post(page_of(record), {**FORM, "do": button}, follow=True).text for button in ("try", "publish")]
 
     assert not any("A secret" in page for page in pages)
-    assert "own team can add an eval" in pages[0]
+    assert "own team can add a check" in pages[0]
     assert not Eval.objects.exists()
     assert signed_in(owner).get(page_of(record)).status_code == 404
 
