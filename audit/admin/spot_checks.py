@@ -163,4 +163,4 @@ class TrueRatePanel(Panel):
 
     def context(self) -> dict[str, Any] | None:
         results = results_for(self.user)
-        return {"results": results} if results else None
+        return {"results": results, "is_narrowed": any((self.data or {}).values())} if results else None

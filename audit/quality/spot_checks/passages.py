@@ -36,7 +36,7 @@ def find_passages() -> None:
 
 
 def _search(knowledge_base: KnowledgeBase, checks: list[SpotCheck]) -> list[list[dict[str, Any]]]:
-    """By the question alone, which a wrong reply can't lead astray, and with the reply, for what that claims."""
+    """With the reply, for what that claims, and by the question alone, which a wrong reply can't lead astray."""
     from knowledge.search.retrieval import Question, search
 
     model = workers_model()
@@ -56,7 +56,7 @@ def _search(knowledge_base: KnowledgeBase, checks: list[SpotCheck]) -> list[list
                 "heading": match.passage.heading,
                 "text": match.passage.quoted,
             }
-            for match in {each.passage.pk: each for each in (*alone, *with_reply) if each.is_close}.values()
+            for match in {each.passage.pk: each for each in (*with_reply, *alone) if each.is_close}.values()
         ]
         for alone, with_reply in zip(found[::2], found[1::2], strict=True)
     ]
