@@ -24,10 +24,10 @@ from kebivo.lib.errors import Refusal
 
 Mark = SpotCheck.Mark
 BUTTONS = [
-    (Mark.RIGHT, "Right", "They got what they needed"),
+    (Mark.RIGHT, "Right", "Answers it correctly"),
     (Mark.WRONG, "Wrong", "Untrue or misleading"),
     (Mark.NO_ANSWER, "No answer", "Or only part of one"),
-    (Mark.UNSURE, "I can't tell", "Or it is no question"),
+    (Mark.UNSURE, "I can't tell", "Or not a question"),
 ]
 ON_A_PAGE = 30
 IDS = {"min_value": 1, "max_value": 2**63 - 1}
@@ -149,7 +149,7 @@ def _press(request: HttpRequest) -> HttpResponse:
 @register_panel(HOME)
 class WaitingPanel(Panel):
     template = "audit/spot_checks/home.html"
-    order = 9
+    order = 7
 
     def context(self) -> dict[str, Any] | None:
         waiting = None if self.user.is_read_only else latest_waiting(self.user)

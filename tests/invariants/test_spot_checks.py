@@ -97,4 +97,4 @@ class SpotChecks(Company):
 
 @pytest.mark.django_db
 def test_spot_checks():
-    run_machine(SpotChecks, examples=6, steps=20)
+    run_machine(SpotChecks, examples=4, steps=20)

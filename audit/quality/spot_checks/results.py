@@ -33,6 +33,8 @@ class Results:
     since: date
     picked: int
     judged: int
+    set_aside: int
+    """Those of `judged` whose week has too few marks as yet."""
     unsure: int
     waiting: int
     lost: int
@@ -73,20 +75,22 @@ def results_for(user: User) -> Results | None:
     if unmarked[True] == len(picked):
         return None
     sizes, since = _sizes(picked), min(each.week for each in picked)
-    right = _strata(judged, sizes, lambda each: each.mark == Mark.RIGHT)
-    agreed = _strata(judged, sizes, lambda each: (each.mark == Mark.RIGHT) == (each.outcome == ANSWERED))
-    kebivos, asked = _own_rate(user, picked, since)
+    pooled = _to_pool(judged, sizes)
+    right = _strata(pooled, sizes, lambda each: each.mark == Mark.RIGHT)
+    agreed = _strata(pooled, sizes, lambda each: (each.mark == Mark.RIGHT) == (each.outcome == ANSWERED))
+    kebivos, asked = _own_rate(user, picked, pooled, since)
     return Results(
         since=since,
         picked=len(picked),
         judged=len(judged),
+        set_aside=len(judged) - len(pooled),
         unsure=sum(each.mark == Mark.UNSURE for each in picked),
         waiting=unmarked[False],
         lost=unmarked[True],
         needed=marks_needed(right),
         right=_in_percent(estimate(right)),
         agreed=_in_percent(estimate(agreed)),
-        got_past=sum(each.mark != Mark.RIGHT and each.outcome == ANSWERED for each in judged),
+        got_past=sum(each.mark != Mark.RIGHT and each.outcome == ANSWERED for each in pooled),
         kebivos=kebivos,
         questions=min(asked, sum(each.questions for each in right)),
         asked=asked,
@@ -103,6 +107,16 @@ def _sizes(picked: list[_Picked]) -> dict[int, int]:
     }
 
 
+def _to_pool(judged: list[_Picked], sizes: dict[int, int]) -> list[_Picked]:
+    """A new week's first mark stands for all of that week. It mustn't take away the figure that the others give."""
+    marks = Counter(each.sample_id for each in judged)
+    well_marked = [each for each in judged if 2 * marks[each.sample_id] >= min(SpotSample.SIZE, sizes[each.sample_id])]
+    for some in (judged, well_marked):
+        if not marks_needed(_strata(some, sizes, bool)):
+            return some
+    return judged
+
+
 def _strata(judged: list[_Picked], sizes: dict[int, int], is_hit: Callable[[_Picked], bool]) -> list[Stratum]:
     hits = defaultdict(list)
     for each in judged:
@@ -110,9 +124,9 @@ def _strata(judged: list[_Picked], sizes: dict[int, int], is_hit: Callable[[_Pic
     return [Stratum(sizes[pk], len(some), sum(some)) for pk, some in hits.items()]
 
 
-def _own_rate(user: User, picked: list[_Picked], since: date) -> tuple[int | None, int]:
+def _own_rate(user: User, picked: list[_Picked], pooled: list[_Picked], since: date) -> tuple[int | None, int]:
     """For the teams' weeks that have marks, in the projects that were drawn from. And all that was asked since."""
-    marked = {(each.week, each.team_id) for each in picked if each.is_judged}
+    marked = {(each.week, each.team_id) for each in pooled}
     projects, until = {each.project_id for each in picked}, SpotSample.this_week()
     sums = WeeklySum.objects.visible_to(user).filter(is_by_topic=False, week__gte=since, week__lt=until)
     cells = sums.values_list("week", "team", "project", "project__spot_checks").annotate(*map(Sum, OUTCOMES))

@@ -124,11 +124,13 @@ def test_marks_can_be_changed_and_undone_and_never_overwrite_a_colleagues(projec
 
 def test_a_gap_reaches_her_team_once_whatever_the_rules_now_say(project, owner, it, hr, signed_in):
     client, (check,) = signed_in(owner), take_in(project, last_week(LEAVE, ANSWER, user_reference="u1"))
-    project.rules.create(name="all", team=it)
     assert "Only one that is marked" in press(client, check, "gap")
     assert "Make it a gap" in press(client, check, "wrong")
     press(client, check, "gap")
+    rule = project.rules.create(name="all", team=it)
     group_pending()
+    rule.delete()
+    follow_owners()
     assert "It has a gap" in press(client, check, "gap")
     gap = GapGroup.objects.get()
     assert (gap.question, gap.team_ids(), gap.reports.get().origin) == (LEAVE, [hr.pk], "spot_check")
@@ -240,6 +242,24 @@ def test_progress_weighs_teams_and_weeks_and_states_what_is_left_out(
     before = results_for(administrator)
     delete_team(it, successor=hr, by=administrator)
     assert results_for(owner) == before
+
+
+def test_a_new_weeks_first_mark_doesnt_take_the_figure_away(project, owner):
+    for check in take_in(project, many(range(11), weeks=2) + many(range(11), weeks=3)):
+        set_mark(check.pk, "right", was="", by=owner)
+    before = results_for(owner)
+    first = next(check for check in take_in(project, many(range(11), reply=DECLINE)) if not check.mark)
+    set_mark(first.pk, "no_answer", was="", by=owner)
+    after = results_for(owner)
+    assert (after.right, after.kebivos, after.set_aside) == (before.right, 100, 1)
+    assert before.right.share == 100
+
+
+def test_a_question_known_only_from_a_rating_has_its_chance_too(chat):
+    chat.rate(question=LEAVE, answer=ANSWER)
+    go_quiet()
+    (check,) = SpotCheck.objects.all()
+    assert (check.asked, check.reply, check.miss_keys) == (LEAVE, ANSWER, [Report.objects.get().miss_key])
 
 
 def test_pages_take_a_fixed_number_of_queries(project, owner, signed_in):
