@@ -6,13 +6,14 @@ from urllib.parse import urlencode
 from django import forms
 from django.contrib import admin, messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from audit.models import SpotCheck, SpotSample
+from audit.models.spot_checks import SpotCheckQuerySet
 from audit.quality.spot_checks.marking import GONE, make_gap, set_mark
 from audit.quality.spot_checks.results import results_for
 from audit.quality.spot_checks.showing import Shown, latest_waiting, passages_of, with_gaps
@@ -30,7 +31,7 @@ BUTTONS = [
     (Mark.UNSURE, "I can't tell", "Or not a question"),
 ]
 ON_A_PAGE = 30
-IDS = {"min_value": 1, "max_value": 2**63 - 1}
+LARGEST_ID = 2**63 - 1
 
 add_page(
     "admin:spot_checks",
@@ -48,15 +49,15 @@ add_page(
 class WhereForm(forms.Form):
     """What isn't valid is left out."""
 
-    check = forms.IntegerField(required=False, **IDS)
-    after = forms.IntegerField(required=False, **IDS)
+    check = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
+    after = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
     """The one that has just been marked."""
     back_to = forms.ChoiceField(required=False, choices=Mark.choices)
     """Its mark before that."""
 
 
 class PressForm(forms.Form):
-    check = forms.IntegerField(**IDS)
+    check = forms.IntegerField(min_value=1, max_value=LARGEST_ID)
     do = forms.ChoiceField(choices=[(each, each) for each in (*Mark.values, "undo", "gap")])
     was = forms.ChoiceField(required=False, choices=Mark.choices)
     back_to = forms.ChoiceField(required=False, choices=Mark.choices)
@@ -77,15 +78,15 @@ def spot_checks_page(request: HttpRequest) -> HttpResponse:
         return _go()
     waiting = _checks(user).waiting().order_by("-sample__week", "lot")
     if just_marked:
-        waiting = waiting.filter(sample__week=just_marked.check.sample.week)
+        waiting = waiting.filter(sample__week=just_marked.check.week)
     if "marked" not in request.GET and (check := waiting.first()):
         unmarked = Shown(check, gap=None, is_on_its_way=False, is_filed=False)
         return _page(request, "check", context | _about(unmarked, user) | _place_in_week(check, user))
     return _page(request, "marked", context | _all_marked(request))
 
 
-def _checks(user: User) -> "QuerySet[SpotCheck]":
-    return SpotCheck.objects.visible_to(user).select_related("sample", "question", "marked_by")
+def _checks(user: User) -> SpotCheckQuerySet:
+    return SpotCheck.objects.visible_to(user).select_related("question", "marked_by")
 
 
 def _marked(user: User, pk: int | None) -> Shown | None:
@@ -98,7 +99,7 @@ def _about(shown: Shown, user: User) -> dict[str, Any]:
 
 
 def _place_in_week(check: SpotCheck, user: User) -> dict[str, Any]:
-    week = SpotCheck.objects.visible_to(user).filter(sample__week=check.sample.week, is_drawn=True)
+    week = SpotCheck.objects.visible_to(user).filter(sample__week=check.week, is_drawn=True)
     week = week.exclude(mark="", turns__isnull=True)
     counts = week.aggregate(total=Count("pk"), done=Count("pk", filter=~Q(mark="")))
     return {"place": counts["done"] + 1, "total": counts["total"]}

@@ -108,6 +108,10 @@ class SpotCheck(models.Model):
         return f"Spot check {self.pk}"
 
     @property
+    def week(self) -> date:
+        return week_of(self.question.asked_at)
+
+    @property
     def has_text(self) -> bool:
         return self.turns is not None
 
