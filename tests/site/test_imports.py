@@ -167,6 +167,16 @@ def test_a_table_with_unknown_headings_and_dates_of_two_readings(upload, project
     assert by_week(project) == {("All questions", "2025-03-31"): Counts(missed=1)}
 
 
+def test_a_table_with_names_in_place_of_roles(upload, project):
+    table = upload(f"Chat,Time,Sender,Message\n7,2025-03-04 09:00,Ann,{VPN}\n7,2025-03-04 09:01,Harriet,{DECLINE}\n")
+    assert "which name is the agent's" in table.page
+
+    table.press("preview", speaker="Harriet")
+    table.finish()
+
+    assert by_week(project) == {("All questions", "2025-03-03"): Counts(missed=1)}
+
+
 def test_a_log_says_its_format(upload):
     log = upload(LOG)
 

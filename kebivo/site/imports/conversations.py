@@ -52,6 +52,8 @@ def fill_preview(project: Project, data: bytes, choices: Choices, preview: Previ
     if misdated := len(replies) - len(kept):
         preview.left_out += misdated
         preview.problems.insert(0, f"{count(misdated, 'reply', 'replies')} had no date, or one in the future.")
+    if not replies and preview.speakers:
+        raise Refusal("Say above which name is the agent's. If no agent speaks in the file, choose “Questions”.")
     if not kept:
         raise Refusal("None of its dates can be used." if replies else NO_REPLY)
     preview.labels = LABELS

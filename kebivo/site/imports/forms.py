@@ -55,6 +55,9 @@ class ChoicesForm(forms.Form):
             )
         for name, field in FIELDS.get(kind, {}).items() if headings else ():
             self.fields[COLUMN + name] = _select(field.label, {"": "No column", **headings})
+        if preview.speakers:
+            names = {"": "None of them", **{each: each for each in [*preview.speakers, self.previewed.speaker] if each}}
+            self.fields["speaker"] = _select("Which name is the agent's? The rest are users", names)
         if self.previewed.columns.get("created_at") or self.previewed.columns.get("time"):
             self.fields["dates"] = _select("A date like 03/04 is", ORDERS)
         if self.previewed.columns.get("tags"):

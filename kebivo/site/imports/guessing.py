@@ -48,13 +48,22 @@ def settle(data: bytes, choices: Choices, preview: Preview) -> Choices:
     encoding = choices.encoding or other_code_page(io.BytesIO(data))
     preview.asks_encoding = bool(encoding) or not _is_utf8(data)
     preview.headings = headings = _headings(data, encoding)
-    usual = columns_of(tuple(headings))
-    kind = choices.kind or (QUESTIONS if not has_replies else LOG if not usual else PAIRS if usual.has_pairs else TURNS)
+    kind = choices.kind or _kind(headings, has_replies=has_replies)
     guessed = _columns_for(kind, headings)
     when = "created_at" if kind == QUESTIONS else "time"
     if when in guessed and not guessed[when]:
         guessed[when] = _column_of_dates(data, headings, encoding)
     return replace(choices, kind=kind, encoding=encoding, columns=guessed | choices.columns)
+
+
+def _kind(headings: list[str], *, has_replies: bool) -> str:
+    if not (usual := columns_of(tuple(headings))):
+        return LOG if has_replies else QUESTIONS
+    if usual.has_pairs:
+        return PAIRS if has_replies else QUESTIONS
+    # Its speakers may have names in place of roles. Taken for questions, the agent's replies would become gaps.
+    names_speakers = "conversation" in usual.headings and squashed(usual.headings["role"][0]) not in ("type", "source")
+    return TURNS if has_replies or names_speakers else QUESTIONS
 
 
 def log_records(data: bytes) -> Iterator[tuple[int, Any]]:

@@ -1,18 +1,23 @@
 """A table of conversations, with the columns that a person chose, as the records that a transcript is read from."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from audit.conversations.formats.columns import Columns, TableRow, columns_of
+from audit.conversations.formats.columns import Columns, TableRow, columns_of, squashed
+from audit.conversations.formats.rows import SPEAKERS
 from kebivo.lib.dates import AmbiguousDate, NotADate, parse_moment
 from kebivo.site.imports.guessing import table_rows
-from kebivo.site.imports.values import FIELDS, PAIRS, Choices, Preview
+from kebivo.site.imports.values import FIELDS, PAIRS, TURNS, Choices, Preview
+
+MOST_SPEAKERS = 30
 
 
 def table_records(data: bytes, choices: Choices, preview: Preview) -> Iterator[tuple[int, TableRow]]:
     """Names the rows that can't be read in the preview."""
     columns, first = _columns(choices, preview.headings), next(iter(FIELDS[choices.kind]))
     dated = [heading for name in ("time", "date") for heading in columns.headings.get(name, ())]
+    unknown: Counter[str] = Counter()
     for row in table_rows(data, choices.columns[first], choices.encoding):
         if row.problem:
             preview.left_out += 1
@@ -25,7 +30,18 @@ def table_records(data: bytes, choices: Choices, preview: Preview) -> Iterator[t
         record.chosen = columns
         for heading in dated if choices.day_first is not None else ():
             record[heading] = _unambiguous(record.get(heading), bool(choices.day_first))
+        if choices.kind == TURNS and (speaker := _unknown_speaker(record, columns)):
+            unknown[speaker] += 1
+            if choices.speaker:
+                record[choices.columns["role"]] = "assistant" if speaker == choices.speaker else "user"
         yield row.line, record
+    preview.speakers = [name for name, _ in unknown.most_common(MOST_SPEAKERS)]
+
+
+def _unknown_speaker(record: TableRow, columns: Columns) -> str:
+    cells = [str(record.get(heading) or "").strip() for heading in columns.headings["role"]]
+    is_known = any(squashed(cell) in SPEAKERS for cell in cells)
+    return "" if is_known or not cells[0].isprintable() else cells[0][:100]
 
 
 def _half_missing(cells: dict[str, object], choices: Choices) -> str:

@@ -68,6 +68,8 @@ class Choices:
     tags_by_spaces: bool = False
     agent: str = ""
     """For conversations that name none."""
+    speaker: str = ""
+    """What a table calls the agent, where it has names in place of roles."""
 
     @property
     def day_first(self) -> bool | None:
@@ -79,6 +81,8 @@ class Preview:
     taken_for: str = ""
     headings: list[str] = field(default_factory=list)
     asks_encoding: bool = False
+    speakers: list[str] = field(default_factory=list)
+    """The commonest of those whose role isn't known."""
     problem: str = ""
     """Why it can't be imported as it is."""
     new: int = 0

@@ -2,8 +2,9 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import kebivo.core.ids
 from django.db import migrations, models
+
+import kebivo.core.ids
 
 
 class Migration(migrations.Migration):
