@@ -66,7 +66,8 @@ def drop_old_sends() -> None:
 
 def _contents(request: HttpRequest) -> str:
     fields = sorted(pair for pair in request.POST.lists() if pair[0] != "csrfmiddlewaretoken")
-    return json.dumps([person(request).pk, request.get_full_path(), fields])
+    files = [[file.name, file.size] for file in request.FILES.values()]
+    return json.dumps([person(request).pk, request.get_full_path(), fields, *files])
 
 
 def _cipher(request: HttpRequest) -> "Fernet":

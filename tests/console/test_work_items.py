@@ -157,8 +157,10 @@ def test_a_new_installation_ticks_off_its_first_steps(administrator, signed_in, 
     client = signed_in(administrator)
     before = client.get("/admin/").text.count(">Done<")
 
-    report()
+    report(source="import", import_key="1")
     assert client.get("/admin/").text.count(">Done<") == before + 1
+    report()
+    assert client.get("/admin/").text.count(">Done<") == before + 2
     handbook.write({"a.md": "x"}).audit()
     assert "First steps" not in client.get("/admin/").text
 

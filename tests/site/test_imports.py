@@ -184,6 +184,21 @@ def test_a_log_says_its_format(upload):
     assert log.row.preview["rows"] == [[VPN, DECLINE, "04 Mar 2025, 09:00", "assistant", ""]]
 
 
+def test_a_character_that_no_database_takes_is_replaced(upload):
+    log = upload(LOG.replace("Linux", "Linux\\u0000"))
+
+    assert "1 reply imported" in log.finish()
+
+
+def test_a_form_sent_twice_stores_one_file_and_another_file_is_not_taken_for_it(administrator, signed_in, project):
+    client = signed_in(administrator)
+
+    for name in ("a.csv", "a.csv", "b.csv"):
+        client.post(ADD, {"project": project.pk, "file": SimpleUploadedFile(name, TICKETS.encode()), "_ticket": "one"})
+
+    assert sorted(Import.objects.values_list("name", flat=True)) == ["a.csv", "b.csv"]
+
+
 def test_an_old_code_page_is_read_and_can_be_changed(upload):
     question = "Сколько дней отпуска мне положено в этом году?"
     file = upload(f"question\n{question}\n".encode("cp1251"))
