@@ -66,7 +66,7 @@ def drop_old_sends() -> None:
 
 def _contents(request: HttpRequest) -> str:
     fields = sorted(pair for pair in request.POST.lists() if pair[0] != "csrfmiddlewaretoken")
-    files = [[file.name, file.size] for file in request.FILES.values()]
+    files = [[file.name, file.size] for _, sent in request.FILES.lists() for file in sent]
     return json.dumps([person(request).pk, request.get_full_path(), fields, *files])
 
 

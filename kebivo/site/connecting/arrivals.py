@@ -54,7 +54,7 @@ def _first_report(token: Token) -> Arrived | None:
     since = token.project.reports.filter(created_at__gte=token.created_at).select_related("group")
     sent = since.filter(source__in=(Report.Source.MCP, Report.Source.REST)).order_by("created_at")
     report = sent.filter(agent_id=token.name).first() or sent.first()
-    return report and Arrived(report.created_at, report.agent_id, _shown(report.question), report=report)
+    return Arrived(report.created_at, report.agent_id, _shown(report.question), report=report) if report else None
 
 
 def _first_conversation(token: Token) -> Arrived | None:

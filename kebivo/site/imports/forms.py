@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -70,4 +71,4 @@ class ChoicesForm(forms.Form):
         given: dict[str, Any] = dict(self.cleaned_data)
         del given["version"]
         columns = {name.removeprefix(COLUMN): given.pop(name) for name in list(given) if name.startswith(COLUMN)}
-        return Choices(**vars(self.previewed) | given | {"columns": self.previewed.columns | columns})
+        return replace(self.previewed, **given, columns=self.previewed.columns | columns)
