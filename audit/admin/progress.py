@@ -28,7 +28,7 @@ MEANINGS = (
     "No miss was seen",
     "It didn't know, or passed it on",
     "The user objected, or rated it down",
-    "It went against your notes",
+    "Only those that the audit caught",
 )
 
 
@@ -172,4 +172,5 @@ class AnswerRatePanel(Panel):
         }
 
     def _row(self, facet: str, row: Row) -> dict[str, Any]:
-        return {"key": row.key, "name": row.name, "link": self.link(**{facet: row.key}), **_said(row.comparison)}
+        link = self.link(topic=row.key, agent="") if facet == "topic" else self.link(**{facet: row.key})
+        return {"key": row.key, "name": row.name, "link": link, **_said(row.comparison)}

@@ -1,7 +1,7 @@
 """The questions that a reader has chosen, counted by week, and by agent, team, topic or project."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -13,6 +13,7 @@ from audit.progress.trend import Periods
 from audit.quality.outcomes import OUTCOMES
 from audit.quality.rates import Counts
 from feedback.topics.models import Topic
+from kebivo.console.charts import start_of
 from kebivo.core.models import User
 
 FACETS = ("agent", "team", "topic", "project")
@@ -45,7 +46,7 @@ def _rows(user: User, narrowing: Narrowing, mondays: list[date], by: str) -> Que
     if not {"agent", "topic"} <= facets:
         sums = WeeklySum.objects.visible_to(user).filter(is_by_topic="topic" in facets, **chosen)
         return sums.filter(week__range=(mondays[0], mondays[-1]))
-    start, end = (datetime.combine(day, time(), UTC) for day in (mondays[0], mondays[-1] + timedelta(weeks=1)))
+    start, end = start_of(mondays[0]), start_of(mondays[-1] + timedelta(weeks=1))
     questions = CountedQuestion.objects.visible_to(user).filter(asked_at__gte=start, asked_at__lt=end, **chosen)
     return questions.annotate(week=TruncWeek("asked_at", DateField(), UTC))
 
@@ -67,7 +68,8 @@ def by_facet(
 ) -> list[tuple[Any, Counts, Counts]]:
     """Each one's key, and its counts before and recently. The most asked recently come first."""
     rows = _rows(user, narrowing, [*periods.before, *periods.recent], facet)
-    is_recent = Q(week__gte=periods.recent[0])
+    first = periods.recent[0]
+    is_recent = Q(week__gte=first) if rows.model is WeeklySum else Q(asked_at__gte=start_of(first))
     columns = _totals(rows, "before", ~is_recent) | _totals(rows, "recent", is_recent)
     key = Coalesce("topic__joined_into", "topic") if facet == "topic" else F(facet)
     counted = rows.exclude(**{facet: "" if facet == "agent" else None}).annotate(facet=key).values_list("facet")

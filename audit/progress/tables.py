@@ -3,6 +3,9 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from django.db.models import Exists, OuterRef
+
+from audit.models import WeeklySum
 from audit.progress.narrowing import Narrowing, by_facet
 from audit.progress.trend import Comparison, Periods
 from audit.quality.rates import Counts
@@ -29,7 +32,8 @@ def names_of(user: User, facet: str, keys: Collection[Any]) -> dict[Any, str]:
         return names_for([NO_ID, *keys], user)
     if facet == "team":
         return dict(Team.objects.visible_to(user).filter(pk__in=[0, *keys]).values_list("pk", "name"))
-    return dict(Project.objects.filter(pk__in=[NO_ID, *keys]).values_list("pk", "name"))
+    has_questions = Exists(WeeklySum.objects.visible_to(user).filter(project=OuterRef("pk")))
+    return dict(Project.objects.filter(has_questions, pk__in=[NO_ID, *keys]).values_list("pk", "name"))
 
 
 def rows_of(user: User, narrowing: Narrowing, facet: str, periods: Periods) -> list[Row]:

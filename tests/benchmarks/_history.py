@@ -65,6 +65,7 @@ def _gaps(project, team_of, reports, gaps, topics):
         like=own | {"state": "grouped", "question": "A question?", "context": "What was said. " * 30},
         id=uuid("n"),
         group=uuid(skewed(gaps)),
+        agent_id="'agent ' || (n %% 3)",
         user_reference=f"'user ' || (n * 31 %% {reports // 4 + 1})",
         created_at=ago(f"({reports} - n) * {SECONDS} / {reports}"),
     )

@@ -29,14 +29,16 @@ print(f"{time.perf_counter() - start:.1f} s")
 
 
 def compared(sites, sessions, path):
-    rounds = [[page_time(*pair, path) for pair in zip(sites, sessions, strict=True)] for _ in range(11)]
+    rounds = [[page_time(*pair, path) for pair in zip(sites, sessions, strict=True)] for _ in range(9)]
     few, many = (median(each) * 1000 for each in zip(*rounds, strict=True))
     return f"{few:.0f} ms small, {many:.0f} ms ({many / few:.2f} times)"
 
 
 def run(scratch):
     for name, on_postgres in databases():
-        sites = [Site(scratch / f"{name}-{size}", on_postgres=on_postgres) for size in range(2)]
+        with Site(scratch / name, on_postgres=on_postgres) as empty:
+            empty.run("migrate")
+            sites = [Site(scratch / f"{name}-{size}", like=empty, on_postgres=on_postgres) for size in range(2)]
         with sites[0], sites[1]:
             for site, turns in zip(sites, (10_000, 1_000_000), strict=True):
                 set_up(site, "--no-worker")
