@@ -43,7 +43,8 @@ def _place(field: str, mondays: Sequence[date]) -> Case:
 
 def _resolutions_of(gaps: QuerySet[GapGroup], mondays: Sequence[date]) -> QuerySet[Any]:
     own = resolutions(*_span(mondays)).filter(Exists(gaps.filter(pk=OuterRef("group"))))
-    return own.annotate(week=_place("at", mondays)).order_by()
+    placed: QuerySet[Any] = own.annotate(week=_place("at", mondays))
+    return placed.order_by()
 
 
 def opened_by_week(gaps: QuerySet[GapGroup], mondays: Sequence[date]) -> list[int]:

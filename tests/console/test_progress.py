@@ -89,6 +89,8 @@ def fill_gaps(chance, topics, teams):
 def history(project, other_project, hr, it, reject):
     """Ten weeks that get better, one of them without data. Both teams have gaps in Leave."""
     chance = random.Random(1)
+    # First, since saving a knowledge base gives each question to its owner again.
+    run = Run.objects.create(knowledge_base=KnowledgeBase.objects.create(name="notes"), started_at=NOW)
     topics = [Topic.objects.create(project=project, name=name) for name in ("Leave", "Pay", "Laptops")]
     joined = Topic.objects.create(project=project, joined_into=topics[0])
     places = [
@@ -115,7 +117,6 @@ def history(project, other_project, hr, it, reject):
         for topic, team in chance.choices(places, k=0 if monday == HOLE else 120)
     )
     fill_gaps(chance, topics, [hr, it])
-    run = Run.objects.create(knowledge_base=KnowledgeBase.objects.create(name="notes"), started_at=NOW)
     for n in range(20):
         fields = {"team": (hr, it)[n % 2], "is_noise": n % 3 == 0, "first_seen_at": NOW - timedelta(days=n % 12)}
         Finding.objects.create(knowledge_base=run.knowledge_base, run=run, key=n, code="wrong_answer", **fields)
