@@ -69,8 +69,9 @@ def test_hr_fixes_the_most_asked_gap_by_keyboard(visit, page):
         page.keyboard.press("Enter")
     assert all(text in look(page) for text in ("Asked 5 times", "Same meaning", "policies/leave.md"))
     resolved = page.url
-    tab_to(page, "Resolve, or other actions")
-    page.keyboard.press("Enter")
+    if not page.is_visible("[name=note]"):  # the next step depends on how far the worker is with this gap
+        tab_to(page, "Resolve, or other actions")
+        page.keyboard.press("Enter")
     tab_to(page, "note|")
     page.keyboard.type("<b>Added</b> to the leave policy.")
     tab_to(page, "Resolve and open the next")
