@@ -38,16 +38,17 @@ def as_the_hr_lead(page, site):
     page.goto(site.url)
     page.click("text=carry over")
     save(page, "gap")
+    page.goto(f"{site.url}/admin/progress/")
+    save(page, "progress")
 
 
 def as_the_administrator(page, site):
     page.context.clear_cookies()
-    page.goto(f"{site.url}/admin/progress/")
-    sign_in(page, "founder@example.com")
-    save(page, "progress")
     page.goto(f"{site.url}/admin/knowledge/knowledgebase/")
+    sign_in(page, "founder@example.com")
     page.click("#result_list >> text=handbook")
     page.click("text=Choose owners")
+    page.locator("[role=note]", has_text="Example data").evaluate("e => e.remove()")  # it names the scratch folder
     save(page, "owners")
 
 
