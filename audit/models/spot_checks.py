@@ -48,7 +48,9 @@ class SpotCheckQuerySet(models.QuerySet["SpotCheck"]):
     def visible_to(self, user: User) -> Self:
         """None before its week is over, as until then a later question may take its place."""
         drawn = self.filter(sample__week__lt=SpotSample.this_week())
-        return drawn if user.is_superuser else drawn.filter(question__team__in=user.teams.all())
+        # With a join, SQLite walks all of the team's questions to find these few.
+        own = CountedQuestion.objects.filter(pk=models.OuterRef("question"), team__in=user.teams.all())
+        return drawn if user.is_superuser else drawn.filter(models.Exists(own))
 
     def recent(self) -> Self:
         first, present = SpotSample.first_week(), SpotSample.this_week()
