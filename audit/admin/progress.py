@@ -21,6 +21,7 @@ from feedback.gaps.models import GapGroup
 from feedback.gaps.weeks import fixes_by_week
 from kebivo.console.charts import HOLE, Bar, Chart, day_label, list_link
 from kebivo.console.panels import PROGRESS, Panel, register_panel
+from kebivo.lib.dates import monday_of
 
 FEWEST_WEEKS = 6
 TONES = ("blue", "orange", "purple", "red")
@@ -103,7 +104,7 @@ class AnswerRatePanel(Panel):
             return context | {"is_unknown": True}
         today, this_week = timezone.now().date(), week_of(timezone.now())
         until = min(self.form.cleaned_data["until"] or today, today)
-        last = until - timedelta(days=until.weekday())
+        last = monday_of(until)
         shown = min(max((last - first).days // 7 + 1, FEWEST_WEEKS), WEEKS)
         mondays = [last - timedelta(weeks=back) for back in reversed(range(shown))]
         later = last + timedelta(weeks=WEEKS)

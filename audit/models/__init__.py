@@ -6,19 +6,11 @@ from audit.models.behaviour import BehaviourTest, TestResult
 from audit.models.briefs import Draft
 from audit.models.conflicts import JudgedPair
 from audit.models.edits import AskedToday, NoteEdit, Recheck
-from audit.models.findings import (
-    AuditRequest,
-    Clock,
-    Finding,
-    FindingChange,
-    Run,
-    is_listed,
-    is_pressing,
-    knowledge_bases_of,
-)
+from audit.models.findings import Finding, FindingChange, is_listed, is_pressing
 from audit.models.fixes import Asking, Fix, TriedWording
 from audit.models.quality import CountedReply, NoteUse, ReplyRating
 from audit.models.rules import Exemption, MessageRule
+from audit.models.runs import AuditRequest, Clock, Run, knowledge_bases_of
 from audit.models.spot_checks import SpotCheck, SpotSample
 from audit.models.written_tests import WrittenTest
 

@@ -4,8 +4,8 @@ from functools import cached_property
 from django.db import models
 from django.utils import timezone
 
-from audit.models.findings import Run
 from audit.models.fixes import group_id_of_test
+from audit.models.runs import Run
 from audit.models.written_tests import written_id_of_test
 from kebivo.core.models.people import Team, TeamOwned
 from knowledge.models import KnowledgeBase

@@ -15,71 +15,10 @@ from kebivo.core.models import Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
 from kebivo.lib.errors import Conflict
 from kebivo.lib.text import one_line
-from knowledge.models import KnowledgeBase, Note
+from knowledge.models import KnowledgeBase
 
 ONE_ROW = ("knowledge_base_id", "cause", "status", "is_noise", "is_in_backlog", "assignee_id", "snoozed_until")
 """Findings with a cause show as one where they agree in these."""
-
-
-def knowledge_bases_of(user: User) -> models.QuerySet[KnowledgeBase]:
-    """Those in which this person owns something."""
-    if user.is_superuser:
-        return KnowledgeBase.objects.all()
-    base = models.OuterRef("pk")
-    notes = Note.objects.visible_to(user).filter(knowledge_base=base)
-    findings = Finding.objects.visible_to(user).filter(knowledge_base=base)
-    is_its_team = models.Q(team__in=user.teams.all())
-    return KnowledgeBase.objects.filter(is_its_team | models.Exists(findings) | models.Exists(notes))
-
-
-class RunQuerySet(models.QuerySet["Run"]):
-    def visible_to(self, user: User) -> "RunQuerySet":
-        """A run is only counts. It is shown to whoever owns something in its knowledge base."""
-        return self if user.is_superuser else self.filter(knowledge_base__in=knowledge_bases_of(user))
-
-
-class Run(models.Model):
-    knowledge_base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="runs")
-    started_at = models.DateTimeField()
-    finished_at = models.DateTimeField(default=timezone.now)
-    results = models.JSONField(default=dict)
-    """For each check that was tried: its counts, its rows, and why it didn't run if it didn't."""
-    digest = models.JSONField(default=list)
-    problem = models.TextField(blank=True)
-    """Why the audit as a whole could not run."""
-    remarks = models.JSONField(default=list)
-    is_posted = models.BooleanField(default=False)
-
-    objects = RunQuerySet.as_manager()
-
-    class Meta:
-        verbose_name = "audit"
-        get_latest_by = "pk"
-
-    def __str__(self) -> str:
-        return f"{self.knowledge_base}, {self.started_at.astimezone(self.knowledge_base.zone):%d %b %Y %H:%M}"
-
-
-class Clock(models.Model):
-    """The local days on which a knowledge base's scheduled audit and digest last happened."""
-
-    knowledge_base = models.OneToOneField(KnowledgeBase, models.CASCADE, primary_key=True, related_name="clock")
-    audit_day = models.DateField(null=True)
-    digest_day = models.DateField(null=True)
-    posted_at = models.DateTimeField(null=True)
-
-    def __str__(self) -> str:
-        return str(self.knowledge_base)
-
-
-class AuditRequest(models.Model):
-    """Someone has asked for an audit. The row goes when it has run."""
-
-    knowledge_base = models.OneToOneField(KnowledgeBase, models.CASCADE, primary_key=True, related_name="+")
-    asked_at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return str(self.knowledge_base)
 
 
 class FindingStatus(models.TextChoices):
@@ -179,7 +118,7 @@ class Finding(WorkItem):
     has_come_back = models.BooleanField(default=False)
     is_told = models.BooleanField(default=False)
     is_other_team_told = models.BooleanField(default=False)
-    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    run = models.ForeignKey("audit.Run", models.CASCADE, related_name="+")
     """The run that opened it, or opened it again."""
     first_seen_at = models.DateTimeField("first found")
     closed_at = models.DateTimeField(null=True)

@@ -1,7 +1,9 @@
 """What became of a question, from all that is known of it. No Django."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from enum import StrEnum
+
+from kebivo.lib.dates import monday_of
 
 ANSWERED, MISSED, DISPUTED, WRONG = OUTCOMES = ("answered", "missed", "disputed", "wrong")
 
@@ -31,5 +33,4 @@ def outcome_of(ending: str, *, is_rated_down: bool, is_reported: bool, is_wrong:
 
 def week_of(moment: datetime) -> date:
     """Its Monday, in UTC, as for the weekly digest."""
-    day = moment.astimezone(UTC).date()
-    return day - timedelta(days=day.weekday())
+    return monday_of(moment.astimezone(UTC).date())

@@ -17,6 +17,7 @@ from feedback.gaps.models import GapGroup
 from feedback.topics.models import Topic
 from feedback.topics.names import names_for
 from kebivo.core.models import Project, Team, User
+from kebivo.lib.dates import monday_of
 
 By = Literal["", "agent", "team", "topic"]
 Key = str | int | UUID | None
@@ -73,7 +74,7 @@ def weekly_counts(
     Without `by` there is always one series. With it there is one for each that has questions, the most asked first.
     The last week is the one that holds `until`, or else today.
     """
-    last = until - timedelta(days=until.weekday()) if until else week_of(timezone.now())
+    last = monday_of(until) if until else week_of(timezone.now())
     mondays = [last - timedelta(weeks=back) for back in reversed(range(weeks))]
     sums = WeeklySum.objects.visible_to(reader) if isinstance(reader, User) else WeeklySum.objects.all()
     if isinstance(reader, Project):

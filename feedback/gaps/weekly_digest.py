@@ -19,6 +19,7 @@ from kebivo.core.notifications.openings import weekly_openings
 from kebivo.core.notifications.outbox import announce, reaches_anyone
 from kebivo.core.notifications.privacy import UNLIMITED, Privacy
 from kebivo.core.notifications.recipients import Audience
+from kebivo.lib.dates import monday_of
 from kebivo.lib.text import count, iso
 
 WEEK = timedelta(days=7)
@@ -28,7 +29,7 @@ SENT_AFTER = timedelta(hours=8)
 def latest_week_end(now: datetime) -> datetime:
     """The Monday midnight, in UTC, that ends the last week whose digest is due."""
     day = (now - SENT_AFTER).astimezone(UTC).date()
-    return datetime.combine(day - timedelta(days=day.weekday()), time(), UTC)
+    return datetime.combine(monday_of(day), time(), UTC)
 
 
 def due_digests(now: datetime) -> set[tuple[Project, Destination]]:

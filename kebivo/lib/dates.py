@@ -1,7 +1,7 @@
 """Dates and times as people spell them. Nothing is guessed: a date with two readings is an error."""
 
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import date, datetime, timedelta, timezone
 
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 MONTH_NUMBERS = {"sept": 9} | {name[:n]: number for number, name in enumerate(MONTHS, 1) for n in (3, len(name))}
@@ -116,3 +116,7 @@ def _zone(parts: dict[str, str]) -> timezone | None:
     hours, minutes = (digits, "0") if len(digits) <= 2 else (digits[:-2], digits[-2:])
     offset = timedelta(hours=int(hours), minutes=int(minutes))
     return timezone(-offset if parts["offset"].startswith("-") else offset)
+
+
+def monday_of(day: date) -> date:
+    return day - timedelta(days=day.weekday())

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from kebivo.lib.dates import MONTH_NUMBERS, WEEKDAYS
+from kebivo.lib.dates import MONTH_NUMBERS, WEEKDAYS, monday_of
 
 _MONTH = "|".join(sorted(MONTH_NUMBERS, key=len, reverse=True))
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -112,6 +112,6 @@ def _days_back(match: re.Match[str], today: date) -> int:
 def _containing(day: date, unit: str) -> Period:
     """The week, month, quarter or year around the day. `unit` is that word's first letter."""
     if unit == "w":
-        return Period(monday := day - timedelta(days=day.weekday()), monday + timedelta(days=6))
+        return Period(monday := monday_of(day), monday + timedelta(days=6))
     length = {"m": 1, "q": 3, "y": 12}[unit]
     return _months(day.year, (day.month - 1) // length * length + 1, length)
