@@ -57,14 +57,18 @@ def _as_found(project: Project, miss: Miss) -> Found:
 
 
 def _report(project: Project, miss: Miss, *, miss_key: str) -> Report:
+    """The agent's words are masked, as in a finding: what it leaked to one user isn't for the gap's owners."""
+    from kebivo.nlp.detectors.personal_data import masked  # slow to import
+
+    lines = [(role, masked(text) if role == "assistant" else text) for role, text in miss.lines[:MOST_LINES]]
     fields = {
         "question": _storable(miss.question),
-        "previous_answer": _storable(miss.answer[:LONGEST_ANSWER]),
+        "previous_answer": _storable(masked(miss.answer[:LONGEST_ANSWER])),
         "agent_id": miss.agent[:128],
         "conversation_id": miss.conversation_id,
         "user_reference": miss.user,
         "origin": miss.signal.value,
-        "turns": [{"role": role, "text": _storable(text)} for role, text in miss.lines[:MOST_LINES]],
+        "turns": [{"role": role, "text": _storable(text)} for role, text in lines],
         "miss_key": miss_key,
         # When it was asked, so that a question from before a fix doesn't reopen its gap.
         "created_at": min(datetime.fromtimestamp(miss.time, UTC), timezone.now()),

@@ -105,3 +105,10 @@ def test_an_unreadable_log_does_not_hide_the_count(handbook):
     handbook.log(*talk(LEAVE, DECLINE), "not JSON", "nor this")
 
     assert drift_line(handbook.audit("drift", is_dry=True))[1].endswith("; 1 question went unanswered")
+
+
+def test_a_gap_keeps_no_personal_data_that_the_agent_leaked(handbook, project):
+    handbook.log(*talk(LEAVE, f"{DECLINE} Her card is 4111 1111 1111 1111.")).audit("drift")
+
+    report = Report.objects.get()
+    assert report.previous_answer == report.turns[-1]["text"] == f"{DECLINE} Her card is •••• •••• •••• ••11."
