@@ -1,7 +1,7 @@
 """What the audit adds to a gap's page: where to fix it, asking again, and the nightly check."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
@@ -17,16 +17,9 @@ from audit.checks.behaviour import rotation
 from audit.fixes.asking import agents_for, ask_again
 from audit.fixes.denying import denials_of, is_only_the_agents_team
 from audit.fixes.edits.offers import Offer
-from audit.fixes.edits.states import ANSWERED
+from audit.fixes.mending import Mending, latest_result, mendings_of
 from audit.fixes.recording import fixes_of, stop_nightly_check
-from audit.fixes.suggesting import (
-    CAUSES,
-    cause_of,
-    has_passed_since_asked,
-    is_being_read,
-    latest_result,
-    spot_of,
-)
+from audit.fixes.suggesting import CAUSES, cause_of, is_being_read, spot_of
 from audit.fixes.wordings import wordings_of
 from audit.models import Asking, Fix, TestResult
 from audit.models.behaviour import FRESH_FOR
@@ -42,6 +35,7 @@ from kebivo.core.models import Agent, Team, User
 from knowledge.note_pages import place_path
 
 WORDINGS_SHOWN = 20
+DENIABLE = (None, "missed", "edited", "stale")
 ASK_AGENT = "ask_agent"
 ANSWERS_ARE_CURRENT_FOR = timedelta(days=1)
 
@@ -145,22 +139,17 @@ class FixPanel(GapFacts):
         may_open = result is not None and result.test.is_present and self._may_see(result.test.team_id)
         return Check(fix, result, may_open, wordings_of(fix) if fix.is_nightly and result else [])
 
-    def _is_answered(self) -> bool:
-        """It is resolved, or was answered after an edit, or every nightly check has passed since it was last asked."""
-        if self.offer and self.offer.tally[ANSWERED]:
-            return True
+    @cached_property
+    def mending(self) -> Mending:
         results = [check.result for check in self.checks if check.fix.is_nightly]
-        return self.item.status == GapGroup.Status.RESOLVED or has_passed_since_asked(self.item, results)
-
-    def _has_failed_since(self, moment: datetime | None) -> bool:
-        results = [check.result for check in self.checks if check.fix.is_nightly and check.result]
-        return bool(moment and any(each.outcome == "failed" and each.run.started_at > moment for each in results))
+        closest = self.places[0].match.note if self.places else None
+        return mendings_of({self.item: closest}, {self.item.pk: results})[self.item]
 
     @cached_property
     def good_edit(self) -> Offer | None:
         """One that seems to have mended it, unless its nightly check has failed since."""
         offer = self.offer
-        return offer if offer and offer.good and not self._has_failed_since(offer.rows[0].checked_at) else None
+        return offer if offer and offer.good and not self.mending.has_failed_since(offer.rows[0].checked_at) else None
 
     def context(self) -> dict[str, Any]:
         may_act = not self.user.is_read_only
@@ -170,7 +159,7 @@ class FixPanel(GapFacts):
         if not (self.proof and (asking := self.proof["asking"]) and self.proof["is_current"]):
             return False
         edited_at = self.good_edit.edit.changed_at if self.good_edit else None
-        is_outdated = (edited_at and edited_at > asking.asked_at) or self._has_failed_since(asking.asked_at)
+        is_outdated = (edited_at and edited_at > asking.asked_at) or self.mending.has_failed_since(asking.asked_at)
         return not (is_outdated or all(answer.get("error") for answer in asking.answers))
 
     def next_step(self) -> Step | None:
@@ -178,15 +167,14 @@ class FixPanel(GapFacts):
             return None
         closest = self.places[0].match if self.places else None
         may_read = closest and closest.is_close and self._may_see(closest.note.team_id)
-        is_belied = self.offer and self.offer.good and not self.good_edit
         situation = Situation(
             work=self.where["work"] if self.where else Work.LOOK,
             brief=brief_path([self.item.pk]),
             note=place_path(closest.note, closest.passage.line) if closest and may_read else "",
             may_ask=bool(self.agents),
-            is_answered=self._is_answered() and not is_belied,
+            is_answered=self.mending.is_answered,
             has_replies=self._has_fresh_replies(),
-            is_written=self.good_edit is not None,
+            is_written=bool(self.good_edit or (self.where and self.where["is_edited"])),
         )
         return step_for(situation)
 
@@ -204,11 +192,11 @@ class FixPanel(GapFacts):
                 own = [finding for finding in findings if self._may_see(finding.team_id)]
                 shown.append((match, own, may_see, spot_of(match, knowledge_base)))
             named_teams.add(match.note.team_id)
-        is_answered, verdict = self._is_answered(), self.standing.verdict
+        is_answered, verdict = self.mending.is_answered, self.standing.verdict
         if is_reading and verdict == "uncovered":  # a guess, while some notes are unread
             verdict = ""
-        cause = cause_of(self.item, self.places, verdict, is_answered=is_answered, denial=denials_of(self.item).first())
-        may_deny = self.places and self.item.is_unfinished and not is_answered and cause in (None, "missed", "stale")
+        cause = cause_of(self.item, self.places, verdict, self.mending, denials_of(self.item).first())
+        may_deny = self.places and self.item.is_unfinished and not is_answered and cause in DENIABLE
         return {
             "cause": CAUSES[cause] if cause else None,
             "work": WORK_FOR.get(cause, Work.LOOK) if cause else Work.LOOK,
@@ -216,7 +204,8 @@ class FixPanel(GapFacts):
             if may_deny and not is_only_the_agents_team(self.item, self.user)
             else None,
             "is_denied": cause == "denied",
-            "tier": self.standing.tier if cause in ("missed", "uncovered") else "",
+            "is_edited": cause == "edited",
+            "tier": self.standing.tier if cause in ("missed", "edited", "uncovered") else "",
             "is_unknown": not (cause or is_answered) and self.item.is_unfinished,
             "why_unknown": self.standing.cause or why_gaps_go_unjudged(),
             "most_gaps": MOST_GAPS,

@@ -41,6 +41,7 @@ AT_A_NOTE = {
         "The answer seems to be in",
         ". If it is, add the words that people asked in, so the agent finds it.",
     ),
+    Cause.EDITED: ("Read", ". It has changed since this was last asked, so this may be resolved."),
     Cause.ANSWERED: ("Check the agent's new answer against", ", and resolve this if it is right."),
 }
 """What to do, as the words before and after the note and heading."""
@@ -48,6 +49,7 @@ READ_IT = ("Read", ", and add what people asked if it isn't there.")
 WITH_NO_NOTE = {
     Cause.UNCOVERED: "Write the answer, probably in a new note. No note seems to have it.",
     Cause.DENIED: "Write the answer, probably in a new note. An owner says that no note has it.",
+    Cause.EDITED: "A note has changed since this was last asked, so this may be resolved.",
     Cause.ANSWERED: "Check the agent's new answer, and resolve this if it is right.",
     Cause.NO_NOTES: "Write the answer where the agent can read it. Its project has no notes to check it against.",
 }
@@ -97,7 +99,7 @@ def _instruction(row: Row, note: Note | None, *, may_open: bool) -> tuple[str, s
         else "an administrator, as the closest note has no team,"
     )
     task = "check that it is right" if row.work == Work.CORRECT else "add the answer if it isn't there"
-    return WITH_NO_NOTE[row.cause] if row.cause == Cause.ANSWERED else f"Ask {who} to {task}.", ""
+    return WITH_NO_NOTE[row.cause] if row.cause in (Cause.EDITED, Cause.ANSWERED) else f"Ask {who} to {task}.", ""
 
 
 def _others(row: Row) -> str:

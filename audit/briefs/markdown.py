@@ -25,6 +25,7 @@ ADVICE: dict[str, str] = {
     Cause.CONFLICT: "Decide which is right, and change the other. The note's page lists the conflict.",
     Cause.DISPUTED: "Check the note against what was said, and change what is wrong.",
     Cause.MISSED: "Check that it answers in the words that people use, and that the agent can read it.",
+    Cause.EDITED: "Check that the agent answers it now.",
     Cause.UNSURE: "Read it for yourself, and add what is missing.",
 }
 IN_DOUBT = (Cause.STALE, Cause.CONFLICT, Cause.DISPUTED)

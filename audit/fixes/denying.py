@@ -3,7 +3,8 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
-from audit.fixes.gap_work import answered_among, store_work_of
+from audit.fixes.gap_work import store_work_of
+from audit.fixes.mending import mendings_of
 from audit.fixes.suggesting import denial_holds, places_for, standing_of
 from feedback.gaps.models import Denial, GapGroup
 from kebivo.core.items.working import lock
@@ -30,7 +31,7 @@ def deny_answer(group: GapGroup, *, by: User, seen: int | None = None, comment: 
         lock(group)
         if not group.is_unfinished:
             raise Conflict("It is no longer open.")
-        if answered_among([group]):
+        if mendings_of({group: None})[group].is_answered:
             raise Conflict("The agent answers it by now. Read its reply first.")
         if is_only_the_agents_team(group, by):
             raise Refusal("Only the gap's owners can say that. Add a comment for them.")

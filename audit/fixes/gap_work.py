@@ -12,26 +12,24 @@ from collections import defaultdict
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
-from uuid import UUID
 
 from django.db import IntegrityError, InterfaceError, OperationalError
-from django.db.models import Count, Exists, Func, Max, OuterRef, Q, QuerySet, Sum, TextField, Value
+from django.db.models import Count, Exists, Func, Max, OuterRef, QuerySet, Sum, TextField, Value
 from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
 
-from audit.fixes.edits.states import ANSWERED
+from audit.fixes.mending import mendings_of, stamp_of_edits
 from audit.fixes.suggesting import (
     CONFLICT,
     Diagnosis,
+    Place,
     Standing,
     diagnose,
-    has_passed_since_asked,
     is_being_read,
-    latest_result,
     place_of,
     standing_from,
 )
-from audit.models import Finding, Fix, Recheck, TestResult
+from audit.models import Finding
 from feedback.coverage.gaps import pressing_wordings
 from feedback.coverage.models import GapVerdict
 from feedback.gaps.grouping.reports import pending_reports
@@ -73,7 +71,7 @@ def _basis_of(project: Project) -> _Basis:
         _conflicts(base).aggregate(Count("pk"), Sum("pk")),
         base.confirmations.aggregate(Count("pk"), Max("pk")),
         base.runs.aggregate(Max("pk")),
-        _answered_after_edits().filter(edit__knowledge_base=base).aggregate(Count("pk"), Max("checked_at")),
+        stamp_of_edits(base),
         project.route_by_note and teams_of_agents(),
     )
     return _Basis(project, base, day, hashlib.sha256(repr(facts).encode()).hexdigest()[:32])
@@ -184,13 +182,13 @@ def _diagnose_all_that_can_be(wordings: list[Fingerprint], basis: _Basis) -> lis
 
 
 def _diagnose(wordings: list[Fingerprint], knowledge_base: KnowledgeBase) -> list[Diagnosis]:
-    conflicts, answered = list(_conflicts(knowledge_base)), answered_among([each.group for each in wordings])
+    conflicts = list(_conflicts(knowledge_base))
     notes: dict[int, Note] = {}  # one of each, so that its age is worked out once
-    diagnoses = []
+    read: dict[Fingerprint, tuple[list[Place], str, bool]] = {}
     stamp = "" if is_being_read(knowledge_base) else stamp_of(knowledge_base)
     found = _search(wordings, knowledge_base)
     for wording in wordings:
-        verdict, group = getattr(wording, "verdict", None), wording.group
+        verdict = getattr(wording, "verdict", None)
         if wording not in found or (verdict and verdict.knowledge_base_id != knowledge_base.pk):
             verdict = None
         standing = standing_from(verdict, knowledge_base, stamp) if verdict else Standing()
@@ -198,9 +196,13 @@ def _diagnose(wordings: list[Fingerprint], knowledge_base: KnowledgeBase) -> lis
         places = [
             place_of(each._replace(note=notes.setdefault(each.note.pk, each.note)), conflicts) for each in matches
         ]
-        denial = getattr(wording, "denial", None)
-        diagnosis = diagnose(group, places, standing.verdict, is_answered=group.pk in answered, denial=denial)
-        awaits = bool(verdict) and not standing.verdict
+        read[wording] = places, standing.verdict, bool(verdict) and not standing.verdict
+    mendings = mendings_of(
+        {each.group: places[0].match.note if places else None for each, (places, *_) in read.items()}
+    )
+    diagnoses = []
+    for wording, (places, said, awaits) in read.items():
+        diagnosis = diagnose(wording.group, places, said, mendings[wording.group], getattr(wording, "denial", None))
         closest = _digest_of(found.get(wording, [])) if stamp or not awaits else ""
         diagnoses.append(diagnosis._replace(closest=closest, awaits_verdict=awaits))
     return diagnoses
@@ -224,18 +226,3 @@ def _search(wordings: list[Fingerprint], knowledge_base: KnowledgeBase) -> dict[
     for model, questions in by_model.items():
         found |= zip(questions, search(knowledge_base, list(questions.values()), model=model), strict=True)
     return found
-
-
-def answered_among(groups: list[GapGroup]) -> set[UUID]:
-    results: dict[UUID, list[TestResult | None]] = defaultdict(list)
-    ids = {group.pk for group in groups}
-    for fix in Fix.objects.filter(Q(group__in=ids) | Q(group__merged_into__isnull=False), is_nightly=True):
-        if (pk := fix.group.survivor.pk) in ids:
-            results[pk].append(latest_result(fix))
-    rechecks = _answered_after_edits().filter(group__in=ids).select_related("group")
-    after_edits = {row.group_id for row in rechecks if not row.is_overtaken}
-    return after_edits | {group.pk for group in groups if has_passed_since_asked(group, results[group.pk])}
-
-
-def _answered_after_edits() -> QuerySet[Recheck]:
-    return Recheck.objects.recent().filter(stage=Recheck.Stage.DONE, outcome=ANSWERED)

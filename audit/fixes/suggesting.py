@@ -9,7 +9,8 @@ from django.db.models import Q
 
 from audit.findings.causes import LACKING
 from audit.findings.kinds import WRONG_ANSWER
-from audit.models import Finding, Fix, TestResult
+from audit.fixes.mending import Mending
+from audit.models import Finding
 from feedback.coverage.gaps import verdict_on
 from feedback.coverage.models import GapVerdict
 from feedback.gaps.models import Cause, Denial, EventType, GapGroup, Work
@@ -30,8 +31,9 @@ ADVICE = {
     Cause.CONFLICT: "Decide which is right, and change the other.",
     Cause.MISSED: "Check that it answers the question in words that people use, and that the agent can read it.",
     Cause.DISPUTED: "Check the note against the correction, and change what is wrong.",
+    Cause.EDITED: "Check that the agent answers it now.",
 }
-CAUSES = {cause.value: (cause.label, advice, WORK_FOR[cause]) for cause, advice in ADVICE.items()}
+CAUSES = {cause.value: (cause.label, advice, WORK_FOR.get(cause, Work.LOOK)) for cause, advice in ADVICE.items()}
 
 
 class Place(NamedTuple):
@@ -140,18 +142,20 @@ def denial_holds(denial: Denial | None, places: list[Place], verdict: str) -> bo
 
 
 def cause_of(
-    group: GapGroup, places: list[Place], verdict: str, *, is_answered: bool, denial: Denial | None = None
+    group: GapGroup, places: list[Place], verdict: str, mending: Mending, denial: Denial | None = None
 ) -> Cause | None:
-    """The agent isn't blamed for repeating a note that a user disputes, nor for a question that it answers now."""
-    if not is_answered and denial_holds(denial, places, verdict):
+    """The agent isn't blamed for a note that a user disputes, an answer written since, or what it answers now."""
+    if not mending.is_answered and denial_holds(denial, places, verdict):
         return Cause.DENIED
     cause = likely_cause(places, verdict)
     if cause in (Cause.CONFLICT, Cause.STALE):
         return cause
-    if is_answered:
+    if mending.is_answered:
         return None
     is_disputed = group.event_type == EventType.CORRECTION and places and places[0].match.is_on_topic
-    return Cause.DISPUTED if is_disputed else cause
+    if is_disputed:
+        return Cause.DISPUTED
+    return Cause.EDITED if cause == Cause.MISSED and mending.is_edited else cause
 
 
 class Diagnosis(NamedTuple):
@@ -168,26 +172,12 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(
-    group: GapGroup, places: list[Place], verdict: str, *, is_answered: bool, denial: Denial | None = None
+    group: GapGroup, places: list[Place], verdict: str, mending: Mending, denial: Denial | None = None
 ) -> Diagnosis:
-    doubt = Cause.ANSWERED if is_answered else Cause.UNSURE if verdict else Cause.UNCHECKED
-    cause = cause_of(group, places, verdict, is_answered=is_answered, denial=denial) or doubt
+    doubt = Cause.ANSWERED if mending.is_answered else Cause.UNSURE if verdict else Cause.UNCHECKED
+    cause = cause_of(group, places, verdict, mending, denial) or doubt
     if cause == Cause.CONFLICT:
         return Diagnosis(cause, _in_conflict(places))
     closest = places[0].match if places else None
     is_worth_a_look = closest and closest.is_close and cause not in WORK_FOR  # as close as routing asks
     return Diagnosis(cause, closest if closest and (closest.is_on_topic or is_worth_a_look) else None)
-
-
-def latest_result(fix: Fix) -> TestResult | None:
-    """Of the check as it is now."""
-    results = TestResult.objects.filter(test__knowledge_base=fix.knowledge_base_id, test__path=fix.test_path)
-    if fix.recorded_at:
-        results = results.filter(run__finished_at__gte=fix.recorded_at)
-    return results.select_related("run", "test").defer("replies", "run__results").order_by("pk").last()
-
-
-def has_passed_since_asked(group: GapGroup, results: Sequence[TestResult | None]) -> bool:
-    """`results` are the latest of each of its nightly checks."""
-    passed = [each and each.outcome == "passed" and each.run.started_at > group.last_seen_at for each in results]
-    return bool(passed) and all(passed)

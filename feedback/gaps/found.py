@@ -23,6 +23,8 @@ WITHOUT_A_CONVERSATION = timedelta(minutes=5)
 REWORDED = 0.5
 """The share of the shorter question's words that the other has. An agent rewords what it reports."""
 ALIKE = 0.8
+OF_A_CORRECTION = " correction"
+"""A dispute's correction has the `miss_key` of its gap's report, and then this."""
 
 
 class Found(NamedTuple):

@@ -1,7 +1,7 @@
 """Gives a gap whose answer an agent missed to that agent's team too, for as long as that is the work.
 
 The risk is showing a team questions that aren't its business, or taking a gap from someone who is at work on it. So a
-hand-over ends it, a gap that is only waiting for a new verdict stays as it is, and so does a team that has claimed it.
+hand-over ends it, a gap that is waiting for a new verdict or reply stays as it is, and so does a team that claimed it.
 """
 
 from collections.abc import Collection
@@ -17,7 +17,7 @@ from feedback.gaps.models import AgentShare, Cause, GapGroup, GroupChange
 from kebivo.core.items.working import lock
 from kebivo.core.models import Agent, Project, Team
 
-UNDECIDED = (Cause.UNCHECKED, Cause.ANSWERED)
+UNDECIDED = (Cause.UNCHECKED, Cause.EDITED)
 SHARED = "A note seems to answer it, and their agent missed that."
 UNSHARED = "It no longer seems that their agent missed an answer."
 TURNED_OFF = "The project no longer routes by note."

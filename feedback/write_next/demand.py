@@ -13,6 +13,8 @@ class Asked(NamedTuple):
     at: datetime
     user: str = ""
     conversation: str = ""
+    miss: str = ""
+    """The same for a dispute's gap and its correction, which are one asking."""
 
 
 class Demand(NamedTuple):
@@ -36,12 +38,12 @@ def demand_of(askings: Sequence[Asked], counted: Sequence[Demand] = ()) -> Deman
     """Each person counts once, at their latest asking. `counted` stands for askings that weren't read."""
     speakers = {each.conversation: each.user for each in askings if each.conversation and each.user}
     latest: dict[tuple[str, object], datetime] = {}
-    for n, (at, user, conversation) in enumerate(askings):
+    for n, (at, user, conversation, miss) in enumerate(askings):
         who: tuple[str, object]
         if known := user or speakers.get(conversation):
             who = ("user", known)
         else:
-            who = ("conversation", conversation) if conversation else ("report", n)
+            who = ("conversation", conversation) if conversation else ("report", miss or n)
         latest[who] = max(at, latest.get(who, at))
     people = len(latest) + sum(each.people for each in counted)
     score = _together([*map(score_at, latest.values()), *(each.score for each in counted)])

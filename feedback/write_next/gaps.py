@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db.models import QuerySet, Value
 from django.db.models.functions import Coalesce
 
+from feedback.gaps.found import OF_A_CORRECTION
 from feedback.gaps.models import Cause, GapGroup, Report, Work
 from feedback.write_next.demand import Asked, Demand, demand_of, score_at
 
@@ -54,10 +55,10 @@ def read_gaps(groups: QuerySet[GapGroup]) -> list[Gap]:
 def read_askings(gap_ids: Collection[UUID]) -> dict[UUID, list[Asked]]:
     askings = defaultdict(list)
     reports = Report.objects.filter(group__in=gap_ids)
-    for gap_id, at, user, conversation in reports.values_list(
-        "group", "created_at", "user_reference", "conversation_id"
+    for gap_id, at, user, conversation, key in reports.values_list(
+        "group", "created_at", "user_reference", "conversation_id", "miss_key"
     ):
-        askings[gap_id].append(Asked(at, user, conversation))
+        askings[gap_id].append(Asked(at, user, conversation, key.removesuffix(OF_A_CORRECTION)))
     return dict(askings)
 
 

@@ -80,7 +80,8 @@ class Row:
 
     @property
     def times(self) -> int:
-        return sum(gap.times for gap in self.members)
+        misses = [each.miss for gap in self.members for each in self.askings.get(gap.id, ()) if each.miss]
+        return sum(gap.times for gap in self.members) - (len(misses) - len(set(misses)))
 
     @property
     def last_asked(self) -> datetime:

@@ -14,6 +14,7 @@ from tests.support.machines import pick, picks, run_machine
 
 AGENTS_TEAM = "legal"
 ASKED_OF_THE_AGENT = set(gaps.QUESTIONS[::2])
+CAUSES = [*[Cause.MISSED] * 4, Cause.STALE, Cause.ANSWERED, Cause.UNCHECKED, Cause.EDITED]
 
 
 class GapsWithWork(gaps.Gaps):
@@ -31,7 +32,7 @@ class GapsWithWork(gaps.Gaps):
         is_shared = not self.handed.get(gap.pk) and self.missed & self.questions_of(gap)
         return super().owners(gap) | ({AGENTS_TEAM} if is_shared else set())
 
-    @rule(number=picks, cause=st.sampled_from([Cause.MISSED, Cause.MISSED, Cause.STALE, Cause.UNCHECKED]))
+    @rule(number=picks, cause=st.sampled_from(CAUSES))
     def find_the_work(self, number, cause):
         gap = pick(gaps.live_gaps(), number)
         Report.objects.filter(question__in=ASKED_OF_THE_AGENT).update(agent_id=self.agent.name)
@@ -41,7 +42,7 @@ class GapsWithWork(gaps.Gaps):
             return
         if cause == Cause.MISSED:
             self.missed |= self.questions_of(gap) & ASKED_OF_THE_AGENT
-        elif cause == Cause.STALE:
+        elif cause in (Cause.STALE, Cause.ANSWERED):
             self.stop_blaming_the_agent(gap)
 
     def stop_blaming_the_agent(self, gap):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from django.utils import timezone
 
 from audit.conversations.unanswered.misses import Miss, Signal
-from feedback.gaps.found import Found, file_found
+from feedback.gaps.found import OF_A_CORRECTION, Found, file_found
 from feedback.gaps.grouping.reports import group_imported
 from feedback.gaps.intake import new_report
 from feedback.gaps.models import EventType, Report
@@ -51,7 +51,7 @@ def _as_found(project: Project, miss: Miss) -> Found:
         gap.context = _storable(f"The user's comment, unverified: {miss.claim}")[:4_000]
     correction = None
     if miss.signal == Signal.DISPUTED and project.accept_corrections:
-        correction = _report(project, miss, miss_key=f"{miss.key} correction")
+        correction = _report(project, miss, miss_key=miss.key + OF_A_CORRECTION)
         correction.event_type, correction.correction = EventType.CORRECTION, _storable(miss.claim)
     return Found(gap, correction, miss.rating_keys, may_open=miss.is_new and not miss.is_reported)
 

@@ -27,6 +27,7 @@ class Cause(models.TextChoices):
     DISPUTED = "disputed", "A user disputes what the note says"
     MISSED = "missed", "A note seems to cover it, and the agent missed it"
     UNSURE = "unsure", "Kebivo can't tell whether the notes answer this"
+    EDITED = "edited", "The note has changed since this was last asked, so it may be resolved"
     ANSWERED = "answered", "The agent answers it now"
     UNCHECKED = "unchecked", "It hasn't been checked against today's notes"
     NO_NOTES = "no_notes", "Its project has no knowledge base to check it against"

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from audit.fixes.edits.reading import check_edits
 from audit.fixes.gap_work import is_work_due, store_work
 from feedback.coverage.gaps import judge_gaps
 from feedback.gaps.backlog import steps
@@ -30,6 +31,7 @@ def work_for(group):
 
 
 def teams_of(group):
+    check_edits()
     judge_gaps()
     store_work()
     return sorted(group.teams.values_list("name", flat=True))
@@ -114,7 +116,7 @@ def test_an_owner_overrules_a_verdict_until_the_note_changes(missed, write, sign
     write({"vpn.md": note("# VPN\n\nInstall the client.")})
     assert (teams_of(missed), work_for(missed)[1]) == (["hr"], "denied")
     write({"leave.md": note(LEAVE + " Ask first.")})
-    assert (teams_of(missed), work_for(missed)[1]) == (["hr", "it"], "missed")
+    assert (teams_of(missed), work_for(missed)[1]) == (["hr"], "edited")
 
 
 def test_a_note_grows_stale_by_itself(write, report, monkeypatch):

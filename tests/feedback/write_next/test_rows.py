@@ -201,3 +201,10 @@ def test_a_gap_with_too_many_reports_to_read_goes_by_the_workers_count(gap, owne
 @pytest.mark.parametrize("query", ["work=other", "note=x", f"note={'9' * 30}", "note=%00", "topic=1", "topic=%00"])
 def test_a_bad_filter_is_refused(owner, signed_in, query):
     assert signed_in(owner).get(f"/admin/feedback/gapgroup/?{query}").url.endswith("?e=1")
+
+
+def test_a_dispute_that_made_a_gap_and_a_correction_was_asked_once(gap, topic, owner):
+    gap("Q", {"miss_key": "a"}, {"miss_key": "b"}, topic=topic)
+    gap("Q", {"miss_key": "a correction"}, {"miss_key": "c correction"}, topic=topic)
+
+    assert [(row.demand.people, row.times) for row in ranking_for(owner).rows] == [(3, 3)]
