@@ -14,6 +14,7 @@ from knowledge.search.chunking import cut_notes
 from tests.support.coverage import COVERED, NOTES, UNCOVERED, UNSURE
 
 NO_NOTE, NOT_YET, CANT_TELL = "No note seems to cover this", "been checked yet", "tell whether the notes answer"
+EDITED = "so it may be resolved"
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def write(handbook, project, model):
 def said(signed_in, owner):
     def on_the_page(group):
         page = signed_in(owner).get(console_path(group)).text
-        return [each for each in (NO_NOTE, NOT_YET, CANT_TELL, "the agent missed it") if each in page]
+        return [each for each in (NO_NOTE, NOT_YET, CANT_TELL, EDITED, "the agent missed it") if each in page]
 
     return on_the_page
 
@@ -53,7 +54,7 @@ def test_a_verdict_follows_the_notes(ranker, write, report, said, handbook):
     write({"pension.md": "# Pension\n\nThere is a pension scheme for all staff."})
     assert said(group) == [NOT_YET]
     judge_gaps()
-    assert said(group) == ["the agent missed it"]
+    assert said(group) == [EDITED]
 
     (handbook.folder / "pension.md").unlink()
     write({})
