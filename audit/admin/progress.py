@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from audit.models import WeeklySum
 from audit.progress.narrowing import FACETS, Narrowing, by_week
-from audit.progress.tables import Row, names_of, rows_of, with_the_rest
+from audit.progress.tables import FEWEST_IN_A_TOPIC, Row, names_of, rows_of, table_of
 from audit.progress.trend import Comparison, Periods, compare, percent, periods_of
 from audit.quality.outcomes import OUTCOMES, week_of
 from audit.quality.rates import WEEKS, Counts
@@ -99,7 +99,7 @@ class AnswerRatePanel(Panel):
 
     def context(self) -> dict[str, Any]:
         first = WeeklySum.objects.visible_to(self.user).filter(is_by_topic=False).aggregate(first=Min("week"))["first"]
-        context: dict[str, Any] = {"has_conversations": bool(first), "names": self.names}
+        context: dict[str, Any] = {"has_conversations": bool(first), "names": self.names, "fewest": FEWEST_IN_A_TOPIC}
         if not first or self.form.errors or None in self.names.values():
             return context | {"is_unknown": True}
         today, this_week = timezone.now().date(), week_of(timezone.now())
@@ -116,13 +116,16 @@ class AnswerRatePanel(Panel):
         weeks = by_week(self.user, self.narrowing, mondays)
         if not any(counts.asked for counts in weeks.values()):
             return context | {"start": mondays[0], "end": min(last + timedelta(days=6), today)}
+        return context | self._rate(weeks, today, is_last_partial=last == this_week)
+
+    def _rate(self, weeks: dict[date, Counts], today: date, *, is_last_partial: bool) -> dict[str, Any]:
         periods = periods_of(weeks, today=today)
-        end = periods.recent[-1] + timedelta(days=6)
-        return context | {
-            **self._chart(weeks, is_last_partial=last == this_week),
-            "whole": _said(whole := compare(weeks, periods)),
-            "start": periods.recent[0],
-            "end": end if end < today else None,
+        whole, end = compare(weeks, periods), periods.recent[-1] + timedelta(days=6)
+        said = {"whole": _said(whole), "start": periods.recent[0], "end": end if end < today else None}
+        if self.narrowing.topic and whole.recent.asked < FEWEST_IN_A_TOPIC:
+            return said | {"is_small_topic": True}
+        return said | {
+            **self._chart(weeks, is_last_partial=is_last_partial),
             "weeks_before": len(periods.before),
             "facets": [self._facet(facet, periods, whole) for facet in FACETS],
         }
@@ -158,20 +161,21 @@ class AnswerRatePanel(Panel):
 
     def _facet(self, facet: str, periods: Periods, whole: Comparison) -> dict[str, Any]:
         narrowing, chosen = self.narrowing.for_table(facet), self.narrowing.chosen.get(facet)
-        rows = rows_of(self.user, narrowing, facet, periods)
+        rows, of_none = rows_of(self.user, narrowing, facet, periods)
         if narrowing.chosen != self.narrowing.chosen:
             whole = compare(by_week(self.user, narrowing, [*periods.before, *periods.recent]), periods)
         choices = {row.key: row.name for row in rows} | ({chosen: self.names[facet] or ""} if chosen else {})
-        table = with_the_rest(rows, whole)
+        table = table_of(facet, rows, of_none, whole)
         return {
             "name": facet,
             "chosen": chosen,
             "choices": sorted(choices.items(), key=lambda choice: choice[1].casefold()),
             # With a single row, a table would only repeat the sentence at the top.
             "rows": [self._row(facet, row) for row in table] if len(table) > 1 else [],
+            "lacks_team": facet == "team" and of_none in table,
             "is_of_all_agents": facet == "topic" and bool(self.narrowing.agent),
         }
 
     def _row(self, facet: str, row: Row) -> dict[str, Any]:
         link = self.link(topic=row.key, agent="") if facet == "topic" else self.link(**{facet: row.key})
-        return {"key": row.key, "name": row.name, "link": link, **_said(row.comparison)}
+        return {"key": row.key, "name": row.name, "link": link, "has_rate": row.has_rate, **_said(row.comparison)}

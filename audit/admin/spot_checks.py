@@ -14,7 +14,7 @@ from django.urls import reverse
 
 from audit.models import SpotCheck, SpotSample
 from audit.models.spot_checks import SpotCheckQuerySet
-from audit.quality.spot_checks.marking import GONE, make_gap, set_mark
+from audit.quality.spot_checks.marking import NOT_THEIRS, make_gap, set_mark
 from audit.quality.spot_checks.results import results_for
 from audit.quality.spot_checks.showing import Shown, latest_waiting, passages_of, with_gaps
 from kebivo.console.access import may_act, person
@@ -30,6 +30,7 @@ BUTTONS = [
     (Mark.NO_ANSWER, "No answer", "Or only part of one"),
     (Mark.UNSURE, "I can't tell", "Or not a question"),
 ]
+NOT_MARKED = "That one has no mark. Those without one come in their random order."
 ON_A_PAGE = 30
 LARGEST_ID = 2**63 - 1
 
@@ -74,7 +75,8 @@ def spot_checks_page(request: HttpRequest) -> HttpResponse:
     if "check" in request.GET:
         if shown := _marked(user, where.cleaned_data.get("check")):
             return _page(request, "check", _about(shown, user))
-        messages.info(request, GONE)
+        is_theirs = _checks(user).filter(pk=where.cleaned_data.get("check")).exists()
+        messages.info(request, NOT_MARKED if is_theirs else NOT_THEIRS)
         return _go()
     waiting = _checks(user).waiting().order_by("-sample__week", "lot")
     if just_marked:
@@ -163,5 +165,7 @@ class TrueRatePanel(Panel):
     order = 2
 
     def context(self) -> dict[str, Any] | None:
-        results = results_for(self.user)
-        return {"results": results, "is_narrowed": any((self.data or {}).values())} if results else None
+        if not (results := results_for(self.user)):
+            return None
+        is_narrowed = any((self.data or {}).values())
+        return {"results": results, "waiting": latest_waiting(self.user), "is_narrowed": is_narrowed}

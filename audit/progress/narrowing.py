@@ -5,7 +5,7 @@ from datetime import UTC, date, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, DateField, F, Q, QuerySet, Sum
+from django.db.models import Case, Count, DateField, F, Q, QuerySet, Sum, When
 from django.db.models.functions import Coalesce, TruncWeek
 
 from audit.models import CountedQuestion, WeeklySum
@@ -66,13 +66,14 @@ def by_week(user: User, narrowing: Narrowing, mondays: list[date]) -> dict[date,
 def by_facet(
     user: User, narrowing: Narrowing, facet: str, periods: Periods, *, most: int
 ) -> list[tuple[Any, Counts, Counts]]:
-    """Each one's key, and its counts before and recently. The most asked recently come first."""
+    """Each one's key, and its counts before and recently. Those with none come first, then the most asked lately."""
     rows = _rows(user, narrowing, [*periods.before, *periods.recent], facet)
     first = periods.recent[0]
     is_recent = Q(week__gte=first) if rows.model is WeeklySum else Q(asked_at__gte=start_of(first))
     columns = _totals(rows, "before", ~is_recent) | _totals(rows, "recent", is_recent)
     key = Coalesce("topic__joined_into", "topic") if facet == "topic" else F(facet)
-    counted = rows.exclude(**{facet: "" if facet == "agent" else None}).annotate(facet=key).values_list("facet")
+    counted = rows.annotate(facet=key).values_list("facet")
+    has_one = Case(When(Q(facet="") if facet == "agent" else Q(facet__isnull=True), then=0), default=1)
     asked = F("recent_answered") + F("recent_missed") + F("recent_disputed") + F("recent_wrong")
-    best = counted.annotate(**columns).order_by(asked.desc(), "facet")[:most]
+    best = counted.annotate(**columns).order_by(has_one, asked.desc(), "facet")[: most + 1]
     return [(key, Counts(*counts[:4]), Counts(*counts[4:])) for key, *counts in best]

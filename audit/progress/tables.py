@@ -8,20 +8,24 @@ from django.db.models import Exists, OuterRef
 from audit.models import WeeklySum
 from audit.progress.narrowing import Narrowing, by_facet
 from audit.progress.trend import Comparison, Periods
-from audit.quality.rates import Counts
+from audit.quality.rates import NAME_OF_NONE, Counts
 from feedback.topics.names import names_for
 from kebivo.core.ids import NO_ID
 from kebivo.core.models import Project, Team, User
 
 OFFERED = 60
 SHOWN = 8
+FEWEST_IN_A_TOPIC = 10
+"""A topic begins with a miss, so a small one's rate is near zero however well the agent knows its subject."""
+NONE = {**NAME_OF_NONE, "project": "No project"}
 
 
 class Row(NamedTuple):
     key: Any
-    """None for all the questions that no other row has."""
+    """None for a row that gathers what is left. Its make-up shifts, so it is never said to have changed."""
     name: str
     comparison: Comparison
+    has_rate: bool = True
 
 
 def names_of(user: User, facet: str, keys: Collection[Any]) -> dict[Any, str]:
@@ -36,17 +40,25 @@ def names_of(user: User, facet: str, keys: Collection[Any]) -> dict[Any, str]:
     return dict(Project.objects.filter(has_questions, pk__in=[NO_ID, *keys]).values_list("pk", "name"))
 
 
-def rows_of(user: User, narrowing: Narrowing, facet: str, periods: Periods) -> list[Row]:
+def rows_of(user: User, narrowing: Narrowing, facet: str, periods: Periods) -> tuple[list[Row], Row]:
+    """Those that may have a rate of their own, and one for the questions that have none that the reader knows of."""
     counted = by_facet(user, narrowing, facet, periods, most=OFFERED)
-    names = names_of(user, facet, [key for key, _, _ in counted])
-    return [Row(key, names[key], Comparison(*counts)) for key, *counts in counted if key in names]
+    names = names_of(user, facet, [key for key, _, _ in counted if key])
+    rows = [Row(key, names[key], Comparison(*counts)) for key, *counts in counted if key in names]
+    unnamed = [counts for key, *counts in counted if key not in names]
+    of_none = Comparison(*(sum((counts[side] for counts in unnamed), Counts()) for side in (0, 1)))
+    fewest = FEWEST_IN_A_TOPIC if facet == "topic" else 0
+    return [row for row in rows if row.comparison.recent.asked >= fewest][:OFFERED], Row(None, NONE[facet], of_none)
 
 
-def with_the_rest(rows: list[Row], whole: Comparison) -> list[Row]:
-    """The first rows, and one that makes them add up to the whole."""
-    shown = [row for row in rows[:SHOWN] if row.comparison.recent.asked]
-    before, recent = (_less(whole[side], [row.comparison[side] for row in shown]) for side in (0, 1))
-    return [*shown, Row(None, "All other questions", Comparison(before, recent))] if recent.asked else shown
+def table_of(facet: str, rows: list[Row], of_none: Row, whole: Comparison) -> list[Row]:
+    """The first rows, and those that make them add up to the whole."""
+    shown = rows[:SHOWN]
+    rest = Comparison(*(_less(whole[side], [row.comparison[side] for row in (*shown, of_none)]) for side in (0, 1)))
+    others = (
+        Row(None, "Smaller topics", rest, has_rate=False) if facet == "topic" else Row(None, f"Other {facet}s", rest)
+    )
+    return [row for row in (*shown, others, of_none) if row.comparison.recent.asked]
 
 
 def _less(whole: Counts, parts: list[Counts]) -> Counts:

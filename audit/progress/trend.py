@@ -64,11 +64,11 @@ def compare(weeks: Mapping[date, Counts], periods: Periods) -> Comparison:
 def periods_of(weeks: Mapping[date, Counts], *, today: date) -> Periods:
     """The latest four whole weeks that reach a question, with the running one, and the four before.
 
-    A shorter history is halved. Where a side has too few questions to compare, all of it is recent.
+    A shorter history is halved. How many were asked plays no part, so a small team's own page gives the figure that
+    its row has for an administrator.
     """
     asked = [monday for monday, counts in weeks.items() if counts.asked]
     span = [monday for monday in weeks if asked[0] <= monday <= asked[-1]]
     whole = sum(monday + timedelta(weeks=1) <= today for monday in span)
     cut = whole - min(WEEKS_COMPARED, whole // 2)
-    periods = Periods(span[:cut][-WEEKS_COMPARED:], span[cut:])
-    return Periods([], span) if compare(weeks, periods).trend == Trend.UNKNOWN else periods
+    return Periods(span[:cut][-WEEKS_COMPARED:], span[cut:]) if whole > 1 else Periods([], span)

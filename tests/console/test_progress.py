@@ -207,14 +207,15 @@ def check_the_rate(client, html, questions, gaps):
 def check_a_table(html, facet, questions):
     def name(question):
         value = facets_of(question)[facet]
-        return getattr(value, "name", value) or "All other questions"
+        return getattr(value, "name", value) or f"No {facet}"
 
     rows = tables(html)[f"By {facet}"]
     assert {row[0] for row in rows} == set(map(name, questions))
     for title, asked, answered, change in rows:
         before, recent = halves([each for each in questions if name(each) == title])
         assert (asked, answered) == (str(len(recent)), f"{share(recent)}%")
-        assert change in ("Not clear", "Too few to say", f"Up {share(recent) - share(before)} points")
+        changes = ("Not clear", "Too few to say", f"Up {share(recent) - share(before)} points")
+        assert change in (["–Not compared"] if title == f"No {facet}" else changes)
         tally = Counter(each.outcome for each in recent)
         assert "; ".join(f"{tally[outcome]} {outcome}" for outcome in OUTCOMES) in html
 
@@ -337,6 +338,41 @@ def test_earlier_weeks_can_be_reached(project, hr, owner, signed_in):
     assert "so far" not in text
 
 
+def test_small_topics_get_no_rate_and_what_is_left_no_change(project, hr, administrator, signed_in):
+    big, small, smaller = (Topic.objects.create(project=project, name=name) for name in ("Leave", "Pay", "Desks"))
+    for topic in (big, small, smaller):
+        gap(topic, hr, f"{topic}?")
+    before, recent = ({"asked_at": at(monday, 1), "project": project} for monday in MONDAYS[-3:-1])
+    ask([("missed", recent | {"topic": topic, "team": hr}) for topic in [big] * 10 + [small] * 9 + [smaller]])
+    ask([("missed", before), ("answered", recent)] * 30)
+    client = signed_in(administrator)
+
+    html = client.get(PAGE).text
+
+    assert tables(html)["By topic"] == [
+        ["Leave", "10", "0%", "Too few to say"],
+        ["Smaller topics", "10", "No rate", "–Not compared"],
+        ["No topic", "30", "100%", "–Not compared"],
+    ]
+    assert tables(html)["By team"][-1] == ["No team", "30", "100%", "–Not compared"]
+    assert "Choose a fallback team" in html
+    assert str(small.pk) not in html
+    assert "Too few questions for a rate It had 9" in words(client.get(PAGE, {"topic": small.pk}).text)
+
+
+def test_a_small_team_reads_the_figure_that_its_row_has(project, hr, it, owner, administrator, signed_in):
+    for monday in MONDAYS[-7:]:
+        fields = {"asked_at": at(monday, 1), "project": project}
+        ask([("answered" if monday > MONDAYS[-4] else "missed", fields | {"team": hr})])
+        ask([("answered", fields | {"team": it})] * 10)
+
+    theirs = signed_in(administrator).get(PAGE).text
+
+    assert ["hr", "4", "75%", "Too few to say"] in tables(theirs)["By team"]
+    assert "By team, since 23 Feb" in theirs
+    assert "75% of 4 questions were answered since 23 Feb." in words(signed_in(owner).get(PAGE).text)
+
+
 def test_it_takes_a_fixed_number_of_queries(project, hr, owner, signed_in):
     client = signed_in(owner)
 
@@ -391,7 +427,7 @@ def test_a_change_is_called_one_only_when_the_counts_bear_it(before, recent, tre
     ("asked", "before", "recent"),
     [
         ([50], 0, 1),
-        ([50, 50], 1, 1),
+        ([50, 50], 0, 2),
         ([50, 3], 0, 2),
         ([50, 50, 3], 1, 2),
         ([0, 50, 50, 0, 0], 1, 1),
@@ -413,6 +449,7 @@ def test_the_charts_follow_the_theme_fit_a_phone_and_pass_axe(live_server, histo
             "Chart.getChart(document.querySelector('canvas')).getDatasetMeta(0).data[0].options.backgroundColor"
         )
 
+    Topic.objects.filter(name="Pay").update(name="A topic that is named after one long question, " * 2)
     page.goto(live_server.url + PAGE)
     sign_in(page, owner.email)
     page.wait_for_load_state("load")
@@ -420,7 +457,7 @@ def test_the_charts_follow_the_theme_fit_a_phone_and_pass_axe(live_server, histo
     page.evaluate("document.documentElement.classList.add('dark')")
     assert answered_colour() != light
 
-    page.set_viewport_size({"width": 390, "height": 800})
+    page.set_viewport_size({"width": 375, "height": 800})
     page.get_by_text("The numbers, week by week").press("Enter")
     assert page.get_by_role("table", name="Questions by week").is_visible()
     page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")

@@ -15,7 +15,7 @@ from feedback.gaps.models import Report
 from kebivo.core.models import User
 from kebivo.lib.errors import Conflict, Refusal
 
-GONE = "That conversation is no longer one of your spot checks."
+NOT_THEIRS = "That conversation isn't among your spot checks."
 NO_TEXT = "Its text has been removed, so there is nothing to go by."
 
 
@@ -24,7 +24,7 @@ def _locked(pk: int, by: User) -> SpotCheck:
     theirs = SpotCheck.objects.visible_to(by).filter(pk=pk).values("pk")
     check = SpotCheck.objects.select_for_update().filter(pk__in=theirs).first()
     if check is None or by.is_read_only or not by.is_active:
-        raise Refusal(GONE)
+        raise Refusal(NOT_THEIRS)
     return check
 
 

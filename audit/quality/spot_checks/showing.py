@@ -20,6 +20,8 @@ MARKS_IN_A_MINUTE = 2
 class Waiting(NamedTuple):
     week: date
     number: int
+    earlier: int
+    """Those of the weeks before."""
 
     @property
     def minutes(self) -> int:
@@ -49,8 +51,10 @@ class ShownPassage(NamedTuple):
 
 def latest_waiting(user: User) -> Waiting | None:
     weeks = SpotCheck.objects.visible_to(user).waiting().values_list("sample__week").annotate(Count("pk"))
-    latest = weeks.order_by("-sample__week").first()
-    return Waiting(*latest) if latest else None
+    if not (numbers := dict(weeks)):
+        return None
+    latest = max(numbers)
+    return Waiting(latest, numbers[latest], sum(numbers.values()) - numbers[latest])
 
 
 def with_gaps(checks: Sequence[SpotCheck], user: User) -> list[Shown]:

@@ -6,7 +6,7 @@ from itertools import groupby
 from django.conf import settings
 from django.db.models import Exists, OuterRef
 
-from feedback.gaps.models import EventType
+from feedback.gaps.models import EventType, GapGroup
 from feedback.gaps.rules import only_tells
 from feedback.models import Eval, Pipeline, Rule
 from feedback.reviews.models import Handler
@@ -17,6 +17,10 @@ from kebivo.core.notifications.recipients import Audience, Directory, Person, re
 from knowledge.models import Note
 
 OWN_ONLY = "People are mailed only what their teams own, so it never reaches"
+NO_FALLBACK = (
+    "It has no fallback team, so only administrators see the gaps that no team's note is close to. "
+    "Choose a Fallback team on its page, and then route its backlog again."
+)
 
 
 def of_rules() -> Iterator[tuple[Rule, str]]:
@@ -69,7 +73,9 @@ def _of_routing_by_note() -> Iterator[tuple[Project, str]]:
     members = User.objects.filter(teams=OuterRef("team"), is_active=True)
     unstaffed = Note.objects.filter(~Exists(members), team__isnull=False).values_list("knowledge_base", "team__name")
     empty_teams = sorted(unstaffed.distinct())
-    for project in projects.annotate(has_owners=Exists(notes.exclude(team=None))).prefetch_related("rules__to"):
+    strays = GapGroup.objects.unfinished().filter(project=OuterRef("pk"), teams=None, is_routed=False)
+    projects = projects.annotate(has_owners=Exists(notes.exclude(team=None)), has_strays=Exists(strays))
+    for project in projects.prefetch_related("rules__to"):
         base = project.knowledge.knowledge_base
         if rule := _rule_that_takes_all(project):
             yield project, f"It routes nothing by note, as the rule “{rule}” matches every report."
@@ -77,6 +83,8 @@ def _of_routing_by_note() -> Iterator[tuple[Project, str]]:
             yield project, f"It routes nothing by note, as no note of {base} has an owner. Give its folders to teams."
         elif names := ", ".join(name for pk, name in empty_teams if base and pk == base.pk):
             yield project, f"It routes by note to teams with no active member, so nobody is told: {names}."
+        if project.has_owners and project.has_strays and not project.fallback_team_id:
+            yield project, NO_FALLBACK
 
 
 def _rule_that_takes_all(project: Project) -> Rule | None:

@@ -194,7 +194,20 @@ def test_sight_follows_todays_teams(project, owner, outsider, it, signed_in):
     Project.objects.update(fallback_team=it)
     follow_owners()
     assert (sees(owner), sees(outsider)) == ([False] * 4, [True] * 4)
-    assert "no longer one of your" in press(signed_in(owner), second, "right")
+    assert "among your spot checks" in press(signed_in(owner), second, "right")
+
+
+def test_home_and_progress_count_what_waits_alike_and_a_link_says_what_is_so(project, owner, signed_in):
+    checks = take_in(project, many(range(2)) + many(range(3), weeks=2))
+    client = signed_in(owner)
+
+    home, progress = client.get("/admin/").text, client.get("/admin/progress/").text
+    assert "Mark 2 of" in home
+    assert "2 from the week of" in progress
+    assert all("Earlier weeks have 3 more" in page for page in (home, progress))
+    assert "That one has no mark" in client.get(PAGE, {"check": checks[0].pk}, follow=True).text
+    for never in (10**9, "x"):
+        assert "among your spot checks" in client.get(PAGE, {"check": never}, follow=True).text
 
 
 def test_the_note_is_shown_only_to_those_who_may_open_it(project, handbook, owner, it, signed_in):
@@ -233,7 +246,7 @@ def test_progress_weighs_teams_and_weeks_and_states_what_is_left_out(
         "agreed with your mark about 75%",
         "30 of the 35 conversations",
         "1 is left out",
-        "4 are not marked yet",
+        "4 from the week of",
         "80 of the 85 questions",
     ):
         assert words in page

@@ -353,3 +353,18 @@ def test_set_up_warnings_say_why_notes_route_nothing(notes, project, hr):
     assert "the rule “all” matches every report" in warned()
     Project.objects.update(route_by_note=False)
     assert warned() == ""
+
+
+def test_administrators_are_warned_once_a_gap_finds_no_team(notes, report, project, hr, administrator, signed_in):
+    Project.objects.update(fallback_team=None)
+    report(VPN)
+    assert not setup_warnings(Project)
+
+    assert teams(report("Zebras?")) == []
+
+    assert (
+        f'{console_path(project)}">Project {project}</a>: It has no fallback team'
+        in signed_in(administrator).get("/admin/").text
+    )
+    Project.objects.update(fallback_team=hr)
+    assert not setup_warnings(Project)
