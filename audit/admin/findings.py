@@ -111,7 +111,7 @@ class FindingAdmin(WorkAdmin):
     )
     empty_text = "No open findings. What the nightly audit finds in your teams' notes and agents shows here."
     list_display = ["problem", "kind", "state", "who", "teams", "found"]
-    export_columns = ["where", "message", "kind", "state", "who", "teams", "knowledge_base", "first_seen_at"]
+    export_columns = ["where", "message", "kind", "state", "who_in_csv", "teams", "knowledge_base", "first_seen_at"]
     list_select_related: list[str] = []  # a join would keep the list off its index
     list_filter = [
         StatusFilter,

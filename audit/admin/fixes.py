@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from audit.admin.denying import DenyAnswer, WithdrawDenial
 from audit.admin.gap_facts import GapFacts
-from audit.admin.gap_steps import Situation, step_for
+from audit.admin.gap_steps import ERASED, Situation, step_for
 from audit.admin.keeping_fixed import CHOOSE_AN_AGENT, KeepItFixed
 from audit.briefs.links import brief_path
 from audit.checks.behaviour import rotation
@@ -165,6 +165,8 @@ class FixPanel(GapFacts):
     def next_step(self) -> Step | None:
         if not self.item.is_unfinished:
             return None
+        if self.is_erased:
+            return ERASED
         closest = self.places[0].match if self.places else None
         may_read = closest and closest.is_close and self._may_see(closest.note.team_id)
         situation = Situation(
@@ -180,7 +182,7 @@ class FixPanel(GapFacts):
 
     @cached_property
     def where(self) -> dict[str, Any] | None:
-        if (knowledge_base := self.knowledge_base) is None:
+        if (knowledge_base := self.knowledge_base) is None or self.is_erased:
             return None
         is_reading = is_being_read(knowledge_base)
         is_found = bool(self.places) and self.places[0].match.is_on_topic
@@ -212,7 +214,14 @@ class FixPanel(GapFacts):
             "is_reading": is_reading,
             "places": shown,
             "team": self._better_team() if is_found else None,
+            "is_too_far": self._is_too_far_to_route_by(),
         }
+
+    def _is_too_far_to_route_by(self) -> bool:
+        """Said only where the reader may wonder why the closest note's team doesn't have the gap."""
+        if not (self.places and self.item.project.route_by_note) or self.places[0].match.is_close:
+            return False
+        return self._better_team() is not None
 
     def _better_team(self) -> Team | None:
         """The closest note's team, unless a rule or a person has chosen one."""

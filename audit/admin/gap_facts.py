@@ -15,6 +15,7 @@ from audit.fixes.suggesting import (
 from audit.models import Fix
 from feedback.gaps.models import GapGroup
 from kebivo.console.panels import Panel
+from kebivo.core.blanking import REMOVED
 from kebivo.core.models import Agent
 from knowledge.models import KnowledgeBase, knowledge_base_for
 
@@ -23,6 +24,10 @@ NOTES_OFFERED = 300
 
 class GapFacts(Panel):
     item: GapGroup
+
+    @property
+    def is_erased(self) -> bool:
+        return self.item.question == REMOVED
 
     @cached_property
     def knowledge_base(self) -> KnowledgeBase | None:
@@ -34,7 +39,9 @@ class GapFacts(Panel):
 
     @cached_property
     def places(self) -> list[Place]:
-        return places_for(self.item, self.knowledge_base, self.standing) if self.knowledge_base else []
+        if self.knowledge_base is None or self.is_erased:
+            return []
+        return places_for(self.item, self.knowledge_base, self.standing)
 
     @cached_property
     def all_agents(self) -> list[Agent]:

@@ -6,6 +6,7 @@ from feedback.gaps.models import Work
 from kebivo.console.steps import Step
 
 RESOLVE_OR_MORE = "Resolve, or other actions"
+ERASED = Step(text="Its question was erased, so nobody can write for it. You can dismiss it.", action="dismiss")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from django.utils import timezone
 from audit.briefs.links import MOST_GAPS, brief_path
 from audit.conversations.ingest import logs_of
 from audit.quality.note_use import DAYS, has_ratings, use_of
-from feedback.gaps.models import MOST_ASKED, GapGroup
+from feedback.gaps.models import MOST_ASKED, GapGroup, Work
 from kebivo.console.panels import Panel, register_panel
 from knowledge.models import Note
 
@@ -27,6 +27,7 @@ class NoteGapsPanel(Panel):
         return {
             "first": listed[:GAPS_SHOWN],
             "others": listed[GAPS_SHOWN:],
+            "has_look": any(gap.work.kind == Work.LOOK for gap in listed),
             "unlisted": number - len(listed),
             "brief": brief_path([gap.pk for gap in listed], of=number),
         }

@@ -181,6 +181,7 @@ def _other_lists(user: User) -> list[tuple[str, str]]:
     lists = [
         ("Came back", "status=back", visible.filter(has_come_back=True)),
         ("Yours", "who=me", visible.waiting().filter(assignee=user)),
+        ("Erased, and not ranked", urlencode({"q": f'"{REMOVED}"'}), visible.waiting().filter(question=REMOVED)),
         ("Snoozed, and not ranked", "status=snoozed", visible.unfinished().filter(snoozed_until__gt=timezone.now())),
     ]
     return [
@@ -193,7 +194,12 @@ def _other_lists(user: User) -> list[tuple[str, str]]:
 def _context(ranking: Ranking, rows: Sequence[Row], user: User) -> dict[str, Any]:
     reader = _Reader(rows, user, is_cut=ranking.is_cut)
     shown = _told_apart([reader.show(row) for row in rows])
-    return {"ranking": ranking, "shown": shown, "lists": _other_lists(user)}
+    return {
+        "ranking": ranking,
+        "shown": shown,
+        "lists": _other_lists(user),
+        "has_look": any(row.work == Work.LOOK for row in rows),
+    }
 
 
 @register_panel(HOME)

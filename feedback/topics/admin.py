@@ -22,6 +22,7 @@ from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
 from kebivo.console.panels import Panel, register_panel
+from kebivo.console.projects import has_several_projects
 from kebivo.core.links import console_path
 from kebivo.core.models import Project, User
 
@@ -49,6 +50,9 @@ class TopicAdmin(ItemPage, OwnedAdmin):
     search_help_text = "Search the names"
     item_template = "feedback/topic.html"
     item_actions = [Rename, UndoRenaming]
+
+    def get_list_display(self, request: HttpRequest) -> list[str]:
+        return [name for name in self.list_display if name != "project" or has_several_projects()]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         user = person(request)

@@ -12,7 +12,9 @@ from django.db.models.functions import Coalesce
 
 from feedback.gaps.found import OF_A_CORRECTION
 from feedback.gaps.models import Cause, GapGroup, Report, Work
+from feedback.gaps.models.groups import GapGroupQuerySet
 from feedback.write_next.demand import Asked, Demand, demand_of, score_at
+from kebivo.core.blanking import REMOVED
 
 Askings = Mapping[UUID, Sequence[Asked]]
 CAME_BACK = 1
@@ -41,6 +43,11 @@ class Gap(NamedTuple):
             return Demand(self.people, self.demand, is_exact=False)
         times = self.times or 1
         return Demand(times, score_at(self.last_asked) + math.log2(times), is_exact=False)
+
+
+def to_rank(groups: GapGroupQuerySet) -> GapGroupQuerySet:
+    """Nobody can write for a question that has been erased."""
+    return groups.waiting().exclude(question=REMOVED)
 
 
 def read_gaps(groups: QuerySet[GapGroup]) -> list[Gap]:

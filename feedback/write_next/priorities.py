@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Sum
 
 from feedback.gaps.models import GapGroup, GapWork
 from feedback.write_next.demand import Asked
-from feedback.write_next.gaps import Askings, Gap, by_row, demand_for, read_askings, read_gaps, score_of
+from feedback.write_next.gaps import Askings, Gap, by_row, demand_for, read_askings, read_gaps, score_of, to_rank
 from kebivo.core.bulk import update_rows
 
 GAPS_READ, REPORTS_READ = 300, 2_000
@@ -21,14 +21,14 @@ STORED = ("priority", "people", "demand")
 
 
 def is_backlog_long() -> bool:
-    waiting = GapGroup.objects.waiting()
+    waiting = to_rank(GapGroup.objects.all())
     if waiting.values("pk")[GAPS_READ:].exists():
         return True
     return bool(waiting.aggregate(reports=Sum("occurrence_count", default=0))["reports"] > REPORTS_READ)
 
 
 def store_priorities() -> None:
-    waiting = GapGroup.objects.waiting()
+    waiting = to_rank(GapGroup.objects.all())
     GapWork.objects.filter(~Exists(waiting.filter(pk=OuterRef("pk"))), priority__isnull=False).update(priority=None)
     for rows in _batches(by_row(read_gaps(waiting))):
         _store(rows)

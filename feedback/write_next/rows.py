@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef
 
 from feedback.gaps.models import MOST_ASKED, Cause, GapGroup, GapWork, Work
 from feedback.write_next.demand import Demand
-from feedback.write_next.gaps import Askings, Gap, by_row, demand_for, read_askings, read_gaps, score_of
+from feedback.write_next.gaps import Askings, Gap, by_row, demand_for, read_askings, read_gaps, score_of, to_rank
 from feedback.write_next.priorities import GAPS_READ, REPORTS_READ
 from kebivo.core.models import User
 
@@ -133,7 +133,7 @@ def _joined(rows: list[Row]) -> list[Row]:
 
 def _gaps_to_read(user: User) -> tuple[set[UUID], bool]:
     """And whether any are left out."""
-    waiting = GapGroup.objects.visible_to(user).waiting()
+    waiting = to_rank(GapGroup.objects.visible_to(user))
     most_asked = waiting.order_by(*MOST_ASKED).values_list("pk", flat=True)
     first = list(most_asked[: GAPS_READ + 1])
     if len(first) <= GAPS_READ:

@@ -73,9 +73,14 @@ class WorkAdmin(ItemPage, OwnedAdmin):
         except (IncorrectLookupParameters, DisallowedModelAdminLookup):
             return self.get_queryset(request).order_by(*self.ordering)
 
-    @admin.display(description="with")
+    @admin.display(description="who has it")
     def who(self, item: WorkItem) -> str:
         return str(item.assignee or "")
+
+    @admin.display(description="with")
+    def who_in_csv(self, item: WorkItem) -> str:
+        """Under the heading that people's spreadsheets already read."""
+        return self.who(item)
 
 
 @require_POST

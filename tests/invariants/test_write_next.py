@@ -8,6 +8,7 @@ from hypothesis.stateful import invariant, rule
 from feedback.gaps.models import Cause, GapWork, Report
 from feedback.write_next.agents_teams import settle_agents_teams
 from feedback.write_next.rows import ranking_for
+from kebivo.core.blanking import REMOVED
 from kebivo.core.models import User
 from tests.invariants import test_gaps as gaps
 from tests.support.machines import pick, picks, run_machine
@@ -66,7 +67,7 @@ class GapsWithWork(gaps.Gaps):
 
     @invariant()
     def write_next_has_each_waiting_gap_of_ones_own_once(self):
-        owners = {gap.pk: self.owners(gap) for gap in gaps.live_gaps() if gap.is_waiting}
+        owners = {gap.pk: self.owners(gap) for gap in gaps.live_gaps() if gap.is_waiting and gap.question != REMOVED}
         for user in User.objects.filter(is_active=True):
             ranked = sorted(gap.id for row in ranking_for(user).rows for gap in row.gaps)
             assert ranked == sorted(pk for pk in owners if self.may_see(user, owners[pk]))

@@ -25,6 +25,7 @@ from kebivo.console.badges import badge
 from kebivo.console.filters import DefaultedFilter, TeamFilter, by_value
 from kebivo.console.menu import MenuEntry
 from kebivo.console.panels import HOME, Panel, register_panel
+from kebivo.console.projects import has_several_projects
 from kebivo.console.steps import Step
 from kebivo.console.work_actions import Comment
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
@@ -91,7 +92,7 @@ class GapAdmin(WorkColumns, WorkAdmin):
     list_display = ["asked", "work_column", "occurrence_count", "state", "last_asked", "who", "project", "team_names"]
     export_columns = [
         *("question", "event_type", "occurrence_count", "state", "first_seen_at", "last_seen_at"),
-        *("who", "project", "team_names", "resolution", "work_name", "note_path", "note_heading"),
+        *("who_in_csv", "project", "team_names", "resolution", "work_name", "note_path", "note_heading"),
     ]
     list_filter = [
         StatusFilter,
@@ -105,7 +106,7 @@ class GapAdmin(WorkColumns, WorkAdmin):
         *PERIOD_FILTERS,
     ]
     list_select_related: list[str] = []  # a join would keep the list off its index
-    list_before_template = "feedback/model_problem.html"
+    list_before_template = "feedback/gaps_key.html"
     search_fields = ["question", "fingerprints__question"]
     search_help_text = "Search the questions"
     ordering = MOST_ASKED
@@ -118,7 +119,8 @@ class GapAdmin(WorkColumns, WorkAdmin):
     def get_list_display(self, request: HttpRequest) -> list[str]:
         """The list is short of room, and someone in one team knows whose the gaps are."""
         is_of_one_team = not request.user.is_superuser and len(person(request).team_ids()) == 1
-        return [name for name in self.list_display if not (is_of_one_team and name == "team_names")]
+        is_needless = {"team_names": is_of_one_team, "project": not has_several_projects()}
+        return [name for name in self.list_display if not is_needless.get(name)]
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         actions = super().get_actions(request)

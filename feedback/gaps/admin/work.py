@@ -38,7 +38,7 @@ def _own_note(group: GapGroup) -> GapWork | None:
 class WorkColumns:
     """For gaps that were read with `work_as_seen_by`."""
 
-    @admin.display(description="work")
+    @admin.display(description="what to do")
     def work_column(self, group: GapGroup) -> str:
         return badge(str(work), work.kind) if (work := work_of(group)) else ""
 
@@ -63,7 +63,7 @@ class WorkColumns:
 
 
 class WorkFilter(admin.SimpleListFilter):
-    title = parameter_name = "work"
+    title, parameter_name = "what to do", "work"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [(work.value, work.label) for work in Work]

@@ -72,7 +72,15 @@ class RejectionAdmin(WorkAdmin):
     )
     empty_text = "Nothing needs you. When a reviewer rejects the output of one of your teams' pipelines, it shows here."
     list_display = ["reason", "state", "who", "pipeline", "gate_id", "when"]
-    export_columns = ["rejection_reason", "state", "who", "pipeline", "gate_id", "producing_node_id", "created_at"]
+    export_columns = [
+        "rejection_reason",
+        "state",
+        "who_in_csv",
+        "pipeline",
+        "gate_id",
+        "producing_node_id",
+        "created_at",
+    ]
     list_select_related: list[str] = []  # a join would keep the list off its index
     list_filter = [
         StatusFilter,

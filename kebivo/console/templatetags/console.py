@@ -7,7 +7,9 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from kebivo.console.badges import badge
+from kebivo.console.projects import has_several_projects
 from kebivo.core.links import console_path
+from kebivo.core.models import Project
 
 register = template.Library()
 register.filter("page", console_path)
@@ -18,6 +20,11 @@ register.simple_tag(badge)
 def rows(field: BoundField, number: int) -> SafeString:
     """A textarea of another height."""
     return field.as_widget(attrs={"rows": str(number)})
+
+
+@register.simple_tag
+def in_project(project: Project) -> str:
+    return f" in {project}" if has_several_projects() else ""
 
 
 @register.filter

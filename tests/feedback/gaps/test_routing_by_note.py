@@ -368,3 +368,14 @@ def test_administrators_are_warned_once_a_gap_finds_no_team(notes, report, proje
     )
     Project.objects.update(fallback_team=hr)
     assert not setup_warnings(Project)
+
+
+def test_a_gaps_page_says_when_its_closest_note_is_too_far_off(notes, report, administrator, signed_in, monkeypatch):
+    routed, client = report(VPN), signed_in(administrator)
+    assert "too far off" not in client.get(console_path(routed)).text
+
+    monkeypatch.setattr("knowledge.search.retrieval.CLOSE_AT", 2)
+    stray = report("Salaries reach my bank when?")
+
+    assert teams(stray) == ["hr"]
+    assert "too far off to route by" in client.get(console_path(stray)).text

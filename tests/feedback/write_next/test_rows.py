@@ -11,8 +11,10 @@ from feedback.topics.models import Topic
 from feedback.write_next import priorities, rows
 from feedback.write_next.priorities import is_backlog_long, store_priorities
 from feedback.write_next.rows import ranking_for
+from kebivo.core.blanking import REMOVED
 from kebivo.core.items.working import claim_item
-from kebivo.core.models import User
+from kebivo.core.links import console_path
+from kebivo.core.models import Project, User
 
 PAGES = ("/admin/", "/admin/write-next/")
 
@@ -208,3 +210,26 @@ def test_a_dispute_that_made_a_gap_and_a_correction_was_asked_once(gap, topic, o
     gap("Q", {"miss_key": "a correction"}, {"miss_key": "c correction"}, topic=topic)
 
     assert [(row.demand.people, row.times) for row in ranking_for(owner).rows] == [(3, 3)]
+
+
+def test_an_erased_gap_is_left_out_and_its_page_offers_to_dismiss_it(gap, owner, signed_in):
+    gap("Parking?", "ann")
+    erased, client = gap(REMOVED, "bob", "cat"), signed_in(owner)
+
+    assert order(owner) == [("Parking?", 1)]
+    label, query = client.get(PAGES[1]).context["lists"][0]
+    assert label == "Erased, and not ranked (1)"
+    assert list(client.get(f"/admin/feedback/gapgroup/?{query}").context["cl"].result_list) == [erased]
+    assert client.get(console_path(erased)).context["step"].action == "dismiss"
+
+
+def test_names_are_explained_and_an_only_project_is_not_named(gap, project, owner, signed_in):
+    made, client = gap("Parking?", "ann"), signed_in(owner)
+
+    ranked, listed = client.get(PAGES[1]).text, client.get("/admin/feedback/gapgroup/").text
+    assert all("isn't sure what is needed" in page for page in (ranked, listed))
+    assert "Brief</strong> is one page" in ranked
+    assert "column-project" not in listed
+    assert "Asked 1 time, last" in client.get(console_path(made)).text
+    Project.objects.create(name="second")
+    assert f"Asked 1 time in {project}, last" in client.get(console_path(made)).text
