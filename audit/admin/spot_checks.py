@@ -75,7 +75,7 @@ def spot_checks_page(request: HttpRequest) -> HttpResponse:
     if "check" in request.GET:
         if shown := _marked(user, where.cleaned_data.get("check")):
             return _page(request, "check", _about(shown, user))
-        is_theirs = _checks(user).filter(pk=where.cleaned_data.get("check")).exists()
+        is_theirs = _checks(user).filter(pk=where.cleaned_data.get("check") or 0).exists()
         messages.info(request, NOT_MARKED if is_theirs else NOT_THEIRS)
         return _go()
     waiting = _checks(user).waiting().order_by("-sample__week", "lot")

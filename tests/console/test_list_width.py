@@ -13,7 +13,7 @@ TOO_WIDE = """() => {
 }"""
 
 
-def test_the_gaps_list_fits_a_laptop(live_server, page, project, hr, it, owner, administrator):
+def test_the_gaps_list_fits_a_laptop(live_server, page, project, other_project, hr, it, owner, administrator):
     at = timezone.now() - timedelta(days=52)
     gap = GapGroup.objects.create(
         project=project, question="How much? " * 9, last_seen_at=at, assignee=owner, status="in_progress"
