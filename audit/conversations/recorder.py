@@ -105,6 +105,7 @@ class Recorder:
         """It isn't recorded until it is added to `turns`."""
         return kind(
             id=turn_id or f"{self.name}:{self.line}",
+            line=self.line,
             time=origin.time,
             agent=origin.agent,
             session=origin.session,

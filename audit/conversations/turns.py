@@ -33,6 +33,7 @@ class Turn:
     user: str = ""
     """The log's reference to the person who asked."""
     log: str = ""
+    line: int = 0
     is_posted: bool = False
     is_new: bool = True
     """One that isn't was met before, or is history. It comes only as the context of others."""

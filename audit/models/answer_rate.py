@@ -29,6 +29,8 @@ class CountedQuestion(models.Model):
     team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="+", db_index=False)
     topic = models.ForeignKey(Topic, models.SET_NULL, null=True, related_name="+")
     """It may have joined another since."""
+    upload = models.UUIDField(null=True)
+    """The upload in the console that brought it, with which it can be removed."""
     outcome = models.CharField(max_length=10, choices=[(each, each.capitalize()) for each in OUTCOMES])
 
     # What the outcome follows from.

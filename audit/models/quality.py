@@ -15,6 +15,8 @@ class CountedReply(models.Model):
     key = models.BigIntegerField()
     agent = models.CharField(max_length=256)
     said_at = models.DateTimeField()
+    upload = models.UUIDField(null=True)
+    """The upload in the console that brought it, with which it can be removed."""
 
     conversation = models.BigIntegerField(null=True, db_index=True)
     message = models.BigIntegerField(null=True, db_index=True)
@@ -60,6 +62,7 @@ class ReplyRating(models.Model):
     at = models.DateTimeField()
     log = models.BigIntegerField(null=True)
     """Of the name of the file that holds it beside its reply. Once it is gone from there, it was taken back."""
+    upload = models.UUIDField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["reply", "rater"], name="one_rating_per_person")]

@@ -69,6 +69,7 @@ def _store_replies(reader: Reader, replies: list[SeenReply], now: datetime) -> N
             knowledge_base=knowledge_base,
             project=reader.project,
             key=reply.key,
+            upload=reader.upload,
             agent=UNSTORABLE.sub("\ufffd", reply.agent[:256]),
             said_at=min(datetime.fromtimestamp(reply.time, UTC), now),
             response=reply.response,
@@ -99,6 +100,7 @@ def _store_ratings(reader: Reader, ratings: list[SeenRating], now: datetime) -> 
         if reply := rated.get(rating):
             at = datetime.fromtimestamp(rating.time, UTC)
             row = ReplyRating(reply=reply, rater=rating.rater, is_down=rating.is_down, at=at, log=rating.log)
+            row.upload = reader.upload
             latest[reply.pk, rating.rater] = row
     for stored in ReplyRating.objects.filter(reply__in={pk for pk, _ in latest}):
         new = latest.get((stored.reply_id, stored.rater))

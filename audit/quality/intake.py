@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -38,8 +39,8 @@ class Taken:
 
 
 class Counting:
-    def __init__(self, project: Project) -> None:
-        self.project, self.tally, self.taken = project, Tally(), Taken()
+    def __init__(self, project: Project, upload: UUID | None = None) -> None:
+        self.project, self.upload, self.tally, self.taken = project, upload, Tally(), Taken()
         self.finder = MissFinder(count=self._count)
 
     def see(self, turn: Turn) -> None:
@@ -50,7 +51,8 @@ class Counting:
             self.taken.replies += 1
 
     def _count(self, asked: Asked) -> None:
-        self.tally.count_question(asked)
+        # A file holds whole conversations. Another with the same id may be another system's, or a wrong reading.
+        self.tally.count_question(asked._replace(may_dispute=False) if self.upload else asked)
         if asked.is_new and asked.ending:
             taken, at = self.taken, datetime.fromtimestamp(asked.time, UTC)
             taken.questions += 1
@@ -61,7 +63,7 @@ class Counting:
         misses = self.finder.finish()
         self.taken.unfiled = self.finder.unlisted
         self.taken.misses = sum(miss.is_new for miss in misses) + self.finder.unlisted
-        count_tally(Reader.of_project(self.project), self.tally, now=timezone.now())
+        count_tally(Reader.of_project(self.project, self.upload), self.tally, now=timezone.now())
         return misses
 
 
@@ -73,6 +75,7 @@ def take_in_past(
     zone: tzinfo = UTC,
     adapt: Callable[[Turn], Turn | None] = lambda turn: turn,
     progress: Callable[[Taken], None] = lambda taken: None,
+    upload: UUID | None = None,
 ) -> Taken:
     """Counts conversations of any age in their own weeks, from transcripts or from records in any of their formats.
 
@@ -80,7 +83,7 @@ def take_in_past(
     It is safe to repeat. It loads models, so it is for workers and commands. Teams and topics follow in the worker,
     or at once with `placing.place_all`. `adapt` may fill in what a turn lacks, or leave it out.
     """
-    probes, counting = Probes.since(timezone.now() - KEPT_FOR), Counting(project)
+    probes, counting = Probes.since(timezone.now() - KEPT_FOR), Counting(project, upload)
     logs = Logs(
         paths=paths,
         posted=None if records is None else lambda: enumerate(records, 1),
@@ -95,5 +98,5 @@ def take_in_past(
         if number % PROGRESS_EVERY == 0:
             progress(counting.taken)
     misses = counting.finish()
-    file_past_misses(project, misses, workers_model() if misses and project.find_gaps else None)
+    file_past_misses(project, misses, workers_model() if misses and project.find_gaps else None, upload)
     return counting.taken

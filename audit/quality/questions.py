@@ -49,6 +49,7 @@ class _Rows:
             project=project,
             agent=_storable(asked.agent[:256]),
             ending=Ending.REPLIED,
+            upload=self.reader.upload,
             knowledge_base=base,
             session=_storable(asked.session[:256]),
             event_id=_storable(asked.event_id[:256]),

@@ -21,9 +21,11 @@ class Reader:
     """By an agent's name."""
     knowledge_base_ids: Collection[int]
     project_ids: Collection[UUID]
+    upload: UUID | None = None
+    """The rows that it adds are marked with this."""
 
     @classmethod
-    def of_project(cls, project: Project) -> "Reader":
+    def of_project(cls, project: Project, upload: UUID | None = None) -> "Reader":
         base = knowledge_base_for(project.pk)
         return cls(
             knowledge_base=base,
@@ -31,6 +33,7 @@ class Reader:
             project_of=lambda agent: project,
             knowledge_base_ids=[base.pk] if base else [],
             project_ids=[project.pk],
+            upload=upload,
         )
 
     # Rows are sifted here, or SQLite would read all of a knowledge base's to find a few.

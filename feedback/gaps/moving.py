@@ -73,6 +73,16 @@ def settle(group: GapGroup) -> None:
         group.is_by_hand = True  # no notice tells of this, so people's own mail must
     if woken := transitions.wake_if_asked_enough(group):
         woken.save()
+    _save_with_teams(group)
+
+
+def settle_smaller(group: GapGroup) -> None:
+    """After it has only lost reports, which is no reason to reopen or wake it."""
+    _recount(group)
+    _save_with_teams(group)
+
+
+def _save_with_teams(group: GapGroup) -> None:
     group.is_routed = group.routings().filter(by_rule=True).exists()
     group.save()
     mark_changed(group.topic_id)

@@ -29,6 +29,8 @@ class Import(models.Model):
         RUNNING = "running", "Being imported"
         DONE = "done", "Done"
         STOPPED = "stopped", "Stopped"
+        REMOVING = "removing", "Being removed"
+        REMOVED = "removed", "Removed"
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
@@ -56,6 +58,10 @@ class Import(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_removable(self) -> bool:
+        return self.state in (self.State.DONE, self.State.STOPPED) and bool(self.outcome)
 
 
 class ImportFile(models.Model):

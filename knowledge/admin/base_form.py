@@ -37,7 +37,7 @@ class KnowledgeBaseForm(SourceForm):
     ignore = ListField(required=False, help_text="Patterns with commas between them, like templates/**")
     required_fields = ListField(
         required=False,
-        help_text="The front matter that every Markdown note must have, but for an export's. Empty it to require none.",
+        help_text="Front matter that each Markdown note must have, like status, updated. Exports need none.",
     )
     stale_after_days = forms.IntegerField(
         required=False,
@@ -81,6 +81,8 @@ class KnowledgeBaseForm(SourceForm):
         self.initial["owners"] = {folder: names[pk] for folder, pk in self.instance.owners.items() if pk in names}
         self.initial["activity"] = "\n".join(_as_line(log) for log in self.instance.activity)
         self.initial["metrics"] = {name: ", ".join(words) or name for name, words in self.instance.metrics.items()}
+        if not self.instance.pk:  # a rule that nobody chose would flag every note
+            self.instance.required_fields = []
         self.initial["required_fields"] = self.instance.required_fields
         self.initial["stale_after_days"] = self.instance.chosen_stale_days
         self.fields["required_fields"].widget.attrs["data-kinds"] = " ".join(WITH_FRONT_MATTER)

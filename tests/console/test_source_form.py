@@ -254,3 +254,10 @@ def test_a_save_says_what_it_takes_away(client, handbook, project, tmp_path):
 
     assert "will close as no longer checked" in page
     assert f"The project {project} no longer answers from wiki." in page
+
+
+@pytest.mark.parametrize(("chosen", "required"), [({}, []), ({"required_fields": "status"}, ["status"])])
+def test_a_new_one_requires_only_the_fields_that_were_chosen(client, chosen, required):
+    press(client, ADD, name="handbook", kind="git", source_url=URL, **chosen)
+
+    assert KnowledgeBase.objects.get().required_fields == required

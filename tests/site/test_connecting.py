@@ -143,3 +143,12 @@ def test_only_an_administrator_may_open_them(console, project, owner, signed_in)
     replies = [client.get(CONNECT), client.post(CONNECT, _fields(project, "http")), client.get(f"{CONNECT}{token.pk}/")]
 
     assert ([reply.status_code for reply in replies], Token.objects.count()) == ([403] * 3, 1)
+
+
+@pytest.mark.parametrize("way", ["http", "opentelemetry", "langgraph", "mcp"])
+def test_the_same_token_sends_ratings_and_the_page_says_so(console, project, way):
+    assert "/api/v1/ratings" in console.post(CONNECT, _fields(project, way, "another")).text
+
+    reply = Connected(console, project, way).post("/api/v1/ratings", {"rating": "down", "conversation_id": "c1"})
+
+    assert reply.status_code == 202

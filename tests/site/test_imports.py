@@ -181,7 +181,7 @@ def test_a_log_says_its_format(upload):
     log = upload(LOG)
 
     assert "in this format: OpenAI chat" in log.page
-    assert log.row.preview["rows"] == [[VPN, DECLINE, "04 Mar 2025, 09:00", "assistant", ""]]
+    assert log.row.preview["rows"] == [[VPN, DECLINE, "04 Mar 2025, 09:00", "", "assistant", ""]]
 
 
 def test_a_character_that_no_database_takes_is_replaced(upload):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -28,7 +29,7 @@ def file_misses(project: Project, misses: Sequence[Miss]) -> None:
             file_found(project, [_as_found(project, miss) for miss in misses[start : start + BATCH]])
 
 
-def file_past_misses(project: Project, misses: Sequence[Miss], model: "Model | None") -> None:
+def file_past_misses(project: Project, misses: Sequence[Miss], model: "Model | None", upload: UUID | None) -> None:
     """As an import, which tells nobody and reopens nothing."""
     if not (project.find_gaps and project.is_active):
         return
@@ -40,7 +41,7 @@ def file_past_misses(project: Project, misses: Sequence[Miss], model: "Model | N
         new = [each for each in found if each.may_open and each.report.miss_key not in known]
         reports = [report for each in new for report in (each.report, each.correction) if report]
         for report in reports:
-            report.import_key = report.miss_key
+            report.import_key, report.upload = report.miss_key, upload
         if reports:
             group_imported(project, reports, model)
 

@@ -35,6 +35,10 @@ class _Stored:
             self.ids += [row[1] for row in rows]
             self.serial = rows[-1][0]
 
+    def has_lost_some(self) -> bool:
+        """Then their serials may be given out again."""
+        return bool(self.ids) and self.rows.filter(serial__range=(1, self.serial)).count() < len(self.ids)
+
 
 stored_vectors = lru_cache(maxsize=50)(_Stored)
 
@@ -43,6 +47,8 @@ class Matcher:
     def __init__(self, project_id: UUID, model: QuestionModel, questions: dict[str, str]) -> None:
         """`questions` are by their digests."""
         self.model, self.thresholds = model, model.thresholds
+        if stored_vectors(project_id, model.name).has_lost_some():
+            stored_vectors.cache_clear()
         self.stored = stored_vectors(project_id, model.name)
         self.places = {digest: place for place, digest in enumerate(questions)}
         self.questions = list(questions.values())
@@ -135,6 +141,7 @@ class Matcher:
         for place, wording in self.placed.items():
             if wording.is_lead and place not in self.unread:
                 close = [(cosine, self.stored.ids[row]) for cosine, row in self.hits[place] if cosine >= least]
+                close = [(cosine, pk) for cosine, pk in close if pk in self.wordings]
                 close += [(cosine, other.pk) for cosine, other in self._in_batch(place, least)]
                 rows += [(wording.pk, other, cosine) for cosine, other in sorted(close, reverse=True)[:LIKENESSES]]
         upsert_rows(Likeness, ("one_id", "other_id", "cosine"), rows, unique=2)

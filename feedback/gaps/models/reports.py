@@ -50,6 +50,8 @@ class Report(models.Model):
     metadata = models.JSONField(default=dict, blank=True)
     source = models.CharField(max_length=10, choices=Source, default=Source.REST)
     import_key = models.CharField(max_length=64, blank=True)
+    upload = models.UUIDField(null=True, blank=True)
+    """The upload in the console that brought it, with which it can be removed."""
     created_at = models.DateTimeField(default=timezone.now)
 
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.REPORTED)

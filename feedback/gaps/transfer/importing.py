@@ -78,10 +78,12 @@ def import_reports(
     encoding: str = "",
     columns: Mapping[str, str] | None = None,
     tags_by_spaces: bool = False,
+    upload: UUID | None = None,
 ) -> Imported:
     """A file that can't be read as a whole stores nothing. `progress` gets a total of 0 while rows are counted."""
     result, options = Imported(), Options(day_first, encoding, columns or {}, tags_by_spaces)
     with _reading(project, data, options, result, progress) as (rows, maker):
+        maker.upload = upload
         _store(rows, maker, result, progress)
     return result
 
@@ -216,6 +218,7 @@ class _ReportMaker:
     tags_by_spaces: bool
     serializer: ReportSerializer = field(default_factory=ReportSerializer)
     has_kept_origin: bool = False
+    upload: UUID | None = None
 
     def make(self, row: Row, *, import_key: str = "") -> _Made:
         """A row that is read for the second time keeps its key."""
@@ -229,6 +232,7 @@ class _ReportMaker:
         if fields["question"] == REMOVED:
             raise Refusal("question: its text was removed, by retention or an erasure")
         report = new_report(self.project, fields=fields, source=Report.Source.IMPORT)
+        report.upload = self.upload
         # In Kebivo's own export. Without it, a question from a conversation would pass for one that may go to chat.
         if (origin := row.values.get("origin")) in Report.Origin.values:
             report.origin, self.has_kept_origin = str(origin), True

@@ -1,6 +1,6 @@
 from django.db import transaction
 
-from kebivo.core.models import Agent, Project, Team, Token
+from kebivo.core.models import Agent, Project, Scope, Team, Token
 from kebivo.core.tokens import create_token
 from kebivo.lib.errors import Refusal
 from kebivo.site.connecting.snippets import WAYS
@@ -17,4 +17,5 @@ def connect_agent(name: str, *, way: str, project: Project, team: Team | None = 
             raise Refusal(f"{agent} belongs to {agent.team} already. Choose that team, or change it under Agents.")
         agent.team = team
         agent.save(update_fields=["team"])
-    return create_token(project, scopes=[WAYS[way].scope], name=name)
+    # Ratings need the scope for gaps.
+    return create_token(project, scopes=sorted({WAYS[way].scope, Scope.GAP}), name=name)

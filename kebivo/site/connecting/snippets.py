@@ -64,6 +64,11 @@ curl --silent --show-error --fail-with-body {url} \\
     {{"id": "a-'$now'", "time": '$now', "session": "trial-'$now'", "agent": {name},
      "type": "message", "role": "assistant", "text": "Yes, it is connected."}}]}}'
 """
+RATINGS = """\
+# To pass on a user's thumbs-up or thumbs-down, POST this JSON with the same token
+# to {url}/api/v1/ratings
+#   {{"rating": "down", "conversation_id": "the conversation's id", "comment": "optional"}}
+"""
 INSTRUCTIONS = """\
 When the knowledge base has no reliable answer, call report_knowledge_gap once, with agent_id {name}.
 Write the question so that it makes sense by itself, without names or contact details.
@@ -78,22 +83,28 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+def _with_ratings(snippet: str) -> str:
+    return snippet + RATINGS.format(url=settings.BASE_URL)
+
+
 def _environment(name: str, secret: str) -> Snippets:
     text = ENVIRONMENT.format(url=shlex.quote(settings.BASE_URL), secret=secret, name=shlex.quote(name))
-    return {"Settings for the agent": text}
+    return {"Settings for the agent": _with_ratings(text)}
 
 
 def _tracing(parts: dict[str, str]) -> Callable[[str, str], Snippets]:
     def snippets(name: str, secret: str) -> Snippets:
         url = _quoted(f"{settings.BASE_URL}/v1/traces")
-        return {"Python for the agent": TRACING.format(url=url, secret=secret, name=_quoted(name), **parts)}
+        text = TRACING.format(url=url, secret=secret, name=_quoted(name), **parts)
+        return {"Python for the agent": _with_ratings(text)}
 
     return snippets
 
 
 def _request(name: str, secret: str) -> Snippets:
     url, within_quotes = shlex.quote(f"{settings.BASE_URL}/api/v1/activity"), _quoted(name).replace("'", "'\\''")
-    return {"A request for the agent to send": REQUEST.format(url=url, secret=secret, name=within_quotes)}
+    text = REQUEST.format(url=url, secret=secret, name=within_quotes)
+    return {"A request for the agent to send": _with_ratings(text)}
 
 
 def _mcp(name: str, secret: str) -> Snippets:

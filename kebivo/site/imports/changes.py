@@ -30,11 +30,17 @@ ERASED = (
 )
 
 
+def imports_of(project: Project, digest: str) -> QuerySet[Import]:
+    """Those of one file whose rows are there."""
+    begun = Import.objects.filter(project=project, digest=digest, total__gt=0)
+    return begun.exclude(state__in=(State.REMOVING, State.REMOVED)).order_by("created_at")
+
+
 def upload_file(project: Project, data: bytes, *, name: str) -> Import:
     """A file that was imported before is read as it was then, or its rows might not be recognised."""
     content = unpacked(data)
     digest = hashlib.sha256(content).hexdigest()
-    earlier = Import.objects.filter(project=project, digest=digest, total__gt=0).order_by("created_at").last()
+    earlier = imports_of(project, digest).last()
     packed = zlib.compress(content, 1)
     with transaction.atomic():
         upload = Import.objects.create(
@@ -83,12 +89,22 @@ def discard(upload: Import) -> None:
         end(upload, State.STOPPED, problem="An administrator stopped it.")
 
 
+def ask_to_remove(upload: Import) -> None:
+    """The worker does it, after any batch that it is still storing."""
+    upload.refresh_from_db()
+    if upload.is_removable:
+        Import.objects.filter(pk=upload.pk, state=upload.state).update(state=State.REMOVING, problem="")
+    elif upload.state not in (State.REMOVING, State.REMOVED):
+        raise Conflict("Only an import that has ended can be removed.")
+
+
 def to_preview() -> QuerySet[Import]:
     return Import.objects.filter(state=State.READING).order_by("created_at")
 
 
 def to_import() -> QuerySet[Import]:
-    return Import.objects.filter(Q(state=State.RUNNING) | Q(erased__isnull=False)).order_by("created_at")
+    due = Q(state__in=(State.RUNNING, State.REMOVING)) | Q(erased__isnull=False)
+    return Import.objects.filter(due).order_by("created_at")
 
 
 def drop_old_imports() -> None:

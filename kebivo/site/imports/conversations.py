@@ -13,16 +13,22 @@ from audit.quality.tally import as_number
 from kebivo.core.models import Project
 from kebivo.lib.errors import Refusal
 from kebivo.lib.text import count
+from kebivo.site.imports.doubts import WEIGHED, doubts_about
 from kebivo.site.imports.guessing import log_records
 from kebivo.site.imports.tables import table_records
 from kebivo.site.imports.values import LOG, Choices, Preview
+from kebivo.site.models import Import
 from knowledge.models import knowledge_base_for
 
 DAY = 86_400
 LOOKED_UP = 500
-LABELS = ["The question", "The agent's reply", "When", "Agent", "Conversation"]
+LABELS = ["The question", "The agent's reply", "When", "Who asked", "Agent", "Conversation"]
 UNDATED = "The file doesn't say when these were asked, so all will count in this week's answer rate."
 NO_GAPS = "“Find gaps in conversations” is off for this project, so these give an answer rate and no gaps."
+SEEM_KNOWN = (
+    "Kebivo already has replies from the very same times as most of these. "
+    "If they are the same conversations with other columns chosen, they would count twice."
+)
 NO_REPLY = "Kebivo finds no reply of an agent's to a question in it."
 
 
@@ -48,7 +54,7 @@ def fill_preview(project: Project, data: bytes, choices: Choices, preview: Previ
         elif isinstance(turn, AgentTurn) and turn.keys and turn.question:
             replies.append(turn)
     is_dated = bool(choices.columns.get("time")) or any(reply.time for reply in replies)
-    kept = [reply for reply in replies if _fits(reply.time, is_dated=is_dated)]
+    kept = sorted((reply for reply in replies if _fits(reply.time, is_dated=is_dated)), key=lambda reply: reply.line)
     if misdated := len(replies) - len(kept):
         preview.left_out += misdated
         preview.problems.insert(0, f"{count(misdated, 'reply', 'replies')} had no date, or one in the future.")
@@ -59,27 +65,37 @@ def fill_preview(project: Project, data: bytes, choices: Choices, preview: Previ
     preview.labels = LABELS
     for reply in kept:
         when = f"{datetime.fromtimestamp(reply.time, zone):%d %b %Y, %H:%M}" if is_dated else ""
-        preview.show([reply.question, reply.text, when, reply.agent or choices.agent, reply.session])
+        preview.show([reply.question, reply.text, when, reply.user, reply.agent or choices.agent, reply.session])
         if is_dated:
             preview.note_time(reply.time)
-    preview.known = _count_known(project, [as_number(reply.keys[0]) for reply in kept])
-    preview.new = len(kept) - preview.known
+    known = _known(project, [as_number(reply.keys[0]) for reply in kept])
+    preview.known, preview.new = len(known), len(kept) - len(known)
+    preview.remarks += doubts_about([each.question for each in kept[:WEIGHED]], [each.text for each in kept[:WEIGHED]])
+    if is_dated and _seem_known(project, [each for each in kept if as_number(each.keys[0]) not in known][:LOOKED_UP]):
+        preview.remarks.append(SEEM_KNOWN)
     if not is_dated:
         preview.remarks.append(UNDATED)
     if not project.find_gaps:
         preview.remarks.append(NO_GAPS)
 
 
-def _count_known(project: Project, keys: list[int]) -> int:
+def _known(project: Project, keys: list[int]) -> set[int]:
     reader = Reader.of_project(project)
     batches = (keys[start : start + LOOKED_UP] for start in range(0, len(keys), LOOKED_UP))
-    return len({row.key for batch in batches for row in reader.replies(key__in=batch)})
+    return {row.key for batch in batches for row in reader.replies(key__in=batch)}
+
+
+def _seem_known(project: Project, new: list[AgentTurn]) -> bool:
+    """Other columns give the same rows other keys, but the same times."""
+    times = {datetime.fromtimestamp(reply.time, UTC) for reply in new}
+    return len({row.said_at for row in Reader.of_project(project).replies(said_at__in=times)}) * 2 > len(times)
 
 
 def store(
-    project: Project, data: bytes, choices: Choices, seen: Preview, progress: Callable[[int, int], None]
+    upload: Import, data: bytes, choices: Choices, seen: Preview, progress: Callable[[int, int], None]
 ) -> list[str]:
     """Returns what the person should know."""
+    project = upload.project
     total, now, is_dated = seen.new + seen.known, time.time(), seen.first is not None
 
     def adapt(turn: Turn) -> Turn | None:
@@ -94,6 +110,7 @@ def store(
         zone=_zone(project),
         adapt=adapt,
         progress=lambda so_far: progress(min(so_far.replies, total), total),
+        upload=upload.pk,
     )
     found = f"The file has {count(taken.questions, 'question')}. Small talk and disputes aren't counted as such."
     if not project.find_gaps:

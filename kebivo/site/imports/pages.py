@@ -13,7 +13,16 @@ from kebivo.console.menu import MenuEntry
 from kebivo.core.jobs.heartbeat import silent_clusters
 from kebivo.core.links import console_path
 from kebivo.lib.errors import Refusal
-from kebivo.site.imports.changes import State, choose, confirm, content_of, discard, upload_file
+from kebivo.site.imports.changes import (
+    State,
+    ask_to_remove,
+    choose,
+    confirm,
+    content_of,
+    discard,
+    imports_of,
+    upload_file,
+)
 from kebivo.site.imports.forms import ChoicesForm, UploadForm
 from kebivo.site.imports.values import QUESTIONS, Choices
 from kebivo.site.models import Import
@@ -26,11 +35,15 @@ CHECK_AGAIN = "Nothing is imported yet: the preview has changed with your choice
 
 @admin.register(Import)
 class ImportAdmin(SetupAdmin):
-    menu = MenuEntry("Set-up", "Past questions", "upload_file", 15, "Upload a helpdesk's export, or an agent's log.")
+    menu = MenuEntry("Set-up", "Uploads", "upload_file", 15, "Past questions from a helpdesk, or an agent's log.")
     empty_text = "Upload past questions or conversations, to see what to write first."
-    list_display = ["name", "project", "state", "created_at"]
+    list_display = ["name", "project", "standing", "created_at"]
     list_select_related = ["project"]
     ordering = ["-created_at"]
+
+    @admin.display(description="State", ordering="state")
+    def standing(self, upload: Import) -> str:
+        return "Not imported" if upload.state == State.STOPPED and not upload.outcome else upload.get_state_display()
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -59,6 +72,8 @@ class ImportAdmin(SetupAdmin):
         form = ChoicesForm(upload, posted(request)) if upload.state == State.PREVIEW else None
         if request.method == "POST" and (form is None or form.is_valid()):
             try:
+                if request.POST.get("do") == "remove":
+                    ask_to_remove(upload)
                 return _decide(request, upload, form) if form else redirect(console_path(upload))
             except Refusal as refusal:
                 messages.error(request, str(refusal))
@@ -93,7 +108,12 @@ def _to_preview(upload: Import) -> HttpResponse:
 def _standing(upload: Import) -> dict[str, Any]:
     facts = upload.preview or upload.outcome
     is_of_questions = upload.choices.get("kind", "") in ("", QUESTIONS)
+    earlier = list(imports_of(upload.project, upload.digest)) if upload.state == State.PREVIEW else []
+    alike = [each for each in earlier if each.choices == upload.choices]
     return {
+        "earlier": (alike or earlier)[-1] if earlier else None,
+        "is_read_alike": bool(alike),
+        "is_busy": upload.state in (State.READING, State.RUNNING, State.REMOVING),
         "title": upload.name,
         "upload": upload,
         "facts": facts,

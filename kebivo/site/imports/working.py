@@ -17,12 +17,14 @@ from kebivo.site.erasure import erase
 from kebivo.site.imports import conversations, questions
 from kebivo.site.imports.changes import State, content_of, end, to_import, to_preview
 from kebivo.site.imports.guessing import settle
+from kebivo.site.imports.removing import remove_upload
 from kebivo.site.imports.values import FIELDS, KINDS, LOG, PROBLEMS_SHOWN, QUESTIONS, Choices, Preview
 from kebivo.site.imports.wording import for_the_page
 from kebivo.site.models import Import
 
 MOST_TRIES = 4
 FAULT = "Kebivo met a fault of its own with this file. Ops can find it in the log."
+HALF_REMOVED = "Kebivo met a fault of its own while removing it, so some may be left. Ops can find it in the log."
 NO_HEADINGS = "Kebivo finds no columns in it, nor conversations in a format that it reads."
 UNNAMED = "Its first row seems to be a question. Add a row above it that names the columns, like “question”."
 logger = logging.getLogger(__name__)
@@ -83,8 +85,21 @@ def import_waiting() -> None:
     while upload := to_import().select_related("project").first():
         if upload.erased:
             _erase_again(upload)
+        elif upload.state == State.REMOVING:
+            _remove(upload)
         else:
             _attempt(upload, lambda data: _import(upload, data))
+
+
+def _remove(upload: Import) -> None:
+    """One that fails blocks no other, and can be asked for again."""
+    try:
+        remove_upload(upload)
+    except (OperationalError, InterfaceError, LeaseLost):
+        raise
+    except Exception:
+        logger.exception("The upload %s could not be removed.", upload.pk)
+        Import.objects.filter(pk=upload.pk).update(state=State.STOPPED, problem=HALF_REMOVED)
 
 
 def _erase_again(upload: Import) -> None:
@@ -133,7 +148,7 @@ def _import(upload: Import, data: bytes) -> None:
             raise _Stopped
 
     progress(0, 0)
-    end(upload, State.DONE, outcome=outcome | {"notes": _reader(choices).store(project, data, choices, seen, progress)})
+    end(upload, State.DONE, outcome=outcome | {"notes": _reader(choices).store(upload, data, choices, seen, progress)})
 
 
 def _outcome(seen: Preview) -> dict[str, Any]:
