@@ -119,12 +119,19 @@ def test_the_first_steps_lead_to_write_next_and_an_answer_rate(live, home):
     assert faults(page) == []
     page.get_by_role("button", name="Import 2 replies").click()
     sees(page, "2 replies imported")
+    imported = page.url
     assert faults(page) == []
 
     page.get_by_role("link", name="See what to write next").click()
     sees(page, VPN)
     page.goto(f"{live.url}/admin/progress/")
     sees(page, "50%")
+
+    page.goto(imported)
+    page.get_by_text("Was it a mistake?").click()
+    assert faults(page) == []
+    page.get_by_role("button", name="Remove this upload").click()
+    sees(page, "the gaps that it alone opened are gone")
 
     [request] = connect(page, live, "Plain HTTP", NAME)
     run("sh", "-c", request)
