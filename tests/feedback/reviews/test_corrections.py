@@ -161,7 +161,7 @@ def test_a_person_rejects_corrections_until_the_chain_stops(local, reject, signe
 def test_an_unchecked_correction_says_so_and_keeps_its_proposal(local, reject, signed_in, owner):
     record = worked(reject({"says": "Better"}, feedback_handler_type=AI))
 
-    assert "not checked by any eval" in signed_in(owner).get(console_path(record)).text
+    assert "no output check covers it" in signed_in(owner).get(console_path(record)).text
     assert Rejection.objects.proposals().get() == record
 
 
