@@ -8,7 +8,7 @@ run: install
 	$(BIN)/kebivo serve $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 test-install: .venv/.dev
 	$(BIN)/pytest tests/install/test_install.py
