@@ -449,7 +449,9 @@ def test_the_charts_follow_the_theme_fit_a_phone_and_pass_axe(live_server, histo
             "Chart.getChart(document.querySelector('canvas')).getDatasetMeta(0).data[0].options.backgroundColor"
         )
 
-    Topic.objects.filter(name="Pay").update(name="A topic that is named after one long question, " * 2)
+    Topic.objects.filter(name="Pay").update(
+        name="Who approves a claim for a hotel that costs more than the limit for that city?"
+    )
     page.goto(live_server.url + PAGE)
     sign_in(page, owner.email)
     page.wait_for_load_state("load")
