@@ -13,9 +13,9 @@ from django.utils import timezone
 from audit.models import WeeklySum
 from audit.progress.narrowing import FACETS, Narrowing, by_week
 from audit.progress.tables import FEWEST_IN_A_TOPIC, Row, names_of, rows_of, table_of
-from audit.progress.trend import Comparison, Periods, compare, percent, periods_of
+from audit.progress.trend import Comparison, Periods, compare, periods_of
 from audit.quality.outcomes import OUTCOMES, week_of
-from audit.quality.rates import WEEKS, Counts
+from audit.quality.rates import WEEKS, Counts, percent
 from feedback.gaps.admin.charts import is_of_agent
 from feedback.gaps.models import GapGroup
 from feedback.gaps.weeks import fixes_by_week

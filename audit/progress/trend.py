@@ -6,7 +6,7 @@ from enum import StrEnum
 from math import sqrt
 from typing import NamedTuple
 
-from audit.quality.rates import Counts
+from audit.quality.rates import Counts, percent
 
 WEEKS_COMPARED = 4
 FEWEST_QUESTIONS = 30
@@ -48,13 +48,6 @@ class Comparison(NamedTuple):
         if abs(difference) <= SPREADS * spread or not self.points:
             return Trend.STEADY
         return Trend.UP if difference > 0 else Trend.DOWN
-
-
-def percent(part: int, whole: int) -> int:
-    """100 means all, and 0 none."""
-    if part in (0, whole):
-        return 100 if part else 0
-    return min(max(round(100 * part / whole), 1), 99)
 
 
 def compare(weeks: Mapping[date, Counts], periods: Periods) -> Comparison:

@@ -16,7 +16,7 @@ from audit.quality.reader import Reader
 from audit.quality.retention import erase_questions
 from audit.quality.sums import lock_counts
 from audit.quality.tally import SeenRating, SeenReply, Tally, digest, rater_of
-from kebivo.api.fields import UNSTORABLE
+from kebivo.api.fields import storable
 from knowledge.models import KnowledgeBase
 
 T = TypeVar("T")
@@ -70,7 +70,7 @@ def _store_replies(reader: Reader, replies: list[SeenReply], now: datetime) -> N
             project=reader.project,
             key=reply.key,
             upload=reader.upload,
-            agent=UNSTORABLE.sub("\ufffd", reply.agent[:256]),
+            agent=storable(reply.agent[:256]),
             said_at=min(datetime.fromtimestamp(reply.time, UTC), now),
             response=reply.response,
             prompt=reply.prompt,

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from audit.quality.outcomes import week_of
-from audit.quality.rates import Counts, weekly_counts
+from audit.quality.rates import percent, weekly_counts
 from kebivo.core.models import Project, Team
 from kebivo.lib.text import count
 
@@ -23,15 +23,11 @@ def opening(end: datetime, *, team_ids: Collection[int] | None, project: Project
     heading = f"Answer rate{whose}, week from {week.day} {week:%B}"
     if not counts.asked:
         return f"{heading}: none, as no questions were read."
-    earlier = f" The week before: {_percent(before)} of {before.asked:,}." if before.asked else ""
+    earlier = ""
+    if before.asked:
+        earlier = f" The week before: {percent(before.answered, before.asked)}% of {before.asked:,}."
     return (
-        f"{heading}: {_percent(counts)} of {count(counts.asked, 'question')}.{earlier}\n"
+        f"{heading}: {percent(counts.answered, counts.asked)}% of {count(counts.asked, 'question')}.{earlier}\n"
         f"{counts.missed:,} missed, {counts.disputed:,} disputed, {counts.wrong:,} wrong. "
         "“Answered” means only that no miss was seen."
     )
-
-
-def _percent(counts: Counts) -> str:
-    """It is never rounded to all or to none."""
-    percent = round(100 * counts.answered / counts.asked)
-    return f"{min(max(percent, 1), 99) if 0 < counts.answered < counts.asked else percent}%"

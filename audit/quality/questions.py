@@ -17,7 +17,7 @@ from audit.quality.reported import follow_reports, words_of
 from audit.quality.spot_checks.copying import copy_turns
 from audit.quality.sums import Recount, recounting
 from audit.quality.tally import SeenRating, as_number, digest
-from kebivo.api.fields import UNSTORABLE
+from kebivo.api.fields import storable
 from kebivo.core.bulk import update_rows
 
 RATED_WITHIN = timedelta(days=1)
@@ -26,10 +26,6 @@ RATED_WITHIN = timedelta(days=1)
 
 def _wording(asked: Asked) -> int | None:
     return digest(asked.text.strip().casefold())
-
-
-def _storable(text: str) -> str:
-    return UNSTORABLE.sub("\ufffd", text)
 
 
 class _Rows:
@@ -47,13 +43,13 @@ class _Rows:
             key=as_number(asked.key),
             asked_at=min(datetime.fromtimestamp(asked.time, UTC), self.now),
             project=project,
-            agent=_storable(asked.agent[:256]),
+            agent=storable(asked.agent[:256]),
             ending=Ending.REPLIED,
             upload=self.reader.upload,
             knowledge_base=base,
-            session=_storable(asked.session[:256]),
-            event_id=_storable(asked.event_id[:256]),
-            log=_storable(asked.log),
+            session=storable(asked.session[:256]),
+            event_id=storable(asked.event_id[:256]),
+            log=storable(asked.log),
             asker=digest(asked.user),
             wording=_wording(asked),
             words=words_of(asked.session, asked.text),
@@ -61,7 +57,7 @@ class _Rows:
         row.team_id = self.owners.of_question(row)
         self.recount.add(row)
         self.by_key[row.key] = row
-        self.texts.append(QuestionText(question=row, text=_storable(asked.subject), due_at=timezone.now()))
+        self.texts.append(QuestionText(question=row, text=storable(asked.subject), due_at=timezone.now()))
         return row
 
 
@@ -71,7 +67,7 @@ class _Conversations:
     def __init__(self, rows: _Rows, batch: Sequence[Asked], replies: dict[int, CountedReply]) -> None:
         self.rows, self.replies = rows, replies
         unknown = [each for each in batch if as_number(each.key) not in rows.by_key]
-        sessions = {_storable(each.session) for each in unknown if each.may_dispute or not each.is_new} - {""}
+        sessions = {storable(each.session) for each in unknown if each.may_dispute or not each.is_new} - {""}
         answered = {reply.asked_id for each in unknown for reply in _replies_to(each, replies)} - {None}
         stored = rows.recount.edit(rows.reader.questions(Q(session__in=sessions) | Q(pk__in=answered)))
         self.by_pk = {row.pk: row for row in stored}
@@ -85,14 +81,14 @@ class _Conversations:
         for reply in _replies_to(asked, self.replies)[:1]:
             row = self.by_pk.get(reply.asked_id or 0)
             if row and row.wording == _wording(asked) and row.key not in self.rows.keys:
-                row.session, row.words = _storable(asked.session[:256]), words_of(asked.session, asked.text)
+                row.session, row.words = storable(asked.session[:256]), words_of(asked.session, asked.text)
                 return row
         if asked.is_new:
             return None
         return next((row for row in reversed(self.before(asked)) if row.wording == _wording(asked)), None)
 
     def before(self, asked: Asked) -> list[CountedQuestion]:
-        own = self.by_session[_storable(asked.session)] if asked.session else []
+        own = self.by_session[storable(asked.session)] if asked.session else []
         return [row for row in own if row.asked_at.timestamp() <= asked.time + 0.001]  # a row's time is rounded
 
 

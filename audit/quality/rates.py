@@ -48,6 +48,13 @@ class Counts:
         return Counts(*(getattr(self, name) + getattr(other, name) for name in OUTCOMES))
 
 
+def percent(part: int, whole: int) -> int:
+    """100 means all, and 0 none."""
+    if part in (0, whole):
+        return 100 if part else 0
+    return min(max(round(100 * part / whole), 1), 99)
+
+
 class Series(NamedTuple):
     key: Key
     """The agent's name, or the team's or topic's id. None for all questions, and for those that have none."""

@@ -117,3 +117,8 @@ class JsonObject(serializers.Field[Any, Any, Any, Any]):
 
     def to_representation(self, value: Any) -> Any:
         return value
+
+
+def storable(text: str) -> str:
+    """For text that is kept whatever it holds."""
+    return UNSTORABLE.sub("\ufffd", text)

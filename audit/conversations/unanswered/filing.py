@@ -12,7 +12,7 @@ from feedback.gaps.found import OF_A_CORRECTION, Found, file_found
 from feedback.gaps.grouping.reports import group_imported
 from feedback.gaps.intake import new_report
 from feedback.gaps.models import EventType, Report
-from kebivo.api.fields import UNSTORABLE
+from kebivo.api.fields import storable
 from kebivo.core.models import Project
 
 if TYPE_CHECKING:
@@ -49,11 +49,11 @@ def file_past_misses(project: Project, misses: Sequence[Miss], model: "Model | N
 def _as_found(project: Project, miss: Miss) -> Found:
     gap = _report(project, miss, miss_key=miss.key)
     if not miss.lines and miss.claim:
-        gap.context = _storable(f"The user's comment, unverified: {miss.claim}")[:4_000]
+        gap.context = storable(f"The user's comment, unverified: {miss.claim}")[:4_000]
     correction = None
     if miss.signal == Signal.DISPUTED and project.accept_corrections:
         correction = _report(project, miss, miss_key=miss.key + OF_A_CORRECTION)
-        correction.event_type, correction.correction = EventType.CORRECTION, _storable(miss.claim)
+        correction.event_type, correction.correction = EventType.CORRECTION, storable(miss.claim)
     return Found(gap, correction, miss.rating_keys, may_open=miss.is_new and not miss.is_reported)
 
 
@@ -63,19 +63,15 @@ def _report(project: Project, miss: Miss, *, miss_key: str) -> Report:
 
     lines = [(role, masked(text) if role == "assistant" else text) for role, text in miss.lines[:MOST_LINES]]
     fields = {
-        "question": _storable(miss.question),
-        "previous_answer": _storable(masked(miss.answer[:LONGEST_ANSWER])),
+        "question": storable(miss.question),
+        "previous_answer": storable(masked(miss.answer[:LONGEST_ANSWER])),
         "agent_id": miss.agent[:128],
         "conversation_id": miss.conversation_id,
         "user_reference": miss.user,
         "origin": miss.signal.value,
-        "turns": [{"role": role, "text": _storable(text)} for role, text in lines],
+        "turns": [{"role": role, "text": storable(text)} for role, text in lines],
         "miss_key": miss_key,
         # When it was asked, so that a question from before a fix doesn't reopen its gap.
         "created_at": min(datetime.fromtimestamp(miss.time, UTC), timezone.now()),
     }
     return new_report(project, fields=fields, source=Report.Source.FOUND)
-
-
-def _storable(text: str) -> str:
-    return UNSTORABLE.sub("\ufffd", text)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kebivo.api.fields import UNSTORABLE
+from kebivo.api.fields import storable
 from kebivo.lib.text import one_line
 
 QUESTIONS, PAIRS, TURNS, LOG = "questions", "pairs", "turns", "log"
@@ -98,7 +98,7 @@ class Preview:
 
     def show(self, cells: list[str]) -> None:
         if len(self.rows) < ROWS_SHOWN:
-            self.rows.append([UNSTORABLE.sub("\ufffd", one_line(cell, LONGEST_CELL)) for cell in cells])
+            self.rows.append([storable(one_line(cell, LONGEST_CELL)) for cell in cells])
 
     def note_time(self, time: float) -> None:
         self.first, self.last = min(time, self.first or time), max(time, self.last or time)

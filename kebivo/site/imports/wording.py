@@ -2,7 +2,7 @@
 
 import re
 
-from kebivo.api.fields import UNSTORABLE
+from kebivo.api.fields import storable
 from kebivo.site.imports.values import FIELDS, QUESTIONS
 
 DATE_ORDER = "say above whether the day or the month comes first"
@@ -24,4 +24,4 @@ ADVICE = {
 def for_the_page(text: str) -> str:
     for pattern, words in ADVICE.items():
         text = re.sub(pattern, words, text)
-    return UNSTORABLE.sub("\ufffd", text).strip()
+    return storable(text).strip()
