@@ -9,7 +9,7 @@ from audit.conversations.formats.kebivo import TYPES, text_of_source
 from audit.conversations.ingest import knowledge_base_of, record_activity
 from audit.conversations.turns import seconds
 from kebivo.api import errors
-from kebivo.api.fields import UNSTORABLE, Choice, StrictSerializer, Text
+from kebivo.api.fields import Choice, StrictSerializer, Text, storable
 from kebivo.api.schema import replies
 from kebivo.api.views import TokenView
 from kebivo.core.models import Scope
@@ -32,7 +32,7 @@ class Said(Text):
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str):
             self.fail("invalid")
-        return UNSTORABLE.sub("\ufffd", data)
+        return storable(data)
 
 
 @extend_schema_field({"oneOf": [{"type": "string"}, {"type": "object"}]})

@@ -38,11 +38,8 @@ class Counts:
 
     @property
     def rate(self) -> float | None:
-        return self.share("answered")
-
-    def share(self, outcome: str) -> float | None:
         """From 0 to 1. None where no question was read."""
-        return getattr(self, outcome) / self.asked if self.asked else None
+        return self.answered / self.asked if self.asked else None
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*(getattr(self, name) + getattr(other, name) for name in OUTCOMES))
@@ -73,10 +70,9 @@ def weekly_counts(
     by: By = "",
     weeks: int = WEEKS,
     until: date | None = None,
-    project: Project | UUID | None = None,
     team_ids: Collection[int] | None = None,
 ) -> list[Series]:
-    """What a person may see, or a project's, or with None all, in at most two queries. The last two narrow it.
+    """What a person may see, or a project's, or with None all, in at most two queries. `team_ids` narrows it.
 
     Without `by` there is always one series. With it there is one for each that has questions, the most asked first.
     The last week is the one that holds `until`, or else today.
@@ -87,8 +83,6 @@ def weekly_counts(
     if isinstance(reader, Project):
         sums = sums.filter(project=reader)
     sums = sums.filter(is_by_topic=by == "topic", week__range=(mondays[0], last))
-    if project:
-        sums = sums.filter(project=project)
     if team_ids is not None:
         sums = sums.filter(team__in=team_ids)
     rows = _added_up(sums, by)

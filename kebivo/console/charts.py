@@ -22,8 +22,6 @@ class Bar(NamedTuple):
     """None is a hole: nothing is known, which isn't zero."""
     text: str
     link: str = ""
-    margin: tuple[float, float] | None = None
-    """The least and the most that it may be, drawn as a whisker."""
 
 
 HOLE = Bar(None, "No data")

@@ -104,16 +104,6 @@
     });
   }
 
-  function drawMargins(chart, drawing) {
-    drawing.series.forEach(({ bars }, place) => bars.forEach(({ margin }, index) => {
-      if (!margin) return;
-      const { x } = chart.getDatasetMeta(place).data[index];
-      const [low, high] = margin.map((value) => chart.scales.y.getPixelForValue(value));
-      Object.assign(chart.ctx, { strokeStyle: colour("quiet"), lineWidth: 1.5 });
-      chart.ctx.stroke(new Path2D(`M${x - 4} ${low}h8m-4 0V${high}m-4 0h8`));
-    }));
-  }
-
   function extras(figure, drawing) {
     return {
       id: "extras",
@@ -126,7 +116,6 @@
         chart.ctx.save();
         if (drawing.kind === "ranking") labelRanking(chart, drawing);
         else if (drawing.kind === "shares") labelShares(chart, drawing);
-        else drawMargins(chart, drawing);
         chart.ctx.restore();
       },
     };
@@ -139,16 +128,13 @@
       return hit && barOf(hit).link;
     };
     const isRanking = drawing.kind === "ranking";
-    const margins = drawing.series.flatMap(({ bars }) => bars.map((bar) => bar.margin?.[1] ?? 0));
-    const axes = scales(drawing);
-    axes.y.suggestedMax = Math.max(...margins);
     return {
       animation: false,
       maintainAspectRatio: false,
       indexAxis: isRanking ? "y" : "x",
       layout: { padding: isRanking ? { top: 12, right: 48 } : { top: 4 } },
       interaction: { mode: "index", intersect: false, axis: isRanking ? "y" : "x" },
-      scales: axes,
+      scales: scales(drawing),
       onHover: (event, _, chart) => (chart.canvas.style.cursor = linkAt(event, chart) ? "pointer" : ""),
       // A finger has no hover, so its tap shows the numbers and the table has the links.
       onClick: (event, _, chart) => matchMedia("(hover: hover)").matches && linkAt(event, chart) && location.assign(linkAt(event, chart)),
