@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 pytest_plugins = [
     f"tests.support.{name}"
     for name in (
+        "migrated",
         "cast",
         "docs_sites",
         "servers",
@@ -28,6 +29,11 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(migrated_database):
+    """In place of pytest-django's, which migrates anew in each process."""
 
 
 @pytest.hookimpl(wrapper=True)
