@@ -13,7 +13,7 @@ class AuditConfig(AppConfig):
         from audit.quality.following import follow_changes
         from kebivo.core.jobs.registry import register_jobs
         from kebivo.core.notifications.registry import register_notices
-        from knowledge.earlier_texts import notes_changed
+        from knowledge.models.notes import notes_changed
 
         follow_gaps()
         follow_changes()

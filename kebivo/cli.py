@@ -1,5 +1,6 @@
 """The `kebivo` command, which is also `manage.py`."""
 
+import gc
 import io
 import os
 import sys
@@ -34,6 +35,8 @@ def main() -> None:
     # Under cron the locale is often plain ASCII.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.disable()  # what start-up makes lives to the end, so looking for cycles in it only costs time
+    import django
     from django.conf import settings
     from django.core.management import execute_from_command_line
 
@@ -53,7 +56,12 @@ def main() -> None:
     except ImproperlyConfigured as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    django.setup()
+    gc.freeze()
+    gc.enable()
     try:
         execute_from_command_line(["kebivo", *sys.argv[1:]])
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # or Python would walk every object once more as it exits

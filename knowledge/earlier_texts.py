@@ -7,11 +7,11 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from django.db import transaction
-from django.dispatch import Signal
 from django.utils import timezone
 
 from knowledge.documents import EarlierVersion
 from knowledge.models import EarlierText, KnowledgeBase, NoteText, text_digest
+from knowledge.models.notes import notes_changed
 
 if TYPE_CHECKING:
     from knowledge.index import Index
@@ -19,9 +19,6 @@ if TYPE_CHECKING:
 KEPT_FOR = timedelta(days=90)
 MOST_COMPARED = 50
 BATCH = 50
-
-notes_changed = Signal()
-"""Sent with the `knowledge_base` and the earlier `texts`, as they are stored. The index has the new ones soon after."""
 
 
 class EarlierTexts:

@@ -8,7 +8,6 @@ from audit.models import Fix
 from feedback.gaps.models import GapGroup
 from kebivo.core.models import Agent, User
 from kebivo.lib.errors import Refusal
-from kebivo.lib.validation import nearest
 from knowledge.formats.names import endings_of
 from knowledge.models import KnowledgeBase, knowledge_base_for
 
@@ -80,6 +79,8 @@ def _path_of(name: str, knowledge_base: KnowledgeBase, user: User) -> str:
     path, endings = knowledge_base.open_source().locate(name), endings_of(knowledge_base.formats or ["md"])
     if path and (path.lower().endswith(endings) or notes.filter(path=path).exists()):
         return path
+    from kebivo.lib.validation import nearest  # it loads pydantic, which the notes check has no use for
+
     known = notes.visible_to(user).values_list("path", flat=True)[:20_000]
     raise Refusal(f"There is no note {name!r} in {knowledge_base}.{nearest(name, known)}")
 

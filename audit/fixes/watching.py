@@ -5,7 +5,6 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from audit.checks.behaviour.check import failing_runs
 from audit.context import Audit
 from audit.fixes.recording import fixes_of
 from audit.models import Fix
@@ -34,6 +33,8 @@ def reopen_failed(audit: Audit, rows: list[dict[str, Any]]) -> None:
 
 def _evidence(row: dict[str, Any]) -> str:
     """It names no wording, since a destination that may have the gap's question may not be allowed that one."""
+    from audit.checks.behaviour.check import failing_runs  # the notes check needs none of its classifiers
+
     runs = failing_runs(row["runs"])
     failed = [run for run in runs if run["failures"]]
     replies = [f"- {one_line(run['reply'] or '', 600)} ({run['failures'][0].partition(': ')[2]})" for run in failed]

@@ -7,7 +7,6 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from audit.conversations.unanswered.misses import FOLLOWED_BY
 from audit.models.answer_rate import CountedQuestion
 from audit.quality.outcomes import week_of
 from kebivo.core.blanking import REMOVED
@@ -120,6 +119,8 @@ class SpotCheck(models.Model):
     @property
     def asked(self) -> str:
         """A follow-up comes after the questions that give it sense."""
+        from audit.conversations.unanswered.misses import FOLLOWED_BY
+
         return FOLLOWED_BY.join(turn["text"] for turn in self.turns or () if turn["role"] == "user") or REMOVED
 
     @property

@@ -3,6 +3,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from django.db import models
+from django.dispatch import Signal
 from django.utils import timezone as clock
 
 from kebivo.core.models import Team, User
@@ -12,6 +13,9 @@ from knowledge.models.bases import KnowledgeBase
 if TYPE_CHECKING:
     from knowledge.ages import Age
     from knowledge.metadata import Facts
+
+notes_changed = Signal()
+"""Sent with the `knowledge_base` and the earlier `texts`, as they are stored. The index has the new ones soon after."""
 
 
 class NoteText(models.Model):

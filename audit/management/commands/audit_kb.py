@@ -74,7 +74,6 @@ class Command(AuditCommand):
             status = max(status, self.audit_one(audit, checks, options))
         if not is_dry:
             tell_teams(timezone.now().astimezone(chosen[0].zone).date())
-        gc.freeze()  # or Python would walk them all once more as it exits
         if status:
             sys.exit(status)
 

@@ -5,16 +5,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 from urllib.parse import urlsplit
 
 from kebivo.core.outgoing.addresses import is_web_address
 from kebivo.lib.errors import Refusal
-from kebivo.lib.validation import Spec, checked
 from knowledge.sources.base import Source
 from knowledge.sources.folder import Folder
 
-S = TypeVar("S", bound=Spec)
+if TYPE_CHECKING:
+    from kebivo.lib.validation import Spec
+
+S = TypeVar("S", bound="Spec")
 
 
 class SyncError(Refusal):
@@ -49,6 +51,8 @@ class Remote(ABC, Generic[S]):
 
     def __init__(self, url: str, token: str = "", settings: dict[str, Any] | None = None) -> None:
         """Raises Refusal for settings that can't work. It makes no request."""
+        from kebivo.lib.validation import checked  # pydantic is slow to load, and a folder's audit needs none
+
         self.url, self.token = url.strip() or self.usual_url, token.strip()
         self.settings = checked(self.Settings, settings or {})
         self.check_url()
