@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -29,6 +30,13 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+gc.set_threshold(50_000, 20, 20)
+
+
+def pytest_collection_finish():
+    """What is loaded by now stays to the end, so the garbage collector needn't walk it again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
