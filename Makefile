@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV = $(shell command -v uv || echo $(BIN)/uv)
 
-.PHONY: run test test-install bench screenshots lint install constraints classifier
+.PHONY: run test test-install bench rehearsal screenshots lint install constraints classifier
 
 run: install
 	$(BIN)/kebivo serve $(ARGS)
@@ -15,6 +15,9 @@ test-install: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+rehearsal: .venv/.dev
+	$(BIN)/python -m tests.rehearsal $(ARGS)
 
 screenshots: .venv/.dev
 	$(BIN)/python -m tests.screenshots

@@ -39,7 +39,9 @@ def test_it_cites_declines_lags_and_reports_a_third_of_its_misses(tmp_path, web_
 
 def test_a_running_process_follows_the_clock(tmp_path):
     clock = Clock(tmp_path / "clock", next_monday())
-    code = "import datetime, time; time.sleep(0); print(flush=True); input(); print(datetime.datetime.now(datetime.UTC))"
+    code = (
+        "import datetime, time; time.sleep(0); print(flush=True); input(); print(datetime.datetime.now(datetime.UTC))"
+    )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", code], env=os.environ | clock.environment, **pipes) as child:
         child.stdout.readline()

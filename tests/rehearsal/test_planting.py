@@ -53,7 +53,9 @@ def test_a_changed_figure_makes_the_old_reply_wrong_and_the_new_one_right(compan
 
 
 def test_only_a_proved_fix_is_reverted(company):
-    fix = Fix("/gap/", "office/first-aid.md", "There is a first aid kit in each kitchen.", ("Where is the first aid kit?",))
+    fix = Fix(
+        "/gap/", "office/first-aid.md", "There is a first aid kit in each kitchen.", ("Where is the first aid kit?",)
+    )
 
     assert planting.choose(REVERTED, scene_of(company), Random(1)) is None
     assert fix.added not in planting.choose(REVERTED, scene_of(company, fixes=[fix]), Random(1)).changes[fix.path]
