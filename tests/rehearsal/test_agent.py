@@ -30,7 +30,7 @@ def test_it_cites_declines_lags_and_reports_a_third_of_its_misses(tmp_path, web_
         assert all(part in ask("How many days of leave?") for part in ("You get 25 days of leave.", "hr/leave.md"))
         agent.refresh(edited, only=["hr/leave.md"])
         assert "30 days" in ask("How many days of leave?")
-        assert {ask(f"Is there a zebra{number}?") for number in range(60)} == set(DECLINES)
+        assert {ask(f"Is there a zebra{number}?") for number in range(100, 160)} == set(DECLINES)
         agent.flush()
 
     assert 10 <= len(reports) <= 30
