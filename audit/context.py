@@ -78,7 +78,7 @@ class Audit:
 
     @cached_property
     def library(self) -> "Library":
-        """Without the sentence model it searches by keywords, and its `remark` says so."""
+        """Without the sentence model it searches by keywords alone."""
         from kebivo.core.llm.embeddings import NoModel, load_model
         from knowledge.search.library import Library
 

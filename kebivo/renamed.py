@@ -110,7 +110,7 @@ RENAMED: dict[str, str] = {
     "feedback.gaps.grouping:TURN_SECONDS": "feedback.gaps.grouping.reports:TURN_SECONDS",
     "feedback.gaps.grouping:group_imported": "feedback.gaps.grouping.reports:group_imported",
     "feedback.gaps.grouping:group_pending": "feedback.gaps.grouping.reports:group_pending",
-    "feedback.gaps.grouping:lock_project": "feedback.gaps.grouping.reports:lock_project",
+    "feedback.gaps.grouping:lock_project": "feedback.gaps.locking:lock_project",
     "feedback.gaps.grouping:pending_reports": "feedback.gaps.grouping.reports:pending_reports",
     "feedback.gaps.matching": "feedback.gaps.grouping.matching",
     "feedback.gaps.models.groups:Fingerprint": "feedback.gaps.models.wordings:Fingerprint",

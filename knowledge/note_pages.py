@@ -1,4 +1,4 @@
-"""The addresses of notes' pages in the console, and where a note's own links lead from there."""
+"""The addresses and names of places on notes' pages, and where a note's own links lead from there."""
 
 from collections.abc import Callable
 
@@ -14,6 +14,11 @@ MOST_LINKS = 2_000
 def place_path(note: Note, line: int) -> str:
     """The note's page, at the heading above that line."""
     return f"{console_path(note)}?line={line}#place"
+
+
+def place_name(title: str, heading: str) -> str:
+    """Like "Leave › Carrying over". A passage's `heading` is the trail of those above it, and may repeat the title."""
+    return " › ".join(dict.fromkeys(filter(None, [title, *heading.split(" › ")])))
 
 
 def links_for(note: Note, user: User) -> Callable[[str], str]:

@@ -12,7 +12,7 @@ from django.template.response import TemplateResponse
 from django.utils.safestring import mark_safe
 from django.utils.text import slugify
 
-from audit.briefs.drafts import MOST_DRAFTS, drafts_for, has_judge, retry_drafts
+from audit.briefs.drafts import MOST_DRAFTS, drafts_for, retry_drafts
 from audit.briefs.gathering import Item, gaps_named, gather
 from audit.briefs.links import MOST_GAPS, brief_path
 from audit.briefs.markdown import Brief, as_markdown, body_of
@@ -22,6 +22,7 @@ from feedback.topics.names import names_for
 from kebivo.console.access import may_act, person
 from kebivo.console.panels import Panel, register_panel
 from kebivo.core.blanking import REMOVED
+from kebivo.core.llm.uses import is_judge_on_for
 from kebivo.core.models import User
 from kebivo.lib.text import count, one_line
 from knowledge.rendering.html import TooComplex, render
@@ -81,7 +82,9 @@ def _brief_for(request: HttpRequest) -> Brief:
         remarks.append(f"This brief has the most pressing gaps, and leaves out {count(more, 'other')}.")
     if is_partial:
         remarks.append("Some of the gaps that this link names are gone or aren't your teams', and are left out.")
-    if has_judge() and (open_ones := [item for item in items if item.work and item.gap.question != REMOVED]):
+    if is_judge_on_for("notes") and (
+        open_ones := [item for item in items if item.work and item.gap.question != REMOVED]
+    ):
         drafts = drafts_for(open_ones[:MOST_DRAFTS], may_ask=may_act(request))
         if len(drafts) < len(open_ones[:MOST_DRAFTS]):
             remarks.append(NOT_SENT)

@@ -9,6 +9,7 @@ from kebivo.core.models import User
 from kebivo.nlp.detectors.personal_data import masked
 from knowledge.formats.markdown.blocks import blocks_of
 from knowledge.models import Note
+from knowledge.note_pages import place_name
 from knowledge.search.chunking import stored_text_of
 
 
@@ -22,8 +23,8 @@ def sides_of(finding: Finding, user: User) -> list[dict[str, Any]]:
 
 def _about(note: Note, quote: dict[str, Any]) -> dict[str, Any]:
     earlier = [block for block in blocks_of(stored_text_of(note)) if block.line <= quote["line"]]
-    headings = [note.title, *(earlier[-1].headings if earlier else ())]
-    return {"note": note, "heading": " › ".join(dict.fromkeys(filter(None, headings)))}
+    heading = " › ".join(earlier[-1].headings) if earlier else ""
+    return {"note": note, "heading": place_name(note.title, heading)}
 
 
 def has_note_changed(finding: Finding) -> bool:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -14,6 +13,7 @@ from audit.models import BehaviourTest, WrittenTest, knowledge_bases_of
 from kebivo.console.access import person
 from kebivo.console.bases import TeamSettingAdmin
 from kebivo.core.links import console_path
+from kebivo.core.llm.uses import is_judge_set_up
 from kebivo.core.models import Agent
 from kebivo.lib.errors import Refusal
 
@@ -78,7 +78,7 @@ class WrittenTestAdmin(TeamSettingAdmin):
         from audit.checks.behaviour.written import save_test
 
         save_test(obj, by=person(request))
-        if obj.keys.get("judge") and not (settings.LLM_URL and settings.LLM_MODEL):
+        if obj.keys.get("judge") and not is_judge_set_up():
             messages.warning(request, "No judging model is set up, so this test can't pass until ops add one.")
 
     def delete_model(self, request: HttpRequest, obj: WrittenTest) -> None:

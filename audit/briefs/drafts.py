@@ -23,10 +23,6 @@ LEASE_PREFIX = "drafts:"
 JUDGE_IS_OFF = "The judge is no longer turned on for this."
 
 
-def has_judge() -> bool:
-    return bool(settings.LLM_URL and settings.LLM_MODEL and settings.LLM_USES in ("notes", "all"))
-
-
 def _material_of(item: "Item") -> "Material | None":
     """None where the question may not be sent. An unverified answer never is, as it is no source of facts."""
     if not (question := item.reported_question or (settings.LLM_USES == "all" and item.gap.question)):

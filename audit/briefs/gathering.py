@@ -19,6 +19,7 @@ from kebivo.core.models import User
 from knowledge.formats.places import page_of
 from knowledge.metadata import is_written_as_markdown
 from knowledge.models import KnowledgeBase, Note, NoteText, Passage
+from knowledge.note_pages import place_name
 from knowledge.search.retrieval import stored_matches
 
 MOST_WORDINGS = 5
@@ -33,7 +34,7 @@ class Quoted(NamedTuple):
 
     @property
     def name(self) -> str:
-        return " › ".join(dict.fromkeys(filter(None, (str(self.note), *self.passage.heading.split(" › ")))))
+        return place_name(str(self.note), self.passage.heading)
 
 
 class Unverified(NamedTuple):

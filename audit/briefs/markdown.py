@@ -8,6 +8,7 @@ from uuid import UUID
 
 from audit.briefs.drafting import Line
 from audit.briefs.gathering import MOST_WORDINGS, Item, Unverified
+from audit.fixes.suggesting import ADVICE
 from audit.models import Draft
 from feedback.gaps.models import Cause, GapWork
 from kebivo.core.links import console_path
@@ -18,16 +19,6 @@ from knowledge.note_pages import place_path
 K = TypeVar("K")
 LONGEST = 2_000
 MOST_ANSWERS = 3
-ADVICE: dict[str, str] = {
-    Cause.UNCOVERED: "Kebivo can be wrong about that, so write the answer down only if it is missing.",
-    Cause.DENIED: "Write the answer down.",
-    Cause.STALE: "Check what it says, and bring it up to date.",
-    Cause.CONFLICT: "Decide which is right, and change the other. The note's page lists the conflict.",
-    Cause.DISPUTED: "Check the note against what was said, and change what is wrong.",
-    Cause.MISSED: "Check that it answers in the words that people use, and that the agent can read it.",
-    Cause.EDITED: "Check that the agent answers it now.",
-    Cause.UNSURE: "Read it for yourself, and add what is missing.",
-}
 IN_DOUBT = (Cause.STALE, Cause.CONFLICT, Cause.DISPUTED)
 
 
@@ -76,7 +67,7 @@ def _cause(item: Item) -> str:
 
 
 def _advice(work: GapWork) -> str:
-    return f"{work.get_cause_display()}. {ADVICE.get(work.cause, '')}".strip()
+    return f"{work.get_cause_display()}. {ADVICE.get(Cause(work.cause), '')}".strip()
 
 
 def _work(items: Sequence[Item], site: str, *, is_mixed: bool) -> Iterator[str]:

@@ -8,7 +8,7 @@ from functools import partial
 from django.db import transaction
 from django.db.models import QuerySet
 
-from audit.fixes.edits.agents import agent_of
+from audit.fixes.edits.agents import agent_of, reporters_of
 from audit.models import Asking
 from feedback.gaps.models import GapGroup
 from kebivo.core.agents.asking import as_kept, ask_agent
@@ -27,16 +27,16 @@ AT_ONCE = 8
 def agents_for(group: GapGroup, user: User, agents: Iterable[Agent] | None = None) -> list[Agent]:
     """Those that can be asked: any that reported it, the project's whoever owns it, and the person's teams'."""
     agents = list(Agent.objects.all() if agents is None else agents)
-    projects = agent_of(group, agents)
-    reporters = set(group.reports.order_by("-created_at").values_list("agent_id", flat=True)[:200])
+    likeliest = agent_of(group, agents)
+    reporters = set(reporters_of(group))
     teams = {None, *user.team_ids()}
     offered = [
         agent
         for agent in agents
         if agent.endpoint_type
-        and (user.is_superuser or agent.name in reporters or agent == projects or agent.team_id in teams)
+        and (user.is_superuser or agent.name in reporters or agent == likeliest or agent.team_id in teams)
     ]
-    return sorted(offered, key=lambda agent: (agent.name not in reporters, agent != projects))
+    return sorted(offered, key=lambda agent: (agent.name not in reporters, agent != likeliest))
 
 
 @transaction.atomic

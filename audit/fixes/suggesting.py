@@ -25,14 +25,16 @@ from knowledge.search.retrieval import Match, closest_passages, stored_matches
 CONFLICT = "conflicting_notes"
 MOST_FINDINGS = 300
 ADVICE = {
-    Cause.UNCOVERED: "If the closest note lacks the answer, write it there or in a new note.",
+    Cause.UNCOVERED: "If the answer really is missing, write it in the closest note or in a new one.",
     Cause.DENIED: "Write the answer down, in a new note or in the closest one.",
     Cause.STALE: "Check what it says, and bring it up to date.",
-    Cause.CONFLICT: "Decide which is right, and change the other.",
+    Cause.CONFLICT: "Decide which is right, and change the other. The note's page lists the conflict.",
     Cause.MISSED: "Check that it answers the question in words that people use, and that the agent can read it.",
-    Cause.DISPUTED: "Check the note against the correction, and change what is wrong.",
+    Cause.DISPUTED: "Check the note against what was said, and change what is wrong.",
     Cause.EDITED: "Check that the agent answers it now.",
+    Cause.UNSURE: "Read it for yourself, and add what is missing.",
 }
+"""On a gap's page and in a brief."""
 CAUSES = {cause.value: (cause.label, advice, WORK_FOR.get(cause, Work.LOOK)) for cause, advice in ADVICE.items()}
 
 

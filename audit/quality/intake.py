@@ -1,8 +1,8 @@
 """Counts a project's conversations outside an audit: those that it pushes, and those from weeks ago."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, tzinfo
+from dataclasses import dataclass
+from datetime import UTC, tzinfo
 from typing import Any
 from uuid import UUID
 
@@ -33,9 +33,6 @@ class Taken:
     misses: int = 0
     unfiled: int = 0
     """Those of the misses past the most that one reading keeps. They are counted, and open no gap."""
-    first_at: datetime | None = None
-    last_at: datetime | None = None
-    problems: list[UnreadableLog] = field(default_factory=list)
 
 
 class Counting:
@@ -54,9 +51,7 @@ class Counting:
         # A file holds whole conversations. Another with the same id may be another system's, or a wrong reading.
         self.tally.count_question(asked._replace(may_dispute=False) if self.upload else asked)
         if asked.is_new and asked.ending:
-            taken, at = self.taken, datetime.fromtimestamp(asked.time, UTC)
-            taken.questions += 1
-            taken.first_at, taken.last_at = min(taken.first_at or at, at), max(taken.last_at or at, at)
+            self.taken.questions += 1
 
     def finish(self) -> list[Miss]:
         """Stores the counts. The misses are the caller's to file."""
@@ -91,9 +86,7 @@ def take_in_past(
         is_test=lambda turn: probes.covers(turn.session, turn.agent, turn.question, turn.time),
     )
     for number, turn in enumerate(TurnStream(logs, {}, since=0, with_context=True), 1):
-        if isinstance(turn, UnreadableLog):
-            counting.taken.problems.append(turn)
-        elif adapted := adapt(turn):
+        if not isinstance(turn, UnreadableLog) and (adapted := adapt(turn)):
             counting.see(adapted)
         if number % PROGRESS_EVERY == 0:
             progress(counting.taken)

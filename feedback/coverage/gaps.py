@@ -17,6 +17,7 @@ from feedback.gaps.grouping.reports import pending_reports
 from feedback.gaps.models import UNFINISHED, Fingerprint, GapGroup, GapWork
 from kebivo.core.blanking import REMOVED
 from kebivo.core.llm.embeddings import model_problem, why_ranker_is_off
+from kebivo.core.llm.uses import is_judge_on_for
 from knowledge.models import KnowledgeBase
 from knowledge.search.readiness import is_searchable, stamp_of
 
@@ -40,17 +41,14 @@ def _digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:32]
 
 
-def _judges_name() -> str:
-    return str(settings.LLM_MODEL) if settings.LLM_URL and settings.LLM_USES in ("notes", "all") else ""
-
-
 def why_gaps_go_unjudged() -> str:
     """Empty if they are judged."""
-    return "" if _judges_name() else why_ranker_is_off()
+    return "" if is_judge_on_for("notes") else why_ranker_is_off()
 
 
 def _basis_of(knowledge_base: KnowledgeBase) -> _Basis:
-    readers = _digest((settings.EMBEDDING_MODEL, settings.RERANK_MODEL, _judges_name()))
+    judge = settings.LLM_MODEL if is_judge_on_for("notes") else ""
+    readers = _digest((settings.EMBEDDING_MODEL, settings.RERANK_MODEL, judge))
     return _Basis(knowledge_base, stamp_of(knowledge_base), readers)
 
 

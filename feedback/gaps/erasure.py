@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from feedback.gaps.grouping.fingerprints import NO_MODEL
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import MERGED, Fingerprint, GapGroup, GroupChange, Report
 from feedback.topics.upkeep import forget_questions
 from kebivo.core.blanking import REMOVED, blank_deliveries_about, in_batches

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import Report
 from kebivo.core.blanking import REMOVED
 from kebivo.core.bulk import update_rows
@@ -37,7 +38,7 @@ class Found(NamedTuple):
 
 @transaction.atomic
 def file_found(project: Project, found: Sequence[Found]) -> None:
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # as grouping does, so that the two take turns
+    lock_project(project.pk)
     keys = [key for each in found for key in (each.report.miss_key, *each.earlier_keys)]
     stored = {report.miss_key: report for report in project.reports.exclude(miss_key="").filter(miss_key__in=keys)}
     for each in found:

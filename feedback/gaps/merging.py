@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 
 from feedback.gaps import decisions, moving
 from feedback.gaps.decisions import decisions_of, standing
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import MERGED, MOST_ASKED, UNFINISHED, GapGroup, GroupChange, Likeness, MatchMethod
 from kebivo.core.items.undo import what_happened
 from kebivo.core.items.working import lock

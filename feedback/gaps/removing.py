@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 
 from feedback.gaps import moving
 from feedback.gaps.erasure import erase_reports
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import Denial, Fingerprint, GapGroup, GroupChange, Report
 from feedback.gaps.models.reports import conversations_reported
 from feedback.topics.upkeep import mark_changed

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from feedback.gaps import moving
 from feedback.gaps.closest_notes import NoteOwners, Search, notes_to_route_by, search_notes, subject_of_report
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import Fingerprint, GapGroup, GroupChange, PutOffRouting, Report, Routing
 from feedback.gaps.notices import ReportNotice, tell_listeners
 from feedback.gaps.routing import Route

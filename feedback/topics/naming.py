@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 
 from feedback.gaps.grouping.question_model import QuestionModel
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import Fingerprint, GapGroup
 from feedback.topics.models import Topic
 from feedback.topics.names import name_among

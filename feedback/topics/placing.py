@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models.functions import Least
 
 from feedback.gaps.grouping.question_model import QuestionModel
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import Fingerprint, GapGroup
 from feedback.topics.linkage import FOR_QUESTION_MODELS, FOR_SENTENCE_MODELS, gather
 from feedback.topics.models import UNNAMED, Topic

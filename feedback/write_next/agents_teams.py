@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from feedback.gaps import moving
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import AgentShare, Cause, GapGroup, GroupChange
 from kebivo.core.items.working import lock
 from kebivo.core.models import Agent, Project, Team

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -11,14 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import orjson
 
-from kebivo.core.llm.embeddings import NoModel, load_ranker
 from kebivo.nlp.embeddings import Vectors
 from kebivo.nlp.keywords import subject_of
 from knowledge.search.corpus import Corpus, Evidence, StoredPassage
 from knowledge.search.cuttings import cuttings_of
 from knowledge.search.excerpts import Excerpt, line_of_quote
 from knowledge.search.questions import LONGEST_QUERY, vectors_of
-from knowledge.search.reranking import RERANKED, reranked
 
 if TYPE_CHECKING:
     from kebivo.nlp.embeddings import Model
@@ -26,7 +23,6 @@ if TYPE_CHECKING:
 
 SHORTLIST = 30
 AT_ONCE = 256
-BY_KEYWORDS = "Without the sentence model, notes were searched by keywords alone."
 
 
 class Library:
@@ -42,10 +38,6 @@ class Library:
     @property
     def by_keywords_only(self) -> bool:
         return self.model is None
-
-    @property
-    def remark(self) -> str:
-        return BY_KEYWORDS if self.by_keywords_only else ""
 
     @cached_property
     def paths(self) -> list[str]:
@@ -76,16 +68,8 @@ class Library:
             return []
         return list(self._unpacked(path))
 
-    def find(self, texts: Sequence[str], *, most: int = 3, rerank: bool = False) -> list[list[Excerpt]]:
-        """For each question or claim, the passages that bear on it, the best first. Several may be of one note.
-
-        Reranking takes about half a second for each. Without the reranker, no passage has a `relevance`.
-        """
-        if rerank:
-            found = self.find(texts, most=max(most, RERANKED))
-            with suppress(NoModel):
-                found = [reranked(text, some, load_ranker()) for text, some in zip(texts, found, strict=True)]
-            return [some[:most] for some in found]
+    def find(self, texts: Sequence[str], *, most: int = 3) -> list[list[Excerpt]]:
+        """For each question or claim, the passages that bear on it, the best first. Several may be of one note."""
         found = []
         for start in range(0, len(texts), AT_ONCE):
             some = [text[:LONGEST_QUERY] for text in texts[start : start + AT_ONCE]]

@@ -5,6 +5,7 @@ from knowledge.index import Index
 from knowledge.models import Cutting, KnowledgeBase, Passage
 from knowledge.search import exact_matrix
 from knowledge.search.library import Library
+from knowledge.search.reranking import reranked
 
 LEAVE = (
     "---\ntitle: Leave\n---\n## Days\n\nAsk your manager.\n\nYou get **25** days of holiday a year.\nFive carry over.\n"
@@ -37,7 +38,7 @@ def test_a_bare_folder_is_searched_with_no_database(model, tmp_path):
 
     [[best, *others]] = library.find(["When do I get my wages?"])
 
-    assert (best.path, best.title, best.line, library.remark) == ("pay.md", "Pay", 3, "")
+    assert (best.path, best.title, best.line, library.by_keywords_only) == ("pay.md", "Pay", 3, False)
     assert "old.md" not in [each.path for each in others]
 
 
@@ -45,7 +46,7 @@ def test_without_the_model_it_searches_by_keywords_and_says_so(library):
     found = library(FILES)
 
     assert [[each.path for each in some] for some in found.find(["salary", "wages", ""])] == [["pay.md"], [], []]
-    assert "keywords" in found.remark
+    assert found.by_keywords_only
 
 
 @pytest.mark.parametrize("has_model", [True, False])
@@ -88,14 +89,13 @@ def test_passages_without_vectors_get_them_and_never_lose_them(library, model):
     assert set(Cutting.objects.filter(passages__isnull=False).values_list("model", flat=True)) == {model.name}
 
 
-def test_reranking_scores_the_passages_and_does_without_a_reranker(library, model, ranker, settings):
-    found = library(FILES, model)
+def test_reranking_scores_the_passages(library, model, ranker):
+    question = "How many days carry over?"
+    [found] = library(FILES, model).find([question], most=2)
 
-    [[best, second]] = found.find(["How many days carry over?"], most=2, rerank=True)
-    settings.RERANK_MODEL = ""
-    [[plain]] = found.find(["How many days carry over?"], most=1, rerank=True)
+    best, second = reranked(question, found, ranker)
 
-    assert (best.title, plain.relevance) == ("Leave", None)
+    assert (best.title, found[0].relevance) == ("Leave", None)
     assert best.relevance > second.relevance
 
 

@@ -9,8 +9,8 @@ from django.utils import timezone
 from audit.models import SpotCheck
 from audit.quality.outcomes import Ending
 from feedback.gaps.found import Found, file_found
-from feedback.gaps.grouping.reports import lock_project
 from feedback.gaps.intake import new_report
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import Report
 from kebivo.core.models import User
 from kebivo.lib.errors import Conflict, Refusal

@@ -12,7 +12,7 @@ from audit.quality.spot_checks.marking import is_reported_by_agent, reports_of
 from feedback.gaps.models import GapGroup, Report
 from kebivo.core.models import User
 from knowledge.models import Note, text_digest
-from knowledge.note_pages import place_path
+from knowledge.note_pages import place_name, place_path
 
 MARKS_IN_A_MINUTE = 2
 
@@ -79,7 +79,7 @@ def passages_of(check: SpotCheck, user: User) -> list[ShownPassage]:
     shown = []
     for passage in found:
         if note := by_path.get(passage["path"]):
-            name = " › ".join(dict.fromkeys(filter(None, [str(note), *passage["heading"].split(" › ")])))
+            name = place_name(str(note), passage["heading"])
             is_edited = text_digest(note.content_id) != passage["digest"]
             shown.append(ShownPassage(name, place_path(note, passage["line"]), passage["text"], is_edited))
     return shown

@@ -12,7 +12,7 @@ from feedback.gaps.backlog.previewing import owners_of
 from feedback.gaps.backlog.reasons import Reason, Standing, target_of, teams_in
 from feedback.gaps.backlog.standings import standings_of
 from feedback.gaps.closest_notes import BY_WORDS, NoteOwners, notes_to_route_by
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import GapGroup, GroupChange, ReroutedGap, Rerouting
 from feedback.gaps.routing import Choice, Route
 from feedback.gaps.rules import router_of

@@ -1,6 +1,7 @@
 """Gives a batch of gaps other routings, with the teams and listeners that follow from those.
 
-It is `rerouting.reroute` for many at once. The caller holds the project's lock and the gaps'. None is handed over.
+Unlike `rerouting.reroute`, it recounts nothing and takes a few queries for the whole batch. The caller holds the
+project's lock and the gaps'. None is handed over.
 """
 
 from collections.abc import Collection, Mapping

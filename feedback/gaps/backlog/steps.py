@@ -12,7 +12,7 @@ from django.utils import timezone
 from feedback.gaps.backlog.moving import move_some, undo_some
 from feedback.gaps.backlog.previewing import NotReady, preview_some
 from feedback.gaps.closest_notes import notes_to_route_by
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import ReroutedGap, Rerouting
 from kebivo.core.jobs import leases
 from kebivo.core.llm.embeddings import workers_model

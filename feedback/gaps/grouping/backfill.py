@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from feedback.gaps.grouping.question_model import QuestionModel, question_model, question_model_name
 from feedback.gaps.grouping.renewing import BATCH_SIZE, VECTORS, outdated, renew_some, renew_some_for_search
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.merging import merge_groups
 from feedback.gaps.models import UNFINISHED, Fingerprint, GapGroup, GroupChange, Routing
 from feedback.gaps.rerouting import route_put_off

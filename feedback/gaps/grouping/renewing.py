@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 
 from feedback.gaps.grouping.fingerprints import NO_MODEL
 from feedback.gaps.grouping.question_model import QuestionModel
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import Fingerprint
 from kebivo.core.bulk import update_rows
 from kebivo.core.models import Project
@@ -35,7 +36,6 @@ def renew_if_few(project: Project, model: QuestionModel, *, most: int) -> bool:
 
 def renew_some(project: Project, wordings: QuerySet[Fingerprint], model: QuestionModel) -> None:
     from feedback.gaps.grouping.matching import Matcher
-    from feedback.gaps.grouping.reports import lock_project
 
     if not (found := list(wordings.order_by("serial", "pk")[:BATCH_SIZE])):
         return
@@ -51,7 +51,6 @@ def renew_some(project: Project, wordings: QuerySet[Fingerprint], model: Questio
 
 
 def renew_some_for_search(project: Project, wordings: QuerySet[Fingerprint], model: QuestionModel) -> None:
-    from feedback.gaps.grouping.reports import lock_project
     from kebivo.nlp.embeddings import packed
 
     questions = dict(wordings.values_list("pk", "question")[:BATCH_SIZE])

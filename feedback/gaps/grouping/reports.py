@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
-from uuid import UUID
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
@@ -16,6 +15,7 @@ from feedback.gaps.grouping.batch import Batch
 from feedback.gaps.grouping.fingerprints import VERSIONS, fingerprint, first_fingerprint
 from feedback.gaps.grouping.question_model import question_model
 from feedback.gaps.grouping.renewing import renew_if_few
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import EventType, Fingerprint, GapGroup, Report
 from feedback.gaps.models.reports import conversations_reported
 from feedback.gaps.rules import router_of
@@ -103,11 +103,6 @@ def group_imported(project: Project, reports: list[Report], model: "Model | None
 def _tell_of_conversations(reports: list[Report]) -> None:
     if ids := {report.conversation_id for report in reports if report.source != Report.Source.FOUND} - {""}:
         conversations_reported.send(Report, conversation_ids=ids)
-
-
-def lock_project(project_id: UUID) -> Project:
-    """One change to a project's groups at a time. The lock is the weak kind, so intake goes on beside it."""
-    return Project.objects.select_for_update(no_key=True).get(pk=project_id)
 
 
 def _known(project: Project, digests: Iterable[str]) -> QuerySet[Fingerprint]:

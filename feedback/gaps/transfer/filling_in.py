@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from feedback.gaps.grouping.reports import lock_project
+from feedback.gaps.locking import lock_project
 from feedback.gaps.models import GroupTag, Report
 from feedback.gaps.transfer.repeats import NUMBERS, TEXTS
 from kebivo.core.blanking import REMOVED

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import transaction
 
 from kebivo.core.agents.endpoints.openai import complete, text_in
+from kebivo.core.llm.uses import is_judge_set_up
 from kebivo.core.outgoing.http import OutgoingError
 from kebivo.nlp.reasoning import answer_in
 
@@ -48,7 +49,7 @@ class Spending:
 
 def judge(rubric: str, text: str, spending: Spending | None = None) -> tuple[bool, str]:
     """The verdict and its reason. A caller that gives `spending` stores it too."""
-    if not (settings.LLM_URL and settings.LLM_MODEL):
+    if not is_judge_set_up():
         raise CannotJudge("No model is set up to judge. Ops can set KEBIVO_LLM_URL and KEBIVO_LLM_MODEL.")
     task, spent = json.dumps({"rubric": rubric, "text": text}, ensure_ascii=False), spending or Spending()
     try:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.utils import timezone
 
+from kebivo.core.llm.uses import is_judge_set_up
 from kebivo.core.models import JudgeDay
 
 DAYS = 30
@@ -53,7 +54,7 @@ def standing() -> Standing:
     today = timezone.now().date()
     days = list(JudgeDay.objects.filter(day__range=(today - timedelta(days=DAYS - 1), today)).order_by("-day"))
     return Standing(
-        is_on=bool(settings.LLM_URL and settings.LLM_MODEL),
+        is_on=is_judge_set_up(),
         model=settings.LLM_MODEL,
         host=judges_host(),
         uses=settings.LLM_USES,

@@ -9,8 +9,6 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any
 
-from django.conf import settings
-
 from kebivo.core.llm.budget import Budget, StoredBudget, record
 from kebivo.core.llm.cache import Cache, Entry, Key, StoredCache, key_for
 from kebivo.core.llm.exchange import Fault
@@ -20,6 +18,7 @@ from kebivo.core.llm.quotes import find_quote, quote_in
 from kebivo.core.llm.replies import json_answer_in
 from kebivo.core.llm.schemas import strict_schema
 from kebivo.core.llm.sending import Sender, Task
+from kebivo.core.llm.uses import is_judge_on_for
 
 __all__ = ["Judge", "Request", "Verdict", "find_quote", "fits", "open_judge", "quote_in"]
 BATCH = 200
@@ -29,9 +28,7 @@ FAILED_BEFORE = "The judge has failed on this before, and will be asked again in
 
 def open_judge(*, use: Use, is_dry: bool) -> Judge | None:
     """None if ops haven't turned it on for this use. A dry one touches no database."""
-    if settings.LLM_URL and settings.LLM_MODEL and settings.LLM_USES in (use, "all"):
-        return JudgeRun(use=use, is_dry=is_dry)
-    return None
+    return JudgeRun(use=use, is_dry=is_dry) if is_judge_on_for(use) else None
 
 
 class JudgeRun:

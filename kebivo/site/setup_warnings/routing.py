@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from django.conf import settings
 from django.db.models import Exists, OuterRef
 
 from feedback.gaps.models import EventType, GapGroup
 from feedback.gaps.rules import only_tells
 from feedback.models import Eval, Pipeline, Rule
 from feedback.reviews.models import Handler
+from kebivo.core.llm.uses import is_judge_set_up
 from kebivo.core.models import Destination, Project, User
 from kebivo.core.notifications.channels.webhook import length_fault
 from kebivo.core.notifications.directory import read_directory
@@ -119,7 +119,7 @@ def of_pipelines() -> Iterator[tuple[Pipeline, str]]:
 
 
 def of_evals() -> Iterator[tuple[Eval, str]]:
-    if not (settings.LLM_URL and settings.LLM_MODEL):
+    if not is_judge_set_up():
         for each in Eval.objects.filter(eval_type="llm_judge", is_active=True):
             yield each, "No model is set up to judge, so it can't run. Ops can set KEBIVO_LLM_URL and KEBIVO_LLM_MODEL."
 

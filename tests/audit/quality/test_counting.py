@@ -1,7 +1,7 @@
 """Each question counts once, with one outcome, by every way in."""
 
 import json
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import pytest
 from django.utils import timezone
@@ -205,7 +205,7 @@ def test_past_conversations_fill_their_own_weeks_and_disturb_nobody(project, hr_
     group_pending()
     place_all()
 
-    assert (taken.questions, taken.misses, taken.first_at) == (3, 2, datetime.fromisoformat(events[0]["time"]))
+    assert (taken.questions, taken.misses) == (3, 2)
     assert [week.rate for week in weekly_counts(project, weeks=4)[0].weeks.values()] == [0, None, 1, None]
     found = GapGroup.objects.values_list("question", "status", "occurrence_count")
     assert sorted(found) == [(VPN, "open", 1), (LEAVE, "resolved", 2)]

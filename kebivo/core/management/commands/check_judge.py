@@ -7,6 +7,7 @@ from kebivo.core.llm.budget import LARGEST_REQUEST
 from kebivo.core.llm.judge import Spending
 from kebivo.core.llm.standing import SENT, judges_host
 from kebivo.core.llm.trial import try_judge
+from kebivo.core.llm.uses import is_judge_set_up
 from kebivo.core.llm.verdicts import JudgeRun
 from kebivo.core.management.base import KebivoCommand
 from kebivo.lib.errors import Refusal
@@ -21,7 +22,7 @@ class Command(KebivoCommand):
     failure_status = 2
 
     def handle(self, **options: Any) -> None:
-        if not (settings.LLM_URL and settings.LLM_MODEL):
+        if not is_judge_set_up():
             raise Refusal("No judge is set up. Set KEBIVO_LLM_URL and KEBIVO_LLM_MODEL.")
         budget = settings.LLM_DAILY_TOKENS
         self.stdout.write(f"Model: {settings.LLM_MODEL} at {judges_host()}")
