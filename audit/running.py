@@ -129,7 +129,9 @@ def _report(audit: Audit, run: Run, outcome: Outcome) -> Outcome:
     runs = digest_period.runs_to_report(audit.knowledge_base, audit.now)
     results = digest_period.results_of(audit.knowledge_base, runs)
     results |= {check: LEFT_OUT for check in results if check not in outcome.results}
-    run.digest = digest_period.lines_of(audit.knowledge_base, runs, results)
-    run.remarks = outcome.remarks + write_reports(audit, results, run.digest)
+    lines = digest_period.lines_of(audit.knowledge_base, runs, results)
+    plain_lines = digest_period.lines_of(audit.knowledge_base, runs, results, is_plain=True)
+    run.digest = [{**line, "plain": plain["text"]} for line, plain in zip(lines, plain_lines, strict=True)]
+    run.remarks = outcome.remarks + write_reports(audit, results, lines)
     run.save(update_fields=["digest", "remarks"])
-    return replace(outcome, lines=run.digest, remarks=run.remarks)
+    return replace(outcome, lines=lines, remarks=run.remarks)

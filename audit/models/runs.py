@@ -30,6 +30,7 @@ class Run(models.Model):
     results = models.JSONField(default=dict)
     """For each check that was tried: its counts, its rows, and why it didn't run if it didn't."""
     digest = models.JSONField(default=list)
+    """Its lines. Each has its words for the console as `plain`, unless 0.8.0 stored it."""
     problem = models.TextField(blank=True)
     """Why the audit as a whole could not run."""
     remarks = models.JSONField(default=list)

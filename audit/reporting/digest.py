@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from audit.checks.table import CHECKS
 from audit.findings.kinds import KINDS, LAMPS
-from audit.reporting.summaries import Tally
+from audit.reporting.summaries import PLAIN_REASONS, Tally
 from audit.results import Flag, Result
 from kebivo.lib.text import count, one_line
 
@@ -31,21 +31,23 @@ class PeriodResult(Result):
     no_longer_checked: int = 0
 
 
-def line_for(check: str, result: Result, *, show_new: bool) -> Line:
+def line_for(check: str, result: Result, *, show_new: bool, is_plain: bool = False) -> Line:
+    """A plain one is for the console, which gives the check a name of its own."""
     period = result if isinstance(result, PeriodResult) else PeriodResult(flags=result.flags)
     lit = [flag for flag in period.flags if not flag.is_in_backlog]
     backlog = len({(flag.code, flag.subject, flag.team_id) for flag in period.flags if flag.is_in_backlog})
-    found = lit + period.acknowledged
+    found, reasons = lit + period.acknowledged, PLAIN_REASONS if is_plain else {}
     if result.crash:
         parts = [f"the check crashed ({result.crash})"]
     elif result.skipped:
-        parts = [result.skipped]
+        parts = [reasons.get(result.skipped, result.skipped)]
     elif result.caution and not found:
-        parts = [result.caution]
+        parts = [reasons.get(result.caution, result.caution)]
         if unanswered := result.counts.get("unanswered"):
             parts.append(f"{count(unanswered, 'question')} went unanswered")
     else:
-        parts = [CHECKS[check].summarise(result, Tally(found, show_new=show_new, has_backlog=bool(backlog)))]
+        tally = Tally(found, show_new=show_new, has_backlog=bool(backlog), is_plain=is_plain)
+        parts = [CHECKS[check].summarise(result, tally)]
     if period.acknowledged:
         parts.append(f"{len(period.acknowledged):,} acknowledged")
     if period.earlier:
@@ -54,7 +56,8 @@ def line_for(check: str, result: Result, *, show_new: bool) -> Line:
         parts.append(f"{backlog:,} in the backlog")
     if period.no_longer_checked:
         parts.append(f"{count(period.no_longer_checked, 'finding')} no longer checked")
-    text = f"{CHECKS[check].title}: {'; '.join([*parts, *result.pending, *result.limits])}"
+    title = "" if is_plain else f"{CHECKS[check].title}: "
+    text = title + "; ".join([*parts, *result.pending, *result.limits])
     light = light_of(result, {flag.code for flag in lit + period.earlier})
     return {"check": check, "light": light, "text": one_line(text, 400)}
 

@@ -87,10 +87,12 @@ def merged(check: str, runs: list[Run]) -> PeriodResult:
     )
 
 
-def lines_of(knowledge_base: KnowledgeBase, runs: list[Run], results: dict[str, Result]) -> list[Line]:
+def lines_of(
+    knowledge_base: KnowledgeBase, runs: list[Run], results: dict[str, Result], *, is_plain: bool = False
+) -> list[Line]:
     """Until there is an earlier run to compare with, calling everything new says nothing."""
     has_earlier = knowledge_base.runs.filter(pk__lt=runs[0].pk, problem="").exists()
     return [
-        line_for(check, result, show_new=has_earlier and not CHECKS[check].is_cumulative)
+        line_for(check, result, show_new=has_earlier and not CHECKS[check].is_cumulative, is_plain=is_plain)
         for check, result in results.items()
     ]

@@ -11,6 +11,7 @@ from audit.findings.kinds import KINDS
 from audit.models import Finding, Run
 from audit.reporting.digest import light_of
 from audit.reporting.digest_period import merged, runs_of_day
+from audit.reporting.plain_lights import plain_text_of
 from audit.results import Result
 from kebivo.core.models import User
 from knowledge.models import KnowledgeBase
@@ -22,7 +23,7 @@ class Light(TypedDict):
     check: str
     light: str
     text: str
-    """The check's line when it last ran."""
+    """The check's line when it last ran, in plain words."""
     open: int
     own: int
     """Those of the open ones that the reader may see."""
@@ -51,8 +52,8 @@ def current_lights(knowledge_base: KnowledgeBase, *, now: datetime, reader: User
         light = light_of(result, open_codes[check])
         if light == "green" and (is_overdue or latest.problem):
             light = "grey"
-        lines = [line["text"] for run in runs for line in run.digest if line["check"] == check]
-        text = lines[-1] if lines else f"{CHECKS[check].title}: not checked yet"
+        lines = [plain_text_of(line) for run in runs for line in run.digest if line["check"] == check]
+        text = lines[-1] if lines else "not checked yet"
         number = open_codes[check].total()
         lights.append(
             Light(

@@ -1,4 +1,4 @@
-"""The words of each check's line in the digest."""
+"""The words of each check's line: as the digest has them, which programs read too, or plainly for the console."""
 
 import re
 from collections import Counter
@@ -11,12 +11,31 @@ from kebivo.lib.text import count
 from knowledge.sites.names import TITLES, count_key
 from knowledge.sites.unchecked import Unchecked
 
+PLAIN_NOUNS = {
+    "front matter fault": ("note with faulty details", "notes with faulty details"),
+    "metric conflict": ("figure on which agents disagree", "figures on which agents disagree"),
+    "broken citation": ("missing source", "missing sources"),
+    "uncited claim": ("figure without a source", "figures without a source"),
+    "read failure": ("note that an agent couldn't open", "notes that an agent couldn't open"),
+    "unreadable log": ("unreadable file of conversations", "unreadable files of conversations"),
+}
+PLAIN_REASONS = {
+    "none set up": "there are no tests yet",
+    "no transcripts set up": "no conversations are connected yet",
+    "no messages in the transcripts": "no messages in the conversations",
+    "no new messages in the transcripts": "no new messages in the conversations",
+    "some transcripts could not be read": "some conversations could not be read",
+}
+"""By a result's `skipped` or `caution`, as runs store them."""
+
 
 class Tally:
-    """Counts a result's flags by their codes."""
+    """Counts a result's flags by their codes, in the digest's words or in plain ones."""
 
-    def __init__(self, flags: Sequence[Flag], *, show_new: bool, has_backlog: bool = False) -> None:
-        self.has_backlog = has_backlog
+    def __init__(
+        self, flags: Sequence[Flag], *, show_new: bool, has_backlog: bool = False, is_plain: bool = False
+    ) -> None:
+        self.has_backlog, self.is_plain = has_backlog, is_plain
         self.found = Counter(flag.code for flag in flags)
         self.new = Counter(flag.code for flag in flags if show_new and flag.is_new)
 
@@ -25,7 +44,12 @@ class Tally:
         found, new = sum(self.found[code] for code in codes), sum(self.new[code] for code in codes)
         if not found:
             return ""
+        if self.is_plain:
+            one, many = PLAIN_NOUNS.get(one, (one, many))
         return f"{count(found, one, many)} ({new:,} new)" if new else count(found, one, many)
+
+    def say(self, words: str, *, plainly: str) -> str:
+        return plainly if self.is_plain else words
 
 
 def notes(result: Result, tally: Tally) -> str:
@@ -54,7 +78,7 @@ def notes(result: Result, tally: Tally) -> str:
     if result.counts.get("conflicts_unchecked"):
         parts.append("conflicts not checked")
     if result.counts.get("conflicts_plain_only"):
-        parts.append("only plain conflicts looked for")
+        parts.append(f"only {tally.say('plain', plainly='obvious')} conflicts looked for")
     return "; ".join(parts)
 
 
@@ -80,21 +104,21 @@ def drift(result: Result, tally: Tally) -> str:
         tally.of("read_failure", one="read failure"),
         _unlisted(result),
     )
-    nothing = "nothing new" if tally.has_backlog else "none"
+    nothing = "nothing new" if tally.has_backlog else tally.say("none", plainly="nothing wrong")
     text = faults or f"{nothing} across {count(result.counts['messages'], 'message')}"
-    if how := _how_answers_were_checked(result.counts):
+    if how := _how_answers_were_checked(result.counts, tally):
         text += f"; {how}"
     if unanswered := result.counts.get("unanswered"):
         text += f"; {count(unanswered, 'question')} went unanswered"
     return text
 
 
-def _how_answers_were_checked(counts: Mapping[str, int]) -> str:
+def _how_answers_were_checked(counts: Mapping[str, int], tally: Tally) -> str:
     judged, left = counts.get("answers_judged"), counts.get(LEFT_WAITING)
-    plain = "other answers" if judged else "answers"
+    others, kind = "other answers" if judged else "answers", tally.say("plain", plainly="obvious")
     return _listed(
         f"{count(judged, 'answer')} judged" if judged else "",
-        f"{plain} checked only for plain contradictions" if counts.get("answers_plain_only") else "",
+        f"{others} checked only for {kind} contradictions" if counts.get("answers_plain_only") else "",
         "with notes searched by keywords alone" if counts.get("answers_by_keywords") else "",
         f"{left:,} left for a judge that is now off" if left else "",
     )
@@ -115,13 +139,18 @@ def behaviour(result: Result, tally: Tally) -> str:
 
 def writes(result: Result, tally: Tally) -> str:
     total = result.counts["writes"]
+    if not total and result.counts.get("baselines"):
+        return tally.say(
+            "took a baseline; changes show from the next run",
+            plainly="this was the first look, so changes show from the next audit",
+        )
     if not total:
-        return "took a baseline; changes show from the next run" if result.counts.get("baselines") else "none"
+        return tally.say("none", plainly="no note has changed")
     if unexplained := sum(row["source"] == "unexplained" for row in result.rows):
         if unexplained == total:
             return count(total, "unexplained change")
         return f"{count(total, 'change')}, {unexplained:,} unexplained"
-    return f"{total:,}, all from expected sources"
+    return tally.say(f"{total:,}, all from expected sources", plainly=f"{total:,} changed, all as expected")
 
 
 def _unlisted(result: Result) -> str:

@@ -36,6 +36,7 @@ def test_without_git_the_first_run_takes_a_baseline_and_a_founders_saves_raise_n
         "check": "writes",
         "light": "green",
         "text": "Writes: 4, all from expected sources",
+        "plain": "4 changed, all as expected",
     }
 
 
