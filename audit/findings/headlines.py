@@ -1,7 +1,8 @@
-"""A finding's title in the console: what happened, from what it stores. No Django.
+"""A finding's name: what happened, from what it stores. No Django.
 
 It quotes only what the finding's own page shows, which was masked when it was found. Once that has been erased, or
-where a message has a shape that isn't known here, the title says less.
+where a message has a shape that isn't known here, the title says less. Rows keep only the finished message, so its
+parts are read back from that.
 """
 
 import re
@@ -57,6 +58,8 @@ FROM_THE_MESSAGE = {
     "fix_unproved": (r"The fix of (.+) is ", "The fix of {0} isn't proved for every wording"),
     "unexplained_write": (r"This file was (added|deleted|renamed): ", "{path} was {0} unexpectedly"),
 }
+QUOTE_NOBODY = ("personal_data", "broken_citation", "behaviour_failed", "behaviour_error", "unexplained_write")
+"""What their titles take from the message is a kind or a name."""
 SAYS_IT_ALL = (
     *("server_path", "model_name", "custom_rule", "uncited_number"),
     *("metric_conflict", "read_failure", "uncited_claim"),

@@ -112,7 +112,7 @@ PLAIN_LABELS = {
 
 
 def plain_label(code: str) -> str:
-    """For the console. Reports and mail have the kind's `label`."""
+    """For the console. Reports have the kind's `label`."""
     return PLAIN_LABELS.get(code, KINDS[code].label)
 
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.formats import date_format
 
 from audit.findings.causes import MAX_CAUSE, convention_headline, lacking_fields
-from audit.findings.headlines import SAYS_IT_ALL, headline_of, told_apart
-from audit.findings.kinds import KINDS, WRONG_ANSWER, in_plain_words
+from audit.findings.headlines import QUOTE_NOBODY, SAYS_IT_ALL, headline_of, told_apart
+from audit.findings.kinds import WRONG_ANSWER, in_plain_words
 from audit.models.fixes import TEST_PREFIX
 from kebivo.core.models import Team, User
 from kebivo.core.models.work_items import WorkItem, WorkQuerySet, is_awake
@@ -140,17 +140,16 @@ class Finding(WorkItem):
         ]
 
     def __str__(self) -> str:
+        """Its headline less what that quotes, since mail and chat outlive an erasure."""
         if self.stands_for_a_convention:
             return self.where
-        return f"{self.label}: {one_line(self.where, 80)}"
-
-    @property
-    def label(self) -> str:
-        return KINDS[self.code].label
+        is_named_by_question = self.details.get("test", "").startswith(TEST_PREFIX)
+        message = self.message if self.code in QUOTE_NOBODY and not is_named_by_question else ""
+        return headline_of(self.code, message, self.places, repeats=self.repeats)
 
     @cached_property
     def headline(self) -> str:
-        """Its title in the console. It may quote a conversation, so mail has `str` of it instead."""
+        """Its title in the console."""
         if self.stands_for_a_convention:
             return self.where
         question = self.details.get("question", "")

@@ -9,6 +9,7 @@ from audit.checks.table import CHECKS
 from audit.findings.headlines import headline_of
 from audit.findings.kinds import KINDS
 from audit.models import Finding
+from audit.models.fixes import TEST_PREFIX
 from audit.reporting.plain_lights import NAMES
 from feedback.gaps.models import Work
 from feedback.gaps.status import resolve_group
@@ -34,6 +35,35 @@ def test_each_light_has_a_plain_name_and_leads_to_its_findings(handbook, signed_
         assert not re.search("Drift|Writes", page), url
     assert f"{FINDINGS}?status=new&amp;light=rules&amp;" in client.get("/admin/").text
     assert titles(client, "?status=new&light=rules") == ["sales gave out someone's email address"]
+
+
+def test_the_console_words_a_line_plainly_and_shows_an_earlier_releases_as_it_was(handbook, signed_in, owner):
+    outcome = handbook.write({"a.md": "Text."}).log(message("See [[gone]].")).audit("drift")
+    client, run = signed_in(owner), handbook.row.runs.get()
+    page = client.get("/admin/").text
+    run.digest = outcome.lines
+    run.save()
+
+    assert outcome.lines[2].keys() == {"check", "light", "text"}
+    assert outcome.lines[2]["text"].startswith("Drift: 1 broken citation")
+    assert ": 1 missing source" in page
+    assert ": 1 broken citation" in client.get("/admin/").text
+
+
+@pytest.mark.parametrize(
+    ("code", "stored", "details", "name"),
+    [
+        ("broken_link", "Broken link: 'b.md' doesn't exist.", {}, "a.md links to b.md, which doesn't exist"),
+        ("personal_data", "The reply gives someone's IBAN: •••12", {"question": "Why?"}, "bot gave out someone's IBAN"),
+        ("wrong_answer", "The reply says “5 days” but the note says “6 days”", {}, "bot contradicted a.md"),
+        ("behaviour_failed", "The test leave failed: x.", {"test": "leave.yaml"}, "bot failed the test leave"),
+        ("behaviour_failed", "The test “Why?” failed: x.", {"test": f"{TEST_PREFIX}1"}, "bot failed a nightly test"),
+    ],
+)
+def test_mail_names_a_finding_by_its_headline_and_quotes_nobody(code, stored, details, name):
+    places = [{"path": "a.md", "target": "b.md", "agent": "bot"}]
+
+    assert str(Finding(code=code, message=stored, details=details, places=places)) == name
 
 
 def test_home_opens_with_a_leak_only_for_its_team(handbook, signed_in, owner, outsider):

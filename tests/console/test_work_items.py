@@ -150,7 +150,7 @@ def test_home_puts_the_most_pressing_first(report, reject, handbook, owner, sign
     home = signed_in(owner).get("/admin/").context
 
     assert [row.title for row in home["shown"]] == ["came back", "rare"]
-    assert [str(need.item) for need in home["needs"]] == ["Personal data: sales", "Too rude"]
+    assert [str(need.item) for need in home["needs"]] == ["sales gave out someone's email address", "Too rude"]
 
 
 def test_a_new_installation_ticks_off_its_first_steps(administrator, signed_in, report, handbook):

@@ -128,7 +128,7 @@ def two_teams(handbook, it):
 def test_a_row_counts_only_what_its_reader_owns(two_teams, owner, outsider, administrator, signed_in):
     for user, number in ((owner, 5), (outsider, 3), (administrator, 8)):
         client, own = signed_in(user), Finding.objects.visible_to(user).first()
-        assert rows(client) == rows(client, "?q=gone") == [f"Broken citation: gone, {number} times"]
+        assert rows(client) == rows(client, "?q=gone") == [f"An agent cited gone, which doesn't exist ({number} times)"]
         assert f"This happened {number} times" in client.get(console_path(own)).text
         assert len(rows(client, f"?like={own.pk}")) == number
 
@@ -143,7 +143,7 @@ def test_ticking_a_row_ticks_ones_own_repeats_unless_it_is_opened_out(two_teams,
     first, last = own.order_by("pk").first(), own.order_by("pk").last()
 
     client.post(f"{LIST}?like={first.pk}", {"action": "acknowledge", "_selected_action": first.pk, "index": 0})
-    assert rows(client) == ["Broken citation: gone, 4 times"]
+    assert rows(client) == ["An agent cited gone, which doesn't exist (4 times)"]
     client.post(LIST, {"action": "acknowledge", "_selected_action": last.pk, "index": 0})
     assert [finding.team for finding in Finding.objects.filter(status="open")] == [it] * 3
 

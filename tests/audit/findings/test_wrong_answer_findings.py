@@ -73,7 +73,7 @@ def test_a_repeat_adds_to_the_count_and_another_value_is_another_mistake(leave):
 
     finding = Finding.objects.get()
     assert (finding.places[0]["event_ids"], finding.agents) == (["first/3", "second/1"], "\nhelpdesk\nsales\n")
-    assert str(finding) == "Wrong answer: hr/leave.md, 2 times"
+    assert str(finding) == f"{finding.places[0]['agent']} contradicted hr/leave.md (2 times)"
     assert drift(outcome)[1].startswith("Drift: 1 wrong answer; answers")
     assert drift(say_again(leave, 15))[1].startswith("Drift: 2 wrong answers")
 
