@@ -1,7 +1,6 @@
 """The console's pages for checking a file of questions."""
 
 import io
-import re
 from typing import Any
 
 from django import forms
@@ -20,6 +19,7 @@ from feedback.coverage.models import Upload, days_kept, searchable_by
 from feedback.coverage.results import csv_lines, with_notes
 from feedback.coverage.uploads import MOST_QUESTIONS, delete_upload, upload_questions
 from feedback.coverage.wording import LABELS, LOCAL_LIMITS
+from feedback.gaps.transfer.rows import NoSuchColumn
 from kebivo.console.access import may_act, person, posted
 from kebivo.console.action_fields import STYLE
 from kebivo.console.bases import OwnedAdmin
@@ -32,12 +32,7 @@ ON_A_PAGE = 50
 MOST_BYTES = 5 * 1024 * 1024
 TOO_LARGE = "The file is over 5 MB. Keep only the column of questions, or split it."
 TONES = {"covered": "green", "unsure": "amber", "uncovered": "red"}
-IN_THE_CONSOLE = {
-    r"Say which holds the question, like --column.*": "Type the name of the one that holds the questions.",
-    r"Name its encoding with --encoding\.": "Save it as “CSV UTF-8”.",
-    r"and import that": "and upload that",
-}
-"""The file's reader words its advice for a command."""
+NAME_THE_COLUMN = "Type the name of the one that holds the questions."
 
 
 class UploadForm(forms.Form):
@@ -72,12 +67,11 @@ class UploadForm(forms.Form):
         base, file, column = (self.cleaned_data[name] for name in ("knowledge_base", "file", "column"))
         try:
             return upload_questions(base, io.BytesIO(file.read()), by=by, name=file.name, column=column)
+        except NoSuchColumn as refusal:
+            self.add_error(None, f"{refusal.in_console} {NAME_THE_COLUMN}")
         except Refusal as refusal:
-            text = str(refusal)
-            for pattern, words in IN_THE_CONSOLE.items():
-                text = re.sub(pattern, words, text)
-            self.add_error(None, text)
-            return None
+            self.add_error(None, refusal.in_console)
+        return None
 
 
 @admin.register(Upload)

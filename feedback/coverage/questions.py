@@ -7,9 +7,9 @@ from typing import BinaryIO, NamedTuple
 from rest_framework.exceptions import ValidationError
 
 from feedback.gaps.serializers import ReportSerializer
+from feedback.gaps.transfer.cells import cell_as_text
 from feedback.gaps.transfer.code_pages import other_code_page
 from feedback.gaps.transfer.columns import COLUMNS, chosen_columns, survey
-from feedback.gaps.transfer.importing import cell_as_text
 from feedback.gaps.transfer.rows import Row, read_rows
 from kebivo.lib.errors import Refusal
 

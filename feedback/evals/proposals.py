@@ -26,8 +26,8 @@ logger = logging.getLogger(__name__)
 
 
 class NotPublished(Refusal):
-    def __init__(self, field: str, cause: str) -> None:
-        super().__init__(cause)
+    def __init__(self, field: str, cause: str, *, in_console: str = "") -> None:
+        super().__init__(cause, in_console=in_console)
         self.field = field
 
 
@@ -98,7 +98,11 @@ def prove_proposal(rejection: Rejection, **changes: Any) -> Proof:
         detect_gap(rejection)
     if not rejection.eval_gap:
         _refuse_if_closed(rejection)
-        raise NotPublished("record", "This is no eval gap: an eval catches it already, or one could not run.")
+        raise NotPublished(
+            "record",
+            "This is no eval gap: an eval catches it already, or one could not run.",
+            in_console="No check is needed: one catches it already, or one could not run.",
+        )
     new = Eval(pipeline=rejection.pipeline, **{**rejection.draft, **changes})
     return Proof(rejection, new, _caught(new, rejection))
 
@@ -113,7 +117,9 @@ def publish_proposal(proof: Proof, *, by: str, warning: str = "") -> Eval:
     try:
         new.save()
     except IntegrityError as error:
-        raise NotPublished("name", "The pipeline has an eval of this name.") from error
+        raise NotPublished(
+            "name", "The pipeline has an eval of this name.", in_console="The pipeline has a check of this name."
+        ) from error
     caught = {"id": str(new.pk), "name": new.name, "eval_type": new.eval_type, "passed": False, "detail": detail}
     rejection.published, rejection.eval_gap, rejection.eval_results = new, False, [*rejection.eval_results, caught]
     rejection.needs_detection = False
@@ -143,7 +149,7 @@ def propose_again(rejection: Rejection, *, by: str) -> None:
 
 def _refuse_if_closed(rejection: Rejection) -> None:
     if rejection.published_id:
-        raise Conflict("Its eval has been published.")
+        raise Conflict("Its eval has been published.", in_console="Its check has been published.")
     if rejection.is_declined:
         raise Conflict("Its proposal has been declined. It can be brought back on the rejection's page.")
     gave_way = rejection.correction_run and rejection.correction_run.rejections.exists()
@@ -157,12 +163,20 @@ def _caught(new: Eval, rejection: Rejection) -> str:
     except Refusal as refusal:
         raise NotPublished("config", str(refusal)) from refusal
     if new.node_id not in ("", rejection.producing_node_id):
-        raise NotPublished("node_id", "The rejected output came from another node, so this eval would not see it.")
+        raise NotPublished(
+            "node_id",
+            "The rejected output came from another node, so this eval would not see it.",
+            in_console="The rejected output came from another node, so this check would not see it.",
+        )
     passed, detail = run_check(new.eval_type, new.config, rejection.rejected_output)
     if passed is None:
         raise NotPublished("config", detail)
     if passed:
-        raise NotPublished("config", "This eval passes the rejected output, so it would not have caught it.")
+        raise NotPublished(
+            "config",
+            "This eval passes the rejected output, so it would not have caught it.",
+            in_console="This check passes the rejected output, so it would not have caught it.",
+        )
     return detail
 
 
@@ -192,12 +206,12 @@ def try_eval(rejection: Rejection, eval_type: str, config: dict[str, Any]) -> Tr
     return Trial(passed, detail, tried=tried, unchecked=len(runs) - tried, failing=failing)
 
 
-def warning_about(proof: Proof) -> str:
+def warning_about(proof: Proof, *, noun: str = "eval") -> str:
     """Empty unless the eval would also stop outputs that nobody objected to. It may call a model."""
     trial = try_eval(proof.rejection, proof.eval.eval_type, proof.eval.config)
     if not trial.failing:
         return ""
     return (
-        f"This eval fails {len(trial.failing)} of {trial.tried} recent outputs that nobody rejected, "
+        f"This {noun} fails {len(trial.failing)} of {trial.tried} recent outputs that nobody rejected, "
         "so it may stop good work."
     )

@@ -16,6 +16,8 @@ from feedback.reviews.chains import rejected_outputs
 from feedback.reviews.models import Eval, PipelineRun, Rejection
 from kebivo.core.blanking import REMOVED
 
+FAILS, UNCHECKED = "fails", "could not be checked by"
+
 
 class Assessment(NamedTuple):
     fault: str = ""
@@ -92,9 +94,16 @@ def _failed_evals(rejection: Rejection, run: PipelineRun, skip_unasked_judges: b
         else:
             passed, detail = run_check(each.eval_type, each.config, output)
         if not passed:
-            verdict = "fails" if passed is False else "could not be checked by"
+            verdict = FAILS if passed is False else UNCHECKED
             causes.append(f"The correction {verdict} the eval {each.name}: {detail}")
     return " ".join(causes)
+
+
+def in_owners_words(fault: str) -> str:
+    """The console says "check" where the API says "eval". A fault is stored whole, and its detail may quote people."""
+    for verdict in (FAILS, UNCHECKED):
+        fault = fault.replace(f"The correction {verdict} the eval ", f"The correction {verdict} the check ")
+    return fault
 
 
 def _key(judge: Eval) -> str:

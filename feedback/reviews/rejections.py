@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 
 from feedback.reviews import acceptance, chains, transitions
+from feedback.reviews.acceptance import in_owners_words
 from feedback.reviews.models import Gate, PipelineRun, Rejection
 from feedback.reviews.notices import tell
 from kebivo.core.blanking import REMOVED
@@ -210,7 +211,8 @@ def _acceptable_run(rejection: Rejection, *, is_reviewed: bool) -> PipelineRun:
         raise Conflict("It has no correction to accept.")
     assessment = acceptance.assess(rejection, run)
     if assessment.fault:
-        raise Conflict(f"The correction can't be accepted. {assessment.fault}")
+        refusal = f"The correction can't be accepted. {assessment.fault}"
+        raise Conflict(refusal, in_console=in_owners_words(refusal))
     if assessment.needs_person and not is_reviewed:
         raise Conflict("A person must review this correction.")
     return run

@@ -90,9 +90,6 @@ class ItemPage(ModelAdmin):
         """`context` is what `item_context` gave. A panel's step comes before this one."""
         return None
 
-    def word_refusal(self, refusal: Refusal) -> str:
-        return str(refusal)
-
     def next_page(self, request: HttpRequest, item: Any) -> str:
         return THE_LIST
 
@@ -136,7 +133,7 @@ class ItemPage(ModelAdmin):
         try:
             return self._press(request, item)
         except Refusal as refusal:
-            messages.error(request, self.word_refusal(refusal))
+            messages.error(request, refusal.in_console)
             # Read again, since the change that was rolled back may still be on the instance.
             if (item := self.get_object(request, str(item.pk))) is None:
                 return redirect(with_filters(THE_LIST, request))

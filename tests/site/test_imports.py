@@ -17,7 +17,7 @@ from feedback.gaps.transfer import importing
 from kebivo.core.links import console_path
 from kebivo.core.models import Agent, Delivery
 from kebivo.site.erasure import erase
-from kebivo.site.imports import pages, unpacking
+from kebivo.site.imports import pages, unpacking, working
 from kebivo.site.imports.changes import drop_old_imports
 from kebivo.site.imports.working import MOST_TRIES, import_waiting, preview_waiting
 from kebivo.site.models import Import, ImportFile
@@ -84,6 +84,26 @@ def upload(administrator, signed_in, project):
 def by_week(project, **options):
     series = weekly_counts(project, until=date(2025, 4, 30), **options)
     return {(each.name, str(week)): counts for each in series for week, counts in each.weeks.items() if counts.asked}
+
+
+def test_the_worker_leaves_an_upload_that_its_page_is_previewing(upload, monkeypatch):
+    readings, read = [], working.read_preview
+
+    def read_as_the_worker_comes(*args):
+        readings.append(args)
+        if len(readings) == 1:
+            preview_waiting()
+        return read(*args)
+
+    monkeypatch.setattr(working, "read_preview", read_as_the_worker_comes)
+
+    assert (upload(TICKETS).row.state, len(readings)) == ("preview", 1)
+
+
+def test_a_rows_fault_names_the_pages_fields_and_no_flag(upload):
+    page = upload(f"question,created_at\n{LEAVE},03/04/2025\n{VPN},2025-03-04\n").page
+
+    assert "Line 2: “When it was asked”: 03/04/2025 has two readings; say above whether the day" in page
 
 
 def test_a_helpdesks_export_is_previewed_and_only_then_imported(upload, hr_mail):

@@ -24,6 +24,17 @@ CODE_PAGES = (
 CLEARLY = 1.5
 """Times the confidence in the usual one. On a few words, chardet often prefers another by less, and wrongly."""
 SAMPLE_LINES, SAMPLE_LINE = 500, 1_000
+SAVE_AS_UTF_8 = "Save it as “CSV UTF-8”."
+
+
+class TwoEncodings(Refusal):
+    CAUSE = "The file is not UTF-8, and may be read in two ways."
+
+    def __init__(self, readings: dict[str, str]) -> None:
+        """`readings` has, for each encoding, a word of the file as that one spells it."""
+        self.options = [f"{encoding} if it says “{word}”" for encoding, word in readings.items()]
+        flags = ", or ".join(f"--encoding {option}" for option in self.options)
+        super().__init__(f"{self.CAUSE} Add {flags}.", in_console=f"{self.CAUSE} {SAVE_AS_UTF_8}")
 
 
 def other_code_page(file: BinaryIO) -> str:
@@ -44,10 +55,7 @@ def other_code_page(file: BinaryIO) -> str:
     if confidence[best] >= CLEARLY * confidence.get(USUAL, 0):
         return best
     one, another = next(pair for pair in zip(usual.split(), other.split(), strict=False) if pair[0] != pair[1])
-    raise Refusal(
-        f"The file is not UTF-8, and may be read in two ways. Add --encoding {USUAL} if it says "
-        f"“{one_line(one, 40)}”, or --encoding {best} if it says “{one_line(another, 40)}”."
-    )
+    raise TwoEncodings({USUAL: one_line(one, 40), best: one_line(another, 40)})
 
 
 def _sample(file: BinaryIO) -> bytes:

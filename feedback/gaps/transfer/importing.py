@@ -1,19 +1,15 @@
 """Turns a file's rows into past reports. Good rows go in, and each bad one is named."""
 
 import io
-import json
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from uuid import UUID
 
-from django.utils import timezone
 from rest_framework.serializers import ValidationError
 
 from feedback.gaps.closest_notes import notes_to_route_by
@@ -21,20 +17,19 @@ from feedback.gaps.grouping.question_model import question_model
 from feedback.gaps.grouping.renewing import renew_if_few
 from feedback.gaps.grouping.reports import BATCH_SIZE, group_imported
 from feedback.gaps.intake import new_report
-from feedback.gaps.models import EventType, Report
-from feedback.gaps.serializers import REPORT_FIELDS, ReportSerializer
+from feedback.gaps.models import Report
+from feedback.gaps.serializers import ReportSerializer
+from feedback.gaps.transfer.cells import BadRow, Fault, Problem, moment_of, typed
 from feedback.gaps.transfer.code_pages import other_code_page
 from feedback.gaps.transfer.columns import COLUMNS, Layout, chosen_columns, survey
 from feedback.gaps.transfer.filling_in import fill_in
 from feedback.gaps.transfer.repeats import Repeats, digest, is_shortened
-from feedback.gaps.transfer.rows import Row, column_name, read_rows
+from feedback.gaps.transfer.rows import Row, read_rows
 from feedback.topics.gathering import gather_topics
 from kebivo.api.errors import field_errors
 from kebivo.core.blanking import REMOVED
 from kebivo.core.llm.embeddings import NoModel, load_model, question_problem
 from kebivo.core.models import Project
-from kebivo.lib.dates import AmbiguousDate, NotADate, parse_moment
-from kebivo.lib.errors import Refusal
 from knowledge.search.readiness import read_now
 
 if TYPE_CHECKING:
@@ -44,7 +39,6 @@ MOST_RENEWED = 10_000
 """Of another model's vectors, before an import. More would hold it up for longer than a few minutes."""
 MOST_PROBLEMS = 1_000
 NOTES_UNREAD = "The notes of {} haven't all been read yet. What no rule matches is with the fallback until they are."
-SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 @dataclass
@@ -55,7 +49,7 @@ class Imported:
     filled_in: Counter[str] = field(default_factory=Counter)
     """For each field, how many of the known reports gained it."""
     skipped_columns: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
     """Of the first MOST_PROBLEMS rows that were left out."""
     remarks: list[str] = field(default_factory=list)
     """What was worked out from the file, and might be wrong."""
@@ -180,10 +174,10 @@ def _settled(
             continue
         try:
             report, is_dated = maker.make(row)
-        except Refusal as error:
+        except BadRow as error:
             result.left_out += 1
             if result.left_out <= MOST_PROBLEMS:
-                result.problems.append(f"line {row.line}: {error}")
+                result.problems.append(Problem(row.line, error.faults))
             yield None, None
             continue
         is_new_id = repeats.add_id(report.source_event_id)
@@ -223,20 +217,20 @@ class _ReportMaker:
     def make(self, row: Row, *, import_key: str = "") -> _Made:
         """A row that is read for the second time keeps its key."""
         if row.problem:
-            raise Refusal(row.problem)
+            raise BadRow(Fault("", row.problem))
         cells = self.layout.fields_of(row)
         try:
-            fields = self.serializer.run_validation(_typed(cells, tags_by_spaces=self.tags_by_spaces))
+            fields = self.serializer.run_validation(typed(cells, tags_by_spaces=self.tags_by_spaces))
         except ValidationError as error:
-            raise Refusal("; ".join(f"{e['field']}: {e['message']}" for e in field_errors(error.detail))) from error
+            raise BadRow(*(Fault(each["field"], each["message"]) for each in field_errors(error.detail))) from error
         if fields["question"] == REMOVED:
-            raise Refusal("question: its text was removed, by retention or an erasure")
+            raise BadRow(Fault("question", "its text was removed, by retention or an erasure"))
         report = new_report(self.project, fields=fields, source=Report.Source.IMPORT)
         report.upload = self.upload
         # In Kebivo's own export. Without it, a question from a conversation would pass for one that may go to chat.
         if (origin := row.values.get("origin")) in Report.Origin.values:
             report.origin, self.has_kept_origin = str(origin), True
-        created_at = _moment(cells.get("created_at"), self.day_first)
+        created_at = moment_of(cells.get("created_at"), self.day_first)
         report.created_at = created_at or report.created_at
         # The key is unique in the database, so it also holds for two imports at once, and for erased text.
         if import_key:
@@ -247,47 +241,3 @@ class _ReportMaker:
             content = digest([fields, created_at])
             report.import_key = digest([content, self.repeats.place_among_equals(content)])
         return _Made(report, is_dated=bool(created_at))
-
-
-def _typed(cells: dict[str, Any], *, tags_by_spaces: bool) -> dict[str, Any]:
-    """A spreadsheet has only text, and other tools' exports have numbers for ids."""
-    values = {name: cell_as_text(cell) for name, cell in cells.items() if name in REPORT_FIELDS}
-    values["event_type"] = column_name(str(values.get("event_type") or "")) or EventType.GAP.value
-    if isinstance(tags := values.get("tags"), str):
-        values["tags"] = [tag.strip("[]\"' ") for tag in re.split(r"[,;|\s]" if tags_by_spaces else r"[,;|\n]", tags)]
-    if isinstance(metadata := values.get("metadata"), str) and metadata.strip():
-        try:
-            values["metadata"] = json.loads(metadata)
-        except (ValueError, RecursionError) as error:
-            raise Refusal("metadata: Expected a JSON object.") from error
-    return values
-
-
-def cell_as_text(cell: Any) -> Any:
-    if type(cell) is int or (type(cell) is float and cell.is_integer()):
-        return str(int(cell))
-    return cell
-
-
-def _moment(cell: Any, day_first: bool | None) -> datetime | None:
-    text = "" if cell is None else str(cell).strip()
-    if not text:
-        return None
-    try:
-        moment = _numbered_moment(text) or parse_moment(text, day_first=day_first)
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except AmbiguousDate as error:
-        raise Refusal(f"created_at: {text} has two readings; add --dates day-first or --dates month-first") from error
-    except (NotADate, OverflowError) as error:
-        raise Refusal("created_at: it is not a date; write it like 2026-03-04 or 2026-03-04 09:30") from error
-    if moment > timezone.now() + timedelta(days=1):
-        raise Refusal("created_at: it lies in the future")
-    return moment
-
-
-def _numbered_moment(text: str) -> datetime | None:
-    if re.fullmatch(r"[0-9]{10}(?:[0-9]{3}|\.[0-9]+)?", text):  # Unix time, in seconds or milliseconds
-        return datetime.fromtimestamp(float(text) / 1000 if float(text) > 1e11 else float(text), UTC)
-    if re.fullmatch(r"[3-7][0-9]{4}(?:[.,][0-9]+)?", text):  # a spreadsheet's days, from 1982 on
-        return SPREADSHEET_DAY_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
-    return None

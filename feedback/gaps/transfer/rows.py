@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
+from feedback.gaps.transfer.code_pages import SAVE_AS_UTF_8
 from kebivo.lib.csv_files import from_text_cell
 from kebivo.lib.encoding import open_text
 from kebivo.lib.errors import Refusal
@@ -46,13 +47,14 @@ def read_rows(
     file = io.BytesIO(data) if isinstance(data, bytes) else data
     file.seek(0)
     if file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        raise Refusal("The file is a workbook or an archive. Save the sheet as CSV, and import that.")
+        advice = "The file is a workbook or an archive. Save the sheet as CSV"
+        raise Refusal(f"{advice}, and import that.", in_console=f"{advice}, and upload that.")
     text = open_text(file, encoding)
     try:
         yield from _rows(text, known, question)
     except UnicodeError as error:
-        wanted = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise Refusal(f"The file is not text in {wanted}. Name its encoding with --encoding.") from error
+        cause = f"The file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}."
+        raise Refusal(f"{cause} Name its encoding with --encoding.", in_console=f"{cause} {SAVE_AS_UTF_8}") from error
     finally:
         text.detach()
 
@@ -178,12 +180,16 @@ def _likeliest(headers: list[_Header], is_usual: Callable[[str], bool]) -> _Head
     return next((each for each in wide if not any(name[:1].isdigit() for name in each.names)), best)
 
 
+class NoSuchColumn(Refusal):
+    """Each page has its own way to name a column, so the console's words give no advice."""
+
+
 def no_such_column(field: str, wanted: str, present: Iterable[str]) -> Refusal:
     names = ", ".join(repr(name[:40]) for name in islice(filter(None, present), 20))
     if not names:
         return Refusal("The file is empty.")
-    advice = f"Say which holds the {field}, like --column {field}=NAME."
-    return Refusal(f"The file has no column called {wanted!r}. It has {names}. {advice}")
+    cause = f"The file has no column called {wanted!r}. It has {names}."
+    return NoSuchColumn(f"{cause} Say which holds the {field}, like --column {field}=NAME.", in_console=cause)
 
 
 def _csv_rows(lines: Iterator[str], known: Collection[str], question: str) -> Iterator[Row]:

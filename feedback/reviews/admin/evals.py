@@ -15,7 +15,6 @@ from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, U
 from feedback.evals.checks import JUDGE, TYPES, check_config
 from feedback.evals.proposals import decline_proposal, prove_proposal, publish_proposal, try_eval, warning_about
 from feedback.reviews.admin.inbox import NEWEST, PipelineFilter
-from feedback.reviews.admin.wording import in_owners_words
 from feedback.reviews.models import Eval, Pipeline, Proposal, Rejection
 from kebivo.console.access import person, posted
 from kebivo.console.actions import Action, Data
@@ -141,7 +140,7 @@ class PublishDraft(DraftAction):
     def run(self) -> None:
         edited = {name: getattr(self.instance, name) for name in ("name", "eval_type", "config", "node_id")}
         proof = prove_proposal(self.item, **edited)
-        warning = warning_about(proof)
+        warning = warning_about(proof, noun="check")
         # A program that posts this form has no page to be warned on, and doesn't send the field.
         if warning and self.data.get("warned_of") not in (None, self.digest()):
             raise Refusal(f"It is not published yet. {warning} Look at them below.")
@@ -203,9 +202,6 @@ class ProposalAdmin(ItemPage, OwnedAdmin):
         if form.instance.eval_type == JUDGE and self.pressed(request) not in (TryDraft, PublishDraft):
             return {"form": form}
         return {"form": form, "trial": form.run()}
-
-    def word_refusal(self, refusal: Refusal) -> str:
-        return in_owners_words(str(refusal))
 
     def reason(self, proposal: Proposal) -> str:
         return format_html('<span class="k-wrap">{}</span>', one_line(proposal.rejection_reason, 200))

@@ -9,7 +9,6 @@ from django.utils.html import format_html
 
 from feedback.reviews import acceptance, rejections
 from feedback.reviews.admin.actions import REJECTION_ACTIONS
-from feedback.reviews.admin.wording import in_owners_words
 from feedback.reviews.diffs import differences
 from feedback.reviews.models import Pipeline, Proposal, Rejection
 from feedback.reviews.models.rejections import HEAVY
@@ -20,10 +19,15 @@ from kebivo.console.menu import MenuEntry
 from kebivo.console.steps import OTHER_ACTIONS, Step
 from kebivo.console.work_items import WhoseFilter, WorkAdmin
 from kebivo.core.models.work_items import is_awake
-from kebivo.lib.errors import Refusal
 from kebivo.lib.text import one_line
 
 NEWEST = ["-created_at", "-id"]
+HISTORY_WORDS = {
+    "Eval published": "Check published",
+    "Eval proposed again": "Check proposed again",
+    "Proposed eval declined": "Suggested check declined",
+}
+"""By what is stored."""
 
 
 class StatusFilter(DefaultedFilter):
@@ -111,10 +115,10 @@ class RejectionAdmin(WorkAdmin):
             "has_proposal": proposal.proposals().exists(),
             "may_propose": proposal.visible_to(user).exists(),
             "history": item.history.all(),
-            "cause": in_owners_words(item.cause),
+            "cause": acceptance.in_owners_words(item.cause),
         }
         for line in context["history"]:
-            line.what = in_owners_words(line.what)
+            line.what = HISTORY_WORDS.get(line.what, line.what)
         if item.status in (Rejection.Status.PENDING, Rejection.Status.ESCALATED):
             context["why_no_correction"] = rejections.why_no_correction(item)
         if run:
@@ -123,7 +127,7 @@ class RejectionAdmin(WorkAdmin):
             context["is_unchecked"] = was_automatic and item.eval_gap is not False
         if run and item.needs_human_review:
             context["assessment"] = acceptance.assess(item, run, skip_unasked_judges=True)
-            context["fault"] = in_owners_words(context["assessment"].fault)
+            context["fault"] = acceptance.in_owners_words(context["assessment"].fault)
         return context
 
     def next_step(self, item: Rejection, context: dict[str, Any]) -> Step:
@@ -143,9 +147,6 @@ class RejectionAdmin(WorkAdmin):
             link = reverse("admin:feedback_proposal_change", args=[item.pk])
             return Step(text=text, link=link, label="Open the suggested check", more="Reopen, or other actions")
         return Step(text="This is closed.", action="reopen", is_needed=False)
-
-    def word_refusal(self, refusal: Refusal) -> str:
-        return in_owners_words(str(refusal))
 
     def reason(self, rejection: Rejection) -> str:
         return format_html('<span class="k-wrap">{}</span>', one_line(rejection.rejection_reason, 200))

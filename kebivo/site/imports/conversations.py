@@ -17,6 +17,7 @@ from kebivo.site.imports.doubts import WEIGHED, doubts_about
 from kebivo.site.imports.guessing import log_records
 from kebivo.site.imports.tables import table_records
 from kebivo.site.imports.values import LOG, Choices, Preview
+from kebivo.site.imports.wording import transcript_fault_in_words
 from kebivo.site.models import Import
 from knowledge.models import knowledge_base_for
 
@@ -49,8 +50,8 @@ def _fits(moment: float, *, is_dated: bool) -> bool:
 def fill_preview(project: Project, data: bytes, choices: Choices, preview: Preview) -> None:
     zone, replies = _zone(project), list[AgentTurn]()
     for turn in TurnStream(Logs(paths=[], posted=lambda: _records(data, choices, preview), zone=zone), {}, since=0):
-        if isinstance(turn, UnreadableLog):
-            preview.problems.insert(0, turn.cause)
+        if isinstance(turn, UnreadableLog) and (fault := transcript_fault_in_words(turn.cause)):
+            preview.problems.insert(0, fault)
         elif isinstance(turn, AgentTurn) and turn.keys and turn.question:
             replies.append(turn)
     is_dated = bool(choices.columns.get("time")) or any(reply.time for reply in replies)

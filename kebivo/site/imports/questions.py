@@ -8,6 +8,7 @@ from kebivo.core.models import Project
 from kebivo.lib.errors import Refusal
 from kebivo.site.imports.doubts import WEIGHED, doubts_about
 from kebivo.site.imports.values import FIELDS, QUESTIONS, Choices, Preview
+from kebivo.site.imports.wording import problem_in_words
 from kebivo.site.models import Import
 
 UNDATED = "No column says when they were asked, so all will count as asked today."
@@ -32,7 +33,7 @@ def fill_preview(project: Project, data: bytes, choices: Choices, preview: Previ
 
     result = preview_reports(project, data, _options(choices), see=see)
     preview.new, preview.known, preview.left_out = result.added, result.known, result.left_out
-    preview.problems = result.problems
+    preview.problems = [problem_in_words(each) for each in result.problems]
     if not result.added + result.known:
         raise Refusal("None of its rows can be read." if result.left_out else "It has no rows below its headings.")
     preview.remarks += doubts_about(questions)

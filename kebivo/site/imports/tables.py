@@ -21,11 +21,11 @@ def table_records(data: bytes, choices: Choices, preview: Preview) -> Iterator[t
     for row in table_rows(data, choices.columns[first], choices.encoding):
         if row.problem:
             preview.left_out += 1
-            preview.problems.append(f"line {row.line}: {row.problem}")
+            preview.problems.append(f"Line {row.line}: {row.problem}")
             continue
         if choices.kind == PAIRS and (cause := _half_missing(row.values, choices)):
             preview.left_out += 1
-            preview.problems.append(f"line {row.line}: {cause}")
+            preview.problems.append(f"Line {row.line}: {cause}")
         record = TableRow(row.values)
         record.chosen = columns
         for heading in dated if choices.day_first is not None else ():

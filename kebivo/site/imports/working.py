@@ -10,7 +10,8 @@ from typing import Any
 from django.db import InterfaceError, OperationalError
 from django.db.models import F
 
-from kebivo.core.jobs.leases import LeaseLost
+from kebivo.api.fields import storable
+from kebivo.core.jobs.leases import LeaseLost, lease
 from kebivo.core.models import Agent, Project
 from kebivo.lib.errors import Refusal
 from kebivo.site.erasure import erase
@@ -19,7 +20,7 @@ from kebivo.site.imports.changes import State, content_of, end, to_import, to_pr
 from kebivo.site.imports.guessing import settle
 from kebivo.site.imports.removing import remove_upload
 from kebivo.site.imports.values import FIELDS, KINDS, LOG, PROBLEMS_SHOWN, QUESTIONS, Choices, Preview
-from kebivo.site.imports.wording import for_the_page
+from kebivo.site.imports.wording import refusal_in_words
 from kebivo.site.models import Import
 
 MOST_TRIES = 4
@@ -48,8 +49,8 @@ def read_preview(project: Project, data: bytes, choices: Choices) -> tuple[Choic
         _check_columns(choices, preview.headings)
         _reader(choices).fill_preview(project, data, choices, preview)
     except Refusal as refusal:
-        preview.problem = for_the_page(str(refusal))
-    preview.problems = [text for each in preview.problems[:PROBLEMS_SHOWN] if (text := for_the_page(each))]
+        preview.problem = refusal_in_words(refusal)
+    preview.problems = [storable(each) for each in preview.problems[:PROBLEMS_SHOWN]]
     return choices, preview
 
 
@@ -68,12 +69,16 @@ def _check_columns(choices: Choices, headings: list[str]) -> None:
 
 
 def make_preview(upload: Import) -> None:
+    """A page previews a small file at once, and the worker may come to it meanwhile. Only one of them reads it."""
+
     def work(data: bytes) -> None:
         choices, preview = read_preview(upload.project, data, Choices(**upload.choices))
         rows = Import.objects.filter(pk=upload.pk, state=State.READING, version=upload.version)
         rows.update(state=State.PREVIEW, choices=asdict(choices), preview=asdict(preview))
 
-    _attempt(upload, work)
+    with lease(f"preview:{upload.pk}") as won:
+        if won and to_preview().filter(pk=upload.pk, version=upload.version).exists():
+            _attempt(upload, work)
 
 
 def preview_waiting() -> None:
@@ -125,7 +130,7 @@ def _attempt(upload: Import, work: Callable[[bytes], None]) -> None:
     except (OperationalError, InterfaceError, LeaseLost):
         raise
     except Refusal as refusal:
-        end(upload, State.STOPPED, problem=for_the_page(str(refusal)))
+        end(upload, State.STOPPED, problem=refusal_in_words(refusal))
     except Exception:
         logger.exception("The upload %s could not be read.", upload.pk)
         end(upload, State.STOPPED, problem=FAULT)
