@@ -29,7 +29,7 @@ from audit.models.behaviour import WAITING
 from audit.models.fixes import TEST_PREFIX
 from audit.quality.counting import erase_names
 from feedback.gaps.models import GapGroup
-from kebivo.core.blanking import REMOVED, blank
+from kebivo.core.blanking import REMOVED, blank, blank_deliveries_about
 from kebivo.lib.text import one_line
 
 BLANK_EVENT = {"body": None, "session": "", "user_reference": "", "is_waiting": False}
@@ -123,6 +123,7 @@ def erase_conversations(sessions: Collection[str], *, user: str = "", is_dry: bo
         erase_names(sessions, user=user)
         for finding in findings:
             Finding.objects.filter(pk=finding.pk).update(**_without_conversation(finding))
+        blank_deliveries_about(Finding, [finding.pk for finding in findings])  # a person's mail quotes their messages
         for ledger in CheckState.objects.filter(check_name="drift"):
             ledger.state = [row for row in ledger.state if Said(*row).session not in sessions]
             ledger.save()

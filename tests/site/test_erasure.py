@@ -15,8 +15,10 @@ from feedback.gaps.models import GapGroup, Report
 from feedback.gaps.status import resolve_group
 from feedback.reviews.models import Rejection
 from feedback.reviews.rejections import set_status
-from kebivo.core.models import Agent, Delivery
+from kebivo.core.models import Agent, Delivery, User
+from kebivo.core.notifications.personal import mail_people
 from kebivo.site.backups.tables import tables
+from kebivo.site.erasure import erase
 from kebivo.site.retention import drop_old_text
 from knowledge.models import ProjectLink
 from tests.support.audits import message
@@ -110,3 +112,16 @@ def test_retention_is_off_by_default_then_drops_old_text_and_keeps_counts(
     assert all(map(tables_with, ("still open?", "still waiting", "kept", "our own note")))
     again = report("old zebra", created_at=later)
     assert (again.question, again.occurrence_count, again.status) == ("old zebra", 2, "open")
+
+
+def test_erasure_reaches_the_mail_that_quoted_a_finding(handbook, owner, settings):
+    long_ago, settings.EMAIL_HOST = timezone.now() - timedelta(days=3), "localhost"
+    User.objects.update(mail=User.Mail.DAILY, last_login=long_ago, told_until=long_ago)
+    handbook.log(message("It is in /srv/a/zebra.txt", session="c1")).audit("rules")
+    Finding.objects.update(waiting_since=timezone.now() - timedelta(hours=1))
+    mail_people()
+    assert "zebra" in Delivery.objects.get(kind="personal").text
+
+    erase(conversation="c1")
+
+    assert tables_with("zebra") == set()
