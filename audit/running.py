@@ -130,8 +130,7 @@ def _report(audit: Audit, run: Run, outcome: Outcome) -> Outcome:
     results = digest_period.results_of(audit.knowledge_base, runs)
     results |= {check: LEFT_OUT for check in results if check not in outcome.results}
     lines = digest_period.lines_of(audit.knowledge_base, runs, results)
-    plain_lines = digest_period.lines_of(audit.knowledge_base, runs, results, is_plain=True)
-    run.digest = [{**line, "plain": plain["text"]} for line, plain in zip(lines, plain_lines, strict=True)]
+    run.digest = digest_period.with_plain_words(lines, audit.knowledge_base, runs, results)
     run.remarks = outcome.remarks + write_reports(audit, results, lines)
     run.save(update_fields=["digest", "remarks"])
     return replace(outcome, lines=lines, remarks=run.remarks)

@@ -47,7 +47,8 @@ def post_digest(knowledge_base: KnowledgeBase, *, now: datetime, key: str, may_r
         counted = {check: _only_counts(result) for check, result in results.items()}
         counted_lines = lines if counted == results else digest_period.lines_of(knowledge_base, runs, counted)
         knowledge_base.runs.filter(pk__lte=latest.pk, is_posted=False).update(is_posted=True)
-        Run.objects.filter(pk=latest.pk).update(digest=lines)
+        stored = digest_period.with_plain_words(lines, knowledge_base, runs, results)
+        Run.objects.filter(pk=latest.pk).update(digest=stored)
     announce(AuditDigestNotice(knowledge_base, latest, lines, posted_at=now, occasion=key, counted_lines=counted_lines))
     return lines
 

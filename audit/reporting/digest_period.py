@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime, time, timedelta
+from typing import Any
 
 from django.db.models import Count, Q
 
@@ -96,3 +97,11 @@ def lines_of(
         line_for(check, result, show_new=has_earlier and not CHECKS[check].is_cumulative, is_plain=is_plain)
         for check, result in results.items()
     ]
+
+
+def with_plain_words(
+    lines: list[Line], knowledge_base: KnowledgeBase, runs: list[Run], results: dict[str, Result]
+) -> list[dict[str, Any]]:
+    """What `lines_of` gave for these, as a run stores it."""
+    plain_lines = lines_of(knowledge_base, runs, results, is_plain=True)
+    return [{**line, "plain": plain["text"]} for line, plain in zip(lines, plain_lines, strict=True)]
