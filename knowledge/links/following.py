@@ -1,19 +1,21 @@
 """Follows every link of a knowledge base, each as the site that serves its note would."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from urllib.parse import unquote
 
 from knowledge.formats.converters import is_markdown_name
 from knowledge.formats.markdown.anchors import has_anchor
-from knowledge.formats.markdown.body import DEFINED, PATH, TEMPLATED, WEB, WIKI, is_outside
+from knowledge.formats.markdown.body import DEFINED, PATH, TEMPLATED, WEB, WIKI, Link, is_outside
 from knowledge.links.doubts import Miss, Style, are_anchors_known, doubts_about, style_of
 from knowledge.links.fragments import Fragments
 from knowledge.links.resolver import Broken, split_target
 from knowledge.sites.anchors import built_anchors
 from knowledge.sites.base import Site
 from knowledge.sites.mirrored import Mirrored
+from knowledge.sites.plain import Plain
 from knowledge.sites.table import Sites
 from knowledge.sites.tags import read_template
 from knowledge.sites.unchecked import Found, Unchecked
@@ -35,7 +37,7 @@ class Followed:
     unread: dict[str, str] = field(default_factory=dict)
     """From a target whose anchor was not looked for, to the note that can't be read. Empty for any other file."""
 
-    def add_lead(self, target: str, notes: list[str], fragment: str) -> None:
+    def add_lead(self, target: str, notes: Sequence[str], fragment: str) -> None:
         self.targets.update(notes)
         if notes and not target.startswith("#"):
             self.leads[target] = (notes[0], fragment)
@@ -68,6 +70,11 @@ class _Follower:
         self.anchors_in_doubt: dict[str, list[tuple[str, Broken, str]]] = defaultdict(list)
         """For each note whose build may add anchors, the other links to it: their note, link and fragment."""
         self.fragments = Fragments(self.tree)
+        self.markdown_anchors = {
+            path: note.anchors
+            for path, note in self.tree.notes.items()
+            if is_markdown_name(path) and not note.unreadable
+        }
 
     def settle_anchors(self, followed: dict[str, Followed]) -> None:
         for path, link, doubt in self.fragments.misses():
@@ -88,7 +95,10 @@ class _Follower:
         site = self.sites.of(page)
         if isinstance(site, Mirrored):
             return self._follow_addresses(site, path)
-        for line, target, form in site.links_of(page, self.tree.notes[path]):
+        links: Iterable[Link] = site.links_of(page, self.tree.notes[path])
+        if isinstance(site, Plain):
+            links = self._without_sound_links(site, path, links, followed)
+        for line, target, form in links:
             meant, tag = target, ""
             if form == WEB:
                 if not (site.urls and (meant := site.own_address(target) or "")):
@@ -108,6 +118,24 @@ class _Follower:
                 followed.unchecked.append((target, Unchecked.TEMPLATE))
         followed.targets.discard(path)
         return followed
+
+    def _without_sound_links(self, site: Plain, path: str, links: Iterable[Link], followed: Followed) -> Iterator[Link]:
+        """Most links lead to one note and an anchor in it. This records them as `_follow` would, in half the time."""
+        find, sound = self.tree.resolver.find, self.markdown_anchors
+        for link in links:
+            _, target, form = link
+            if form in (PATH, WIKI):
+                name, fragment = split_target(target, is_wiki=form == WIKI)
+                found = find(path, name) if name else ()
+                if len(found) == 1 and found[0] in sound and (not fragment or has_anchor(sound[found[0]], fragment)):
+                    self.was_wikilink_missed = False
+                    self.worked[site, style_of(name, form, "")] += 1
+                    if fragment:
+                        self.anchors_met[found[0]].add(fragment)
+                    followed.count += 1
+                    followed.add_lead(target, found, fragment)
+                    continue
+            yield link
 
     def _follow_addresses(self, site: Mirrored, path: str) -> Followed:
         """What the source says of an address is a fact, so no doubt is raised by how other links fared."""
