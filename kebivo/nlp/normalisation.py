@@ -33,6 +33,8 @@ def normalise(question: str) -> str:
 
 def normalise_typography(question: str) -> str:
     """Case, spacing, quotes and end marks alone. Stored digests were made from this, so it must not change."""
+    if question.isascii():
+        return " ".join(question.lower().split()).rstrip(_END_MARKS)
     # Quotes go first as well as last, because NFKC takes some apart and makes others.
     folded = unicodedata.normalize("NFKC", question.translate(_PLAIN)).casefold()
     return " ".join(unicodedata.normalize("NFKC", folded).translate(_PLAIN).split()).rstrip(_END_MARKS)

@@ -3,14 +3,22 @@
 from collections.abc import Sequence
 
 from kebivo.nlp.contradictions.cases import Case, Contradiction, Embedder
-from kebivo.nlp.contradictions.other_values import dimensions_in, other_values
+from kebivo.nlp.contradictions.other_values import other_values
+from kebivo.nlp.contradictions.sentences import read_sentences
+from kebivo.nlp.contradictions.stances import yes_or_no_at_start
 from kebivo.nlp.contradictions.subjects import Meanings, Place
-from kebivo.nlp.contradictions.yes_or_no import opposite_rules, takes_a_stance
+from kebivo.nlp.contradictions.values import values_of
+from kebivo.nlp.contradictions.yes_or_no import opposite_rules, states_a_rule
 
 
 def may_contradict(text: str) -> bool:
     """Whether it holds anything that could be flagged. If not, no passages need be found for it."""
-    return bool(dimensions_in(text)) or takes_a_stance(text)
+    for number, sentence in enumerate(read_sentences(text)):  # every reply is asked, and most tell early
+        if number == 0 and yes_or_no_at_start(sentence):
+            return True
+        if sentence.is_claim and (states_a_rule(sentence) or any(value.is_claim for value in values_of(sentence))):
+            return True
+    return False
 
 
 def plain_contradictions(cases: Sequence[Case], embedder: Embedder | None) -> list[list[Contradiction]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kebivo.nlp.contradictions.speakers import is_unsure
 from kebivo.nlp.keywords import SMALL
-from kebivo.nlp.spans import FENCED, URL, blanked, lower_case, plain_quotes
+from kebivo.nlp.spans import FENCED, blanked, lower_case, plain_quotes, without_urls
 
 LONGEST = 500
 NARROWEST, WIDEST = 60, 120
@@ -56,22 +56,25 @@ class Sentence(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def sentences_of(text: str, heading: str = "") -> tuple[Sentence, ...]:
-    found: list[Sentence] = []
+    return tuple(read_sentences(text, heading))
+
+
+def read_sentences(text: str, heading: str = "") -> Iterator[Sentence]:
+    """One at a time, for a reader that may stop early."""
     is_history = bool(_HISTORY.search(heading.rpartition("›")[2]))
     lead, before = "", ""
-    for line in _paragraphs(FENCED.sub("\n\n", text)):
+    for line in _paragraphs(FENCED.sub("\n\n", text) if "```" in text or "~~~" in text else text):
         is_example = bool(_EXAMPLE.search(lead.lower()))
         for number, written in enumerate(_split(line)):
-            plain = blanked(blanked(plain_quotes(written), _MARKUP), URL)
+            plain = without_urls(blanked(plain_quotes(written), _MARKUP))
             lowered = lower_case(plain).strip()
             # An example goes on to the end of its paragraph.
             is_example = is_example or bool(_EXAMPLE.match(lowered))
             is_claim = not (is_history or is_example) and _is_claim(lowered)
-            found.append(Sentence(written, plain, (lead or before) if number == 0 else before, is_claim))
+            yield Sentence(written, plain, (lead or before) if number == 0 else before, is_claim)
             before = plain
         if before.rstrip().endswith(":"):
             lead = before
-    return tuple(found)
 
 
 def _paragraphs(text: str) -> list[str]:
@@ -108,10 +111,8 @@ def _is_claim(lowered: str) -> bool:
     # A lead-in leaves its subject to its list.
     if len(lowered) > LONGEST or lowered.endswith(":") or _QUESTION.search(lowered) or _REVISION_ROW.match(lowered):
         return False
-    if 2 * sum(map(str.isascii, lowered)) < len(
-        lowered
-    ):  # in another script, which neither the rules nor the model read
-        return False
+    if 2 * len(lowered.encode("ascii", "ignore")) < len(lowered):
+        return False  # in another script, which neither the rules nor the model read
     return not (_LOOKING_BACK.search(_DATED_FIGURE.sub("", lowered)) or is_unsure(lowered) or _CODE.search(lowered))
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+import re2
+
 _NOT = r"(?:\w+ ?n[o']t|cannot|unable to|no|nothing|none of)"
 _SOURCE = r"(?:notes?|documents?|documentation|docs|handbook|knowledge base|context|sources?|articles?|search results)"
 _NOT_KNOWING = re.compile(
@@ -17,6 +19,8 @@ _GUESSING = re.compile(
     r"\bi(?:'d)? (?:\w+ |don't |do not )?(?:think|believe|guess|assume|suspect|recall|remember)\b"
     r"|\b(?:as far as i|my (?:best )?guess|not (?:sure|certain)|it seems|probably|perhaps|maybe)\b"
 )
+# RE2 is many times quicker at these, and reads ASCII alike. It takes no other letter for part of a word.
+_UNSURE_IN_ASCII = re2.compile(f"{_NOT_KNOWING.pattern}|{_GUESSING.pattern}".encode())
 _REPORTING = r"(?:'m| am) (?:afraid|sorry)| can confirm"
 _ANOTHER_SUBJECT = r"\b(?:but|and|so|that) (?:you|your|the|there|it|they)\b"
 _OF_ITSELF = re.compile(rf"\bi(?=[ ']|$)(?!{_REPORTING})(?:(?!{_ANOTHER_SUBJECT})[^,:;—])*$")
@@ -24,6 +28,8 @@ _OF_ITSELF = re.compile(rf"\bi(?=[ ']|$)(?!{_REPORTING})(?:(?!{_ANOTHER_SUBJECT}
 
 def is_unsure(lowered: str) -> bool:
     """The sentence says that something isn't known, or only guesses at it."""
+    if lowered.isascii():
+        return bool(_UNSURE_IN_ASCII.search(lowered.encode()))
     return bool(_NOT_KNOWING.search(lowered) or _GUESSING.search(lowered))
 
 

@@ -142,7 +142,11 @@ def figures_in(act: str) -> frozenset[str]:
 def opening_word(reply: str) -> re.Match[str] | None:
     """Its first group holds a yes, or its second a no."""
     sentences = sentences_of(reply)
-    return _OPENING.match(sentences[0].lowered) if sentences else None
+    return yes_or_no_at_start(sentences[0]) if sentences else None
+
+
+def yes_or_no_at_start(sentence: Sentence) -> re.Match[str] | None:
+    return _OPENING.match(sentence.lowered)
 
 
 def opening_answer(question: str, reply: str) -> Iterator[Rule]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kebivo.nlp.contradictions.cases import Contradiction
 from kebivo.nlp.contradictions.scopes import differ_in_labels, differ_in_scope, lean_on_other_things
-from kebivo.nlp.contradictions.sentences import sentences_of
+from kebivo.nlp.contradictions.sentences import Sentence, sentences_of
 from kebivo.nlp.contradictions.stances import (
     OPPOSITES,
     Rule,
@@ -50,7 +50,11 @@ def rules_in(text: str, heading: str = "") -> list[Rule]:
 
 def takes_a_stance(text: str) -> bool:
     """It says yes or no, or what may, must or can't be. Bare statements are too many to check without that."""
-    return bool(opening_word(text)) or any(rule.is_claim and rule.stance is not Stance.SO for rule in rules_in(text))
+    return bool(opening_word(text)) or any(map(states_a_rule, sentences_of(text)))
+
+
+def states_a_rule(sentence: Sentence) -> bool:
+    return any(rule.is_claim and rule.stance is not Stance.SO for rule in rules_of(sentence))
 
 
 def opposite_rules(
