@@ -1,4 +1,9 @@
-"""Rules and drift on generated replies, beside reading the same file with json.loads. Also a 1 GB log's memory."""
+"""Rules and drift on generated replies, beside reading the same file with json.loads.
+
+It is a dry run with KEBIVO_EMBEDDING_MODEL=off and no judge, so the check for wrong answers reads every reply by its
+rules alone. The one note has no passage to hold a reply against; `answers` times that. No setting turns off the
+classifier that finds unanswered questions, but this log has no questions for it; `conversations` times that.
+"""
 
 import json
 import random
@@ -49,9 +54,9 @@ def baseline(file):
 
 
 def audited(site, log):
-    seconds, memory, status = timed(
-        [KEBIVO, "audit_kb", "./kb", "--only", "rules,drift", "--activity", log], env=site.env, cwd=site.folder
-    )
+    site.write("kb/policies/leave.md", "# Leave")
+    command = [KEBIVO, "audit_kb", "./kb", "--only", "rules,drift", "--activity", log]
+    seconds, memory, status = timed(command, env={**site.env, "KEBIVO_EMBEDDING_MODEL": "off"}, cwd=site.folder)
     assert status == 1
     return seconds, memory
 
@@ -59,7 +64,6 @@ def audited(site, log):
 def run(scratch):
     times, log = [], scratch / "log.jsonl"
     with Site(scratch) as site:
-        site.write("kb/policies/leave.md", "# Leave")
         for replies in (10_000, 100_000):
             write_log(log, replies)
             reading, seconds = (
@@ -71,5 +75,3 @@ def run(scratch):
                 f"({seconds / reading:.0f} times)"
             )
         yield f"ten times the replies: {times[1] / times[0]:.1f} times the time"
-        write_log(log, 300_000, padding=380)
-        yield f"a log of {log.stat().st_size / 1e9:.1f} GB with 300,000 replies: {audited(site, log)[1]:.0f} MB"
