@@ -12,7 +12,8 @@ def test_commands_load_only_what_they_use(site):
     site.write("kb/leave.md", "---\nversion: 1\nstatus: active\nupdated: 2020-01-01\n---\nSee [pay](pay.md).")
     site.apply(projects=[{"name": "helpdesk"}], knowledge_bases=[{"name": "kb", "path": "kb"}])
 
-    audit, token = loaded_by(site, "audit_kb", "--only", "notes"), loaded_by(site, "create_token", "helpdesk")
+    audit = loaded_by(site, "audit_kb", "--only", "notes")
+    token = loaded_by(site, "create_token", "helpdesk", "--scope=feedback:gap")
 
     assert "pyromark" in audit
     assert not audit & SLOW_LIBRARIES
