@@ -1,5 +1,6 @@
 """Makes sure that the database is fit for this release and this secret key before anything uses it."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,10 +54,23 @@ def prepare_database() -> None:
     """Migrate if needed, and refuse a secret key other than the one that the stored secrets were made with."""
     if not is_migrated():
         with _migration_lock():
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            _migrate()
     if not Installation.objects.exists():
         Installation.objects.get_or_create(id=1, defaults={"key_digest": keyed_digest("key-check", "")})
     check_secret_key()
+
+
+def _migrate() -> None:
+    from kebivo.core.schema import create_tables
+
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)  # each step makes thousands of classes, and a quarter of the time went on walking them
+    try:
+        if not MigrationRecorder(connection).applied_migrations():
+            create_tables()
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    finally:
+        gc.set_threshold(*usual)
 
 
 def check_secret_key() -> None:

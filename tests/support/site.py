@@ -4,8 +4,10 @@ import json
 import os
 import secrets
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,6 +15,7 @@ import psycopg
 import pytest
 import requests
 
+from tests.support.migrated import copy_migrated_postgres, copy_migrated_sqlite
 from tests.support.servers import free_port, wait_for
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -26,8 +29,8 @@ def postgres(statement):
 
 
 class Site:
-    def __init__(self, folder, *, like=None, on_postgres=ON_POSTGRES):
-        """`like` is a migrated site to copy, which is quicker than migrating."""
+    def __init__(self, folder, *, like=None, migrated=False, on_postgres=ON_POSTGRES):
+        """It starts with nothing, as a copy of the site `like`, or with a key and an empty database if `migrated`."""
         self.folder, self.data = Path(folder), Path(folder) / "data"
         self.process = self.url = self.database = None
         self.log_file = self.folder / "serve.log"
@@ -40,9 +43,20 @@ class Site:
             shutil.copytree(like.data, self.data)
         if on_postgres:
             self.database = f"kebivo_site_{secrets.token_hex(6)}"
-            postgres(f"CREATE DATABASE {self.database}" + (f" TEMPLATE {like.database}" if like else ""))
             server = urlsplit(os.environ["KEBIVO_TEST_POSTGRES"])
             self.env["DATABASE_URL"] = server._replace(path=f"/{self.database}").geturl()
+        if migrated:
+            self._copy_migrated()
+        elif on_postgres:
+            postgres(f"CREATE DATABASE {self.database}" + (f" TEMPLATE {like.database}" if like else ""))
+
+    def _copy_migrated(self):
+        self.data.mkdir(mode=0o700)
+        self.write("data/secret_key", secrets.token_urlsafe(50)).chmod(0o600)
+        if self.database:
+            copy_migrated_postgres(self.database)
+        else:
+            copy_migrated_sqlite(self.data / "kebivo.sqlite3")
 
     def run(self, *args, status=0, **options):
         """Runs a command and checks its exit status, unless that is None."""
@@ -69,6 +83,22 @@ class Site:
     def python(self, code):
         """Runs code with every model imported, and returns what it prints."""
         return self.run("shell", "-v", "0", "-c", code).stdout.strip()
+
+    def rows(self, statement):
+        """Runs SQL, in UTC. For looking again and again, where a command each time would keep a core busy."""
+        if url := self.env.get("DATABASE_URL"):
+            database = psycopg.connect(url, autocommit=True, options="-c timezone=UTC")
+        else:
+            database = sqlite3.connect(self.data / "kebivo.sqlite3", timeout=60, isolation_level=None)
+        with closing(database):
+            cursor = database.execute(statement)
+            return cursor.fetchall() if cursor.description else []
+
+    def count(self, table, where="TRUE"):
+        return self.rows(f"SELECT count(*) FROM {table} WHERE {where}")[0][0]
+
+    def wait_for_grouping(self):
+        wait_for(lambda: not self.count("feedback_report", "group_id IS NULL"), "grouping")
 
     def serve(self, *args, **env):
         self.env.update(env)
@@ -108,21 +138,21 @@ class Site:
         self.close()
 
 
-@pytest.fixture(scope="session")
-def migrated_site(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("migrated")) as site:
-        site.run("migrate")
-        yield site
-
-
 @pytest.fixture
-def site(tmp_path, migrated_site):
-    with Site(tmp_path / "site", like=migrated_site) as site:
+def site(tmp_path):
+    with Site(tmp_path / "site", migrated=True) as site:
         yield site
 
 
 @pytest.fixture(scope="module")
-def module_site(tmp_path_factory, migrated_site):
+def module_site(tmp_path_factory):
     """For a file whose tests can share one running server."""
-    with Site(tmp_path_factory.mktemp("site"), like=migrated_site) as site:
+    with Site(tmp_path_factory.mktemp("site"), migrated=True) as site:
         yield site
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The long tests go first, so that others fill their waits and no worker is left alone with one at the end."""
+    places = {"end_to_end": 0, "releases": 1, "invariants": 2, "site": 3}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))

@@ -9,11 +9,11 @@ from typing import Any
 from django.conf import settings
 from django.core.management.color import no_style
 from django.db import DatabaseError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from kebivo import environment
 from kebivo.core.database import database_exists, prepare_database
+from kebivo.core.schema import create_tables
 from kebivo.lib.errors import Refusal
 from kebivo.site.backups.archive import KEY, checked_manifest
 from kebivo.site.backups.drafts import RESTORE, draft_folder
@@ -89,13 +89,8 @@ def _new_file() -> Iterator[None]:
 
 
 def _load(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
-    executor, applied = MigrationExecutor(connection), list(map(tuple, manifest["migrations"]))
-    graph = executor.loader.graph
-    order = dict.fromkeys(step for key in applied for step in graph.forwards_plan(key))
-    models = tables(executor.migrate(applied, plan=[(graph.nodes[key], False) for key in order]).apps)
+    models = tables(create_tables(list(map(tuple, manifest["migrations"]))))
     with transaction.atomic(), connection.cursor() as cursor:
-        if connection.vendor == "postgresql":  # migrating has made some of them immediate
-            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
         for name, columns in manifest["tables"].items():
             with archive.open(name) as lines:
                 write_rows(models[name], columns, lines)
