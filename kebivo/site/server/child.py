@@ -1,11 +1,13 @@
 """One process that `serve` runs: `web SOCKET` or `worker`."""
 
+import gc
 import os
 import signal
 import socket
 import sys
 import threading
 import time
+from importlib import import_module
 
 from kebivo import logs
 from kebivo.site.server.supervisor import GRACE_SECONDS
@@ -24,6 +26,10 @@ def serve_web(descriptor: int) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=GRACE_SECONDS - 2,
     )
+    config.load()
+    import_module("kebivo.site.urls")
+    gc.freeze()
+    gc.enable()
     uvicorn.Server(config).run(sockets=[socket.socket(fileno=descriptor)])
 
 
@@ -46,6 +52,7 @@ def stop_with_supervisor() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # until the code is loaded: it lives to the end, so looking for cycles in it only costs time
     logs.log_uncaught_errors()
     threading.Thread(target=stop_with_supervisor, daemon=True).start()
     if sys.argv[1] == "web":

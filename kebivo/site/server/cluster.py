@@ -4,6 +4,7 @@ django-q2 replaces a process that was killed, but its processes share queues who
 worker holds the task queue's while it waits, so after its death no task would ever be run again.
 """
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -16,6 +17,7 @@ from typing import Any, NoReturn
 from django_q.cluster import Sentinel
 
 from kebivo.core.jobs import probe
+from kebivo.core.jobs.registry import all_jobs
 
 STUCK_AFTER_SECONDS = 60
 IDLE = -1
@@ -56,6 +58,10 @@ class WatchfulSentinel(Sentinel):
 
 def run_cluster() -> None:
     """Until SIGTERM, or until the sentinel ends."""
+    # Imported before the fork, the jobs' code is loaded once and its memory is shared. Collecting would copy it.
+    all_jobs()
+    gc.freeze()
+    gc.enable()
     context = multiprocessing.get_context("fork")
     stop, started = context.Event(), context.Event()
     sentinel = context.Process(target=WatchfulSentinel, args=(stop, started, uuid.uuid4()))
