@@ -7,8 +7,10 @@ UV = $(shell command -v uv || echo $(BIN)/uv)
 run: install
 	$(BIN)/kebivo serve $(ARGS)
 
+# One worker more than cores, as the tests with servers also wait. Each takes whole files, so that a file's server starts once.
+test: WORKERS ?= $(shell expr $$(env -u OMP_NUM_THREADS nproc 2>/dev/null || getconf _NPROCESSORS_ONLN) + 1)
 test: .venv/.dev
-	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n $(WORKERS) --maxprocesses 12 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-install: .venv/.dev
 	$(BIN)/pytest tests/install/test_install.py
