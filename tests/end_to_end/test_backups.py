@@ -32,7 +32,8 @@ def test_a_backup_under_load_is_whole_and_brings_its_key(site, web_server, tmp_p
     with Traffic([site.serve(KEBIVO_RATE_LIMIT="0").url], token := site.token("p", "feedback:gap")) as traffic:
         wait_for(lambda: hook.requests)
         before = set(traffic.accepted)
-        site.run("backup", file)
+        with traffic.hurrying():
+            site.run("backup", file)
     assert (traffic.refusals, file.stat().st_mode & 0o77) == ([], 0)
     assert "Stop it first" in site.run("restore", file, "--force", status=1).stderr
     site.stop()
@@ -47,7 +48,7 @@ def test_a_backup_under_load_is_whole_and_brings_its_key(site, web_server, tmp_p
         assert new.python(f"print({counted}, Destination.objects.get().url)") == f"True {hook.url}"
         with Traffic([new.serve().url], token, questions=1000) as later:
             later.flows(60)
-        wait_for(lambda: all(each["group"] for each in new.reports("p")), "grouping")
+        new.wait_for_grouping()
 
 
 def test_restore_refuses_damage_another_key_and_unasked_overwriting(site, tmp_path):

@@ -9,16 +9,15 @@ import threading
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import pytest
 import requests
 
-from tests.support.processes import descendants
+from tests.support.processes import descendants, lapse_abandoned_leases
 from tests.support.servers import Mailbox, wait_for
 from tests.support.site import Site
 from tests.support.traffic import Traffic
-
-RETRY_NOW = "Delivery.objects.filter(status='pending').update(next_try_at=timezone.now())"
 
 
 def set_up(site, hook):
@@ -32,6 +31,7 @@ def set_up(site, hook):
 
 def check_every_id(site, traffic, hook):
     def is_delivered():
+        lapse_abandoned_leases(site)
         return set(traffic.accepted) <= {request.json["event_id"] for request in hook.requests[:]}
 
     wait_for(is_delivered, "every accepted report's delivery", timeout=200)
@@ -49,11 +49,12 @@ def test_killing_the_web_server_and_the_workers(site, web_server):
     with set_up(site, hook) as traffic:
         wait_for(lambda: hook.requests, "the first delivery")
         for victims in chance.sample(["web", "worker", "child"], 3):
-            traffic.flows(chance.randint(20, 60))
-            for pid, command in descendants(site.process.pid).items():
-                with suppress(ProcessLookupError):
-                    if victims in command:
-                        os.kill(pid, signal.SIGKILL)
+            with traffic.hurrying():
+                traffic.flows(chance.randint(20, 60))
+                for pid, command in descendants(site.process.pid).items():
+                    with suppress(ProcessLookupError):
+                        if victims in command:
+                            os.kill(pid, signal.SIGKILL)
         traffic.flows()
 
     check_every_id(site, traffic, hook)
@@ -67,7 +68,7 @@ def test_a_postgresql_crash_and_restart(tmp_path, own_postgres, web_server):
             wait_for(lambda: hook.requests, "the first delivery")
             traffic.flows(50)
             own_postgres.crash()
-            wait_for(lambda: len(traffic.refusals) > 30, "refusals")
+            traffic.until(lambda: len(traffic.refusals) > 30, "refusals")
             pages = [
                 requests.get(site.url + path, cookies={"kebivo_session": "x" * 32})
                 for path in ("/health/ready", "/admin/")
@@ -95,7 +96,7 @@ def test_a_full_disk(tmp_path, web_server):
             wait_for(lambda: hook.requests, "the first delivery")
             traffic.flows(50)
             limit_files(4096)
-            wait_for(lambda: len(traffic.refusals) > 60, "refusals")
+            traffic.until(lambda: len(traffic.refusals) > 60, "refusals")
             limit_files(resource.RLIM_INFINITY)
             traffic.flows()
 
@@ -143,14 +144,17 @@ def test_mail_that_is_down_and_webhooks_that_hang_trickle_or_never_end(site):
             f"{site.url}/api/v1/feedback", json={"event_type": "knowledge_gap", "question": question}, headers=headers
         )
 
-    wait_for(lambda: int(site.python("print(Attempt.objects.filter(delivery__destination__name='mail').count())")) >= 3)
+    def is_all_sent():
+        """The later retries are minutes apart, so the clock is moved for them."""
+        now = datetime.now(UTC).replace(tzinfo=None)
+        site.rows(f"UPDATE core_delivery SET next_try_at = '{now}' WHERE status = 'pending' AND next_try_at > '{now}'")
+        return not site.count("core_delivery", "status != 'sent'")
+
+    tries = "core_attempt JOIN core_delivery d ON delivery_id = d.id JOIN core_destination t ON d.destination_id = t.id"
+    wait_for(lambda: site.count(tries, "t.name = 'mail'") >= 3)
     mailbox.controller.start()
     try:
-        # The later retries are minutes apart, so the clock is moved for them.
-        unsent = (
-            f"from django.utils import timezone; {RETRY_NOW}; print(Delivery.objects.exclude(status='sent').count())"
-        )
-        wait_for(lambda: site.python(unsent) == "0", "every delivery", timeout=200)
+        wait_for(is_all_sent, "every delivery", timeout=200)
     finally:
         mailbox.controller.stop()
         for hook in hooks:

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import requests
 
-from tests.support.browser import sign_in
+from tests.support.browser import reload_until, sign_in
 from tests.support.cast import PASSWORD
 from tests.support.servers import wait_for
 
@@ -37,10 +37,6 @@ def retrieval_agent(site, token, model):
     return reply
 
 
-def shows(page, text):
-    return wait_for(lambda: page.reload() and text in page.inner_text("body"), text)
-
-
 def test_a_gap_is_fixed_proved_and_reopened_when_the_fix_is_reverted(site, model, web_server, mailbox, page):
     agent = web_server()
     site.write("kb/leave.md", OLD)
@@ -61,8 +57,8 @@ def test_a_gap_is_fixed_proved_and_reopened_when_the_fix_is_reverted(site, model
     link = re.search(r"http://\S+", wait_for(lambda: mailbox.messages, "the mail")[0].get_content())[0]
     page.goto(link)
     sign_in(page, "hr@example.com")
-    shows(page, "Asked 3 times")
-    shows(page, "Likely cause: The note is stale")
+    reload_until(page, "Asked 3 times")
+    reload_until(page, "Likely cause: The note is stale")
     assert page.get_by_role("link", name="leave.md").is_visible()
 
     site.write("kb/leave.md", NEW)
@@ -75,13 +71,13 @@ def test_a_gap_is_fixed_proved_and_reopened_when_the_fix_is_reverted(site, model
     page.check("[name=nightly]")
     with page.expect_navigation():
         page.get_by_role("button", name="Resolve", exact=True).click()
-    shows(page, "On, by asking helper")
+    reload_until(page, "On, by asking helper")
     assert "🟢 Behaviour tests: 1 of 1 passing; fixes passing on 3 of 3 wordings tried" in site.run("audit_kb").stdout
 
     site.write("kb/leave.md", OLD)
     site.run("audit_kb", "--send", status=1)
 
-    shows(page, "The nightly check failed in 9 of 9 replies")
+    reload_until(page, "The nightly check failed in 9 of 9 replies")
     assert "The earlier fix: Added the carry-over rule." in page.inner_text("body")
     wait_for(lambda: len(mailbox.messages) >= 4, "the notices")
     mails = {

@@ -24,6 +24,12 @@ SET_UP = {
     "destinations": [{"name": "hr-mail", "type": "email", "to": ["hr-lead@example.com"]}],
     "projects": [{"name": "support", "grouping": "exact", "fallback": {"team": "hr", "to": ["hr-mail"]}}],
 }
+PASSWORD_AND_TOKENS = f"""
+from django.core.management import call_command
+owner = User.objects.get(); owner.set_password({PASSWORD!r}); owner.save()
+for _ in range({CLIENTS}):
+    call_command("create_token", "support", "--scope=feedback:gap")
+"""
 
 
 def load_questions():
@@ -48,8 +54,7 @@ def over_mcp(url, token, questions):
     return [result.structured_content["event_id"] for result in results]
 
 
-def send_from_all_clients(site, questions):
-    tokens = [site.token("support", "feedback:gap") for _ in range(CLIENTS)]
+def send_from_all_clients(site, tokens, questions):
     with ThreadPoolExecutor(CLIENTS) as pool:
         clients = [
             pool.submit(over_mcp if n % 2 else over_rest, site.url, token, questions[n::CLIENTS])
@@ -72,13 +77,13 @@ def test_a_gap_goes_from_agent_to_owner_and_comes_back(site, mailbox, page):
     repeated = questions[: len(questions) // 10]
     wordings = Counter(map(normalise, questions + repeated))
     site.apply(**SET_UP)
-    site.python(f"owner = User.objects.get(); owner.set_password({PASSWORD!r}); owner.save()")
+    tokens = site.python(PASSWORD_AND_TOKENS).split()
     site.serve(EMAIL_URL=mailbox.url)
 
-    accepted = send_from_all_clients(site, questions + repeated)
+    accepted = send_from_all_clients(site, tokens, questions + repeated)
 
     wait_for(lambda: groups_told(mailbox) == len(wordings), "mail about every group", timeout=200)
-    wait_for(lambda: all(row["group"] for row in site.reports("support")), "grouping")
+    site.wait_for_grouping()
     stored = site.reports("support")
     assert sorted(row["id"] for row in stored) == sorted(set(accepted))
     assert Counter(row["question"] for row in stored) == Counter(questions + repeated)
@@ -89,7 +94,7 @@ def test_a_gap_goes_from_agent_to_owner_and_comes_back(site, mailbox, page):
 
     mailbox.messages.clear()
     questions = ["Can I carry leave over?"]
-    over_mcp(site.url, site.token("support", "feedback:gap"), questions)
+    over_mcp(site.url, tokens[0], questions)
     [mail] = wait_for(lambda: mailbox.messages[:], "a mail of its own")
     group_id = site.reports("support")[-1]["group"]["id"]
     assert mail["Subject"] == f"[Knowledge Gap] support — {questions[0][:60]}".strip()
@@ -102,7 +107,7 @@ def test_a_gap_goes_from_agent_to_owner_and_comes_back(site, mailbox, page):
         page.get_by_role("button", name=re.compile(r"\bResolve$")).click()
     assert {row["group"]["status"] for row in site.reports("support") if row["group"]["id"] == group_id} == {"resolved"}
 
-    over_rest(site.url, site.token("support", "feedback:gap"), [questions[0].upper()])
+    over_rest(site.url, tokens[1], [questions[0].upper()])
 
     [again] = wait_for(lambda: mailbox.messages[1:], "the mail that it came back")
     assert group_id in link_in(again)

@@ -60,7 +60,7 @@ def test_three_hosts_double_nothing_and_an_audit_starves_no_delivery(hosts, web_
     wait_for(lambda: events()["knowledge_gap"] >= 40 and events()["correction_ready"] >= 6, "deliveries", timeout=120)
     may_answer.set()
     wait_for(lambda: events()["audit_digest"], "the digest", timeout=120)
-    wait_for(lambda: all(each["group"] for each in site.reports("p")), "grouping")
+    site.wait_for_grouping()
     for host in hosts:
         host.stop()
 
@@ -75,7 +75,7 @@ def test_the_rate_limit_holds_across_web_processes(hosts):
     token = hosts[0].token("p", "feedback:gap")
 
     with Traffic(urls, token, clients=9) as traffic:
-        wait_for(lambda: len(traffic.refusals) > 30, "refusals")
+        traffic.until(lambda: len(traffic.refusals) > 30, "refusals")
 
     assert len(traffic.accepted) == 250
     assert {status for status, _ in traffic.refusals} == {429}

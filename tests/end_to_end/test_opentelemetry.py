@@ -115,7 +115,8 @@ def test_what_an_instrumented_agent_could_not_answer_becomes_a_gap(live, web_ser
     export_by_hand(live)
 
     lines = live.python(f"{TURNS}\n{GO_QUIET}").split("\n")
-    reports = wait_for(lambda: len(found := live.reports("support")) >= 5 and found, "the gaps", timeout=120)
+    wait_for(lambda: live.count("feedback_report") >= 5, "the gaps", timeout=120)
+    reports = live.reports("support")
 
     expected = [f"{BY_HAND}|User: {BY_HAND}", f"{BY_HAND}|Agent: {DECLINED}"]
     for question in QUESTIONS.values():

@@ -10,9 +10,10 @@ import requests
 from langgraph.pregel.remote import RemoteGraph
 
 from kebivo.client import Kebivo
-from tests.support.browser import sign_in
+from tests.support.browser import reload_until, sign_in
 from tests.support.cast import PASSWORD
 from tests.support.graph_server import OFFLINE, serving_graphs
+from tests.support.processes import lapse_abandoned_leases
 from tests.support.servers import wait_for
 from tests.support.site import ROOT
 
@@ -33,7 +34,7 @@ def test_a_rejection_is_corrected_and_becomes_an_eval(site, page, tmp_path):
             try:
                 page.goto(f"{site.url}/admin/feedback/rejection/")
                 sign_in(page, "admin@example.com")
-                wait_for(lambda: page.reload() and page.get_by_text("Correction to review").count(), "the correction")
+                reload_until(page, "Correction to review")
                 page.get_by_text("Never say").click()
                 assert "guaranteed" in " ".join(page.locator("del").all_inner_texts())
                 record_id = page.url.split("/")[-3]
@@ -70,5 +71,9 @@ def test_a_server_that_is_killed_during_a_correction_finishes_it_once(site, grap
         os.killpg(int(child), signal.SIGKILL)
     (tmp_path / "go").touch()
 
-    wait_for(lambda: kebivo.record(record["id"])["feedback_status"] == "resolved", "a new worker", timeout=120)
+    def is_resolved():
+        lapse_abandoned_leases(site)
+        return kebivo.record(record["id"])["feedback_status"] == "resolved"
+
+    wait_for(is_resolved, "a new worker", timeout=120)
     assert len(requests.get(runs).json()) == 1

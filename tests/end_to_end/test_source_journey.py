@@ -7,11 +7,10 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.audits import FRESH
-from tests.support.browser import sign_in
+from tests.support.browser import reload_until, sign_in
 from tests.support.cast import PASSWORD
 from tests.support.confluence import StandIn
 from tests.support.git_host import GitHost
-from tests.support.servers import wait_for
 from tests.support.site import Site
 
 SOURCE_FIELDS = ("path", "source_url", "branch", "folder", "space", "root", "user", "source_token")
@@ -133,7 +132,7 @@ def test_it_works_without_scripts(served, page, web_server, tmp_path):
     press(page, "Test it")
     assert "Found the repository" in page.inner_text("#source-test")
     press(page, "Save")
-    wait_for(lambda: page.reload() and "has read 2 notes" in page.inner_text("#status"), "the first sync")
+    reload_until(page, "has read 2 notes", within="#status")
     page.click("text=Choose owners")
     page.get_by_label("Team of pay", exact=True).select_option(label="it")
     press(page, "Save these owners")

@@ -48,9 +48,10 @@ def test_a_clean_install_serves_the_demo_and_audits_a_folder(source, tmp_path, m
 
         site.serve("--demo")
         site.python(f"User.objects.create_superuser('admin@example.com', {PASSWORD!r})")
-        conflict = "print(*Finding.objects.filter(message__contains='within 30 days').values_list('pk', flat=True))"
-        wait_for(lambda: site.python(conflict), "the models, which find the conflict", timeout=600)
-        page.goto(f"{site.url}/admin/audit/finding/{site.python(conflict)}/change/")
+        conflict = "message LIKE '%within 30 days%'"
+        wait_for(lambda: site.count("audit_finding", conflict), "the models, which find the conflict", timeout=600)
+        found = site.python("print(Finding.objects.get(message__contains='within 30 days').pk)")
+        page.goto(f"{site.url}/admin/audit/finding/{found}/change/")
         sign_in(page, "admin@example.com")
         assert "within 30 days" in page.inner_text("body")
         assert requests.get(f"{site.url}/api/v1/docs").ok

@@ -17,25 +17,32 @@ print(json.dumps({str(row.pk): [row.subject, row.text, row.payload] for row in D
 """
 
 
-@pytest.fixture(params=SAMPLES, ids=lambda sample: sample.name.partition("-")[0])
-def upgraded(request, tmp_path):
-    with Site(tmp_path, on_postgres=False) as site:
+@pytest.fixture(scope="module", params=SAMPLES, ids=lambda sample: sample.name.partition("-")[0])
+def upgraded_once(request, tmp_path_factory):
+    with Site(tmp_path_factory.mktemp("upgraded"), on_postgres=False) as site:
         site.write("data/kebivo.sqlite3", gzip.decompress(request.param.read_bytes()))
         site.env["KEBIVO_SECRET_KEY"] = KEY
         site.run("migrate")
         yield site
 
 
+@pytest.fixture
+def upgraded(upgraded_once, tmp_path):
+    with Site(tmp_path, like=upgraded_once, on_postgres=False) as site:
+        site.env["KEBIVO_SECRET_KEY"] = KEY
+        yield site
+
+
 def test_what_was_queued_is_sent_as_it_was_written_and_the_tasks_run(upgraded, web_server, mailbox):
     hook, queued = web_server(), json.loads(upgraded.python(DELIVERIES))
     upgraded.python(f"hook = Destination.objects.get(name='hook'); hook.url = {hook.url!r}; hook.save()")
-    tasks = json.loads(upgraded.python("print(list(OrmQ.objects.values_list('pk', flat=True)))"))
+    tasks = tuple(pk for (pk,) in upgraded.rows("SELECT id FROM django_q_ormq"))
     assert len(tasks) >= 3
 
     upgraded.serve(EMAIL_URL=mailbox.url)
     wait_for(lambda: len(hook.requests) + len(mailbox.messages) > len(queued), "the deliveries", timeout=120)
-    wait_for(lambda: upgraded.python("print(Rejection.objects.get().eval_gap)") == "True", "the queued detection")
-    wait_for(lambda: upgraded.python(f"print(OrmQ.objects.filter(pk__in={tasks}).count())") == "0", "the queued tasks")
+    wait_for(lambda: upgraded.rows("SELECT eval_gap FROM feedback_rejection") == [(1,)], "the queued detection")
+    wait_for(lambda: not upgraded.count("django_q_ormq", f"id IN {tasks}"), "the queued tasks")
     upgraded.stop()
 
     posted = {request.json["delivery_id"]: request.json for request in hook.requests}
@@ -53,9 +60,10 @@ def test_what_was_queued_is_sent_as_it_was_written_and_the_tasks_run(upgraded, w
 
 
 def test_erasure_finds_the_earlier_releases_deliveries(upgraded):
-    def saying(word):
-        return sum(word in str(row) for row in json.loads(upgraded.python(DELIVERIES)).values())
+    def saying(*words):
+        rows = json.loads(upgraded.python(DELIVERIES)).values()
+        return [sum(word in str(row) for row in rows) for word in words]
 
-    assert (saying("zebra"), saying("carry leave")) == (2, 2)
+    assert saying("zebra", "carry leave") == [2, 2]
     upgraded.run("erase", "--user-reference", "zebra-1")
-    assert (saying("zebra"), saying("carry leave")) == (0, 1)
+    assert saying("zebra", "carry leave") == [0, 1]

@@ -27,9 +27,8 @@ command.ask(Agent(command=["sh", "-c", "sleep 600 & sleep 601"]), question)
 
 
 def hears_a_beat(site):
-    site.python("Lease.objects.filter(name='alive:grouping').delete()")
-    code = "print(Lease.objects.filter(name='alive:grouping').count())"
-    return wait_for(lambda: site.python(code) == "1", "a beat", timeout=120)
+    site.rows("DELETE FROM core_lease WHERE name = 'alive:grouping'")
+    return wait_for(lambda: site.count("core_lease", "name = 'alive:grouping'"), "a beat", timeout=120)
 
 
 def the_worker(process):

@@ -151,7 +151,7 @@ def test_an_upgrade_leaves_mail_and_chat_their_full_text(tmp_path):
             database.execute("UPDATE core_destination SET type = 'slack', name = 'd' WHERE name = 'hook'")
             database.commit()
 
-            site.run("migrate")
+            site.run("migrate", "core", "--skip-checks")
 
             stored = set(database.execute("SELECT type, text, conversation_questions FROM core_destination"))
     assert stored - {("email", "full", 0)} == {("slack", "full", 0)}

@@ -63,7 +63,8 @@ def test_killed_processes_are_replaced(site):
 
     assert report(site, token).status_code == 202
     wait_for(lambda: not still_running(family), "the old worker's children to end")
-    wait_for(lambda: site.reports("support")[0]["group"], "the new worker")
+    site.wait_for_grouping()
+    assert site.reports("support")[0]["group"]
 
 
 def test_demo_loads_once(site):

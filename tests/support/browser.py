@@ -9,6 +9,7 @@ from django.db import connections
 from playwright.sync_api import sync_playwright
 
 from tests.support.cast import PASSWORD
+from tests.support.servers import wait_for
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -39,6 +40,15 @@ def sign_in(page, email, password=PASSWORD):
     page.fill("[name=password]", password)
     with page.expect_navigation():
         page.press("[name=password]", "Enter")
+
+
+def reload_until(page, text, within="body"):
+    def shows():
+        page.reload()
+        # Without a pause, the browser and the server would take the cores from the worker.
+        return text in page.inner_text(within) or page.wait_for_timeout(700)
+
+    wait_for(shows, text)
 
 
 def unfold(page):

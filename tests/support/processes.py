@@ -1,4 +1,7 @@
 import subprocess
+from datetime import UTC, datetime
+
+from kebivo.core.jobs.leases import TERM
 
 
 def processes():
@@ -10,10 +13,17 @@ def processes():
     ]
 
 
-def descendants(pid):
-    children = {child: args for child, parent, args in processes() if parent == pid}
-    return children | {pid: args for child in children for pid, args in descendants(child).items()}
+def descendants(pid, running=None):
+    running = running or processes()
+    children = {child: args for child, parent, args in running if parent == pid}
+    return children | {pid: args for child in children for pid, args in descendants(child, running).items()}
 
 
 def still_running(pids):
     return {pid for pid, _, _ in processes()} & set(pids)
+
+
+def lapse_abandoned_leases(site):
+    """Moves the clock for those that have missed two renewals, rather than wait out the rest of their term."""
+    now = datetime.now(UTC).replace(tzinfo=None)
+    site.rows(f"UPDATE core_lease SET expires_at = '{now - TERM}' WHERE expires_at < '{now + TERM / 2}'")
