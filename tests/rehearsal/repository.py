@@ -11,6 +11,8 @@ class Repository:
         self.folder, self.clock, self.notes = folder, clock, dict(material.notes)
         left_out = shutil.ignore_patterns(".*", "_audit", "node_modules")
         shutil.copytree(material.folder, folder, ignore=left_out, copy_function=shutil.copyfile)
+        for each in [folder, *folder.rglob("*/")]:  # the original may be read-only
+            each.chmod(0o755)
         files = [file for file in folder.rglob("*") if file.is_file()]
         paths = [file.relative_to(folder).as_posix() for file in files]
         self._other_files = {path: "" for path in paths if path not in self.notes}
