@@ -19,6 +19,7 @@ pytest_plugins = [
         "audits",
         "conversations",
         "graph_server",
+        "progress",
         "reviews",
         "embeddings",
         "judges",

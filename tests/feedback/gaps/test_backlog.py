@@ -26,13 +26,13 @@ from kebivo.core.teams import delete_team
 from kebivo.lib.errors import Conflict, Refusal
 from kebivo.site.erasure import erase
 from knowledge.search.chunking import cut_notes
-from tests.feedback.gaps.test_routing_by_note import VPN, listing, mailed, notes, read, teams, unread, why  # noqa: F401
+from tests.support.routing import VPN, listing, mailed, read, teams, why
 
 PAY, PARKING = "Do salaries reach my bank on the 25th?", "Do cars park in the garage?"
 
 
 @pytest.fixture
-def old(unread, project, report):  # noqa: F811
+def old(unread, project, report):
     """old(question, …) is a gap from before the project routed by note, of which everyone has been told."""
 
     def reported(question, **fields):
@@ -209,7 +209,7 @@ def test_a_gap_follows_its_notes_new_owner_or_goes_back_to_the_fallback(old, rep
     assert (teams(vpn), teams(pay)) == (["networks"], ["hr"])
 
 
-def test_the_preview_waits_for_the_notes_and_the_model(unread, report, do, project, settings, tmp_path):  # noqa: F811
+def test_the_preview_waits_for_the_notes_and_the_model(unread, report, do, project, settings, tmp_path):
     prepare_database()
     report(VPN)
 

@@ -6,7 +6,7 @@ from feedback.gaps.status import resolve_group
 from kebivo.core.items.working import hand_over
 from kebivo.core.links import console_path, console_url
 from kebivo.core.models import Destination
-from tests.feedback.gaps.test_routing_by_note import listing, mailed
+from tests.support.routing import listing, mailed
 
 FIXED, NEW = "Can I carry over 5 days of leave to next year?", "Can I carry over 10 days of leave to next year?"
 FIX = "Added <b>carry-over</b> to the leave note."

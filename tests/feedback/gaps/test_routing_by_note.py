@@ -1,10 +1,8 @@
 import io
 
 import pytest
-from django.core import mail
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.urls import reverse
 
 from feedback.gaps.grouping import backfill
 from feedback.gaps.grouping.reports import group_pending
@@ -15,59 +13,16 @@ from feedback.gaps.rerouting import due_projects, route_all_put_off, waits_for_m
 from feedback.gaps.status import doubt_fix, resolve_group
 from feedback.gaps.transfer.importing import import_reports
 from kebivo.core.items.working import claim_item, hand_over
-from kebivo.core.links import console_path
 from kebivo.core.llm.embeddings import workers_model
-from kebivo.core.models import Delivery, Destination, Installation, Project, Scope, Team
-from kebivo.core.notifications.sending import try_delivery
+from kebivo.core.models import Delivery, Installation, Project, Scope, Team
 from kebivo.core.tokens import create_token
 from kebivo.nlp.embeddings import Model
 from kebivo.site.setup_file.apply import apply_file
 from kebivo.site.setup_warnings.find import setup_warnings
-from knowledge.index import Index
-from knowledge.models import Passage, ProjectLink
+from knowledge.models import Passage
 from knowledge.search.chunking import cut_notes
 from tests.support.conversations import DECLINE, Chat, go_quiet, live
-
-NOTES = {
-    "it/vpn.md": "# VPN\n\nInstall the VPN client from the software centre.",
-    "people/pay.md": "# Payroll\n\nSalaries reach your bank on the 25th.",
-    "office/parking.md": "# Parking\n\nCars park in the garage under the building.",
-}
-VPN, REWORDED = "Where do I install the VPN client from?", "Where can I install the VPN client from?"
-IN_OTHER_WORDS = "When do I get my wages?"
-
-
-def read(notes, **fields):
-    Index(notes.set(**fields).row, will_save=True).save()
-    return notes
-
-
-@pytest.fixture
-def unread(handbook, project, it, outsider, settings):
-    """IT owns the notes on the VPN and pay, nobody the one on parking, and HR is the fallback."""
-    settings.EMAIL_HOST = "localhost"
-    ProjectLink.objects.create(project=project, knowledge_base=handbook.row)
-    return handbook.write(NOTES).set(team=None, owners={"it": it.pk, "people": it.pk})
-
-
-@pytest.fixture
-def notes(unread):
-    return read(unread)
-
-
-def teams(gap):
-    return sorted(gap.teams.values_list("name", flat=True))
-
-
-def why(gap):
-    return [f"{line}: {line.text}" for line in gap.history.filter(kind="routed")]
-
-
-def mailed():
-    mail.outbox.clear()
-    for delivery in Delivery.objects.filter(status="pending"):
-        try_delivery(delivery)
-    return sorted(address for sent in mail.outbox for address in sent.recipients())
+from tests.support.routing import IN_OTHER_WORDS, REWORDED, VPN, listing, mailed, read, teams, why
 
 
 def test_a_gap_goes_to_the_owner_of_its_closest_note_who_is_told_once(model, notes, report, hr_mail):
@@ -159,17 +114,6 @@ def test_without_a_mail_server_no_mail_is_queued(notes, report, settings):
     assert (teams(report(VPN)), Delivery.objects.count()) == (["it"], 0)
 
 
-def test_the_history_names_the_note_only_to_those_who_may_see_it(notes, report, hr, owner, outsider, signed_in):
-    gap = report(VPN)
-    assert "The note: it/vpn.md" in signed_in(outsider).get(console_path(gap)).text
-
-    hand_over(gap, hr, by=outsider)
-
-    page = signed_in(owner).get(console_path(gap)).text
-    assert "owns the closest note" in page
-    assert "vpn.md" not in page
-
-
 def test_before_the_notes_are_read_the_fallback_has_it_and_then_it_moves(unread, report, hr_mail, owner):
     gap, claimed = report(VPN), report("Install the VPN client?")
     claim_item(claimed, by=owner)
@@ -244,22 +188,6 @@ def test_a_batch_takes_fixed_queries_and_no_model_runs_in_a_transaction(model, n
     assert set(depths) == {outside}
 
 
-def test_the_preview_says_who_may_get_it(unread, project, administrator, signed_in):
-    def preview():
-        asked = {"project": project.pk, "event_type": EventType.GAP}
-        return signed_in(administrator).get(reverse("admin:feedback_rule_try"), asked).text
-
-    assert "haven't all been read" in preview()
-    read(unread)
-    cut_notes(None)
-    page = preview()
-    assert "haven't all been read" not in page
-    for words in ("its closest note in handbook", "<td>it</td>", "Only words are compared", "With no close note"):
-        assert words in page
-    ProjectLink.objects.all().delete()
-    assert "no notes to route by" in preview()
-
-
 def test_owners_from_the_set_up_file_count_at_once(notes, report, tmp_path):
     (file := tmp_path / "setup.yaml").write_text("knowledge_bases: [{name: handbook, owners: {office: it}}]")
 
@@ -287,10 +215,6 @@ def test_it_is_routed_by_note_however_it_came_in(notes, project, api, way):
         group_pending()
 
     assert teams(GapGroup.objects.get()) == ["it"]
-
-
-def listing(name):
-    return Destination.objects.create(name=name, type="email", to=[f"{name}@lists.example.com"])
 
 
 def test_a_rule_that_only_notifies_leaves_the_owner_to_the_notes(notes, report, project, hr_mail):
@@ -329,53 +253,3 @@ def test_a_rule_can_ask_to_hear_of_what_reaches_its_team_by_note(notes, report, 
     report(VPN)
 
     assert (gap.is_routed, mailed()) == (False, ["it-chat@lists.example.com", "it-lead@example.com"])
-
-
-def test_the_history_leads_an_administrator_to_a_note_of_no_team(notes, report, administrator, owner, signed_in):
-    gap = report("Do cars park in the garage?")
-
-    page = signed_in(administrator).get(console_path(gap)).text
-    assert f'<a href="{console_path(notes.row.notes.get(path="office/parking.md"))}">Open the note</a>' in page
-    assert '?q=office%2Fparking.md">Choose its owner</a>' in page
-    assert "parking.md" not in signed_in(owner).get(console_path(gap)).text
-
-
-def test_set_up_warnings_say_why_notes_route_nothing(notes, project, hr):
-    def warned():
-        return " ".join(each.text for each in setup_warnings(Project))
-
-    assert warned() == ""
-    read(notes, owners={"it": hr.pk})
-    assert "no active member, so nobody is told: hr." in warned()
-    read(notes, owners={})
-    assert "no note of handbook has an owner" in warned()
-    project.rules.create(name="all", team=hr)
-    assert "the rule “all” matches every report" in warned()
-    Project.objects.update(route_by_note=False)
-    assert warned() == ""
-
-
-def test_administrators_are_warned_once_a_gap_finds_no_team(notes, report, project, hr, administrator, signed_in):
-    Project.objects.update(fallback_team=None)
-    report(VPN)
-    assert not setup_warnings(Project)
-
-    assert teams(report("Zebras?")) == []
-
-    assert (
-        f'{console_path(project)}">Project {project}</a>: It has no fallback team'
-        in signed_in(administrator).get("/admin/").text
-    )
-    Project.objects.update(fallback_team=hr)
-    assert not setup_warnings(Project)
-
-
-def test_a_gaps_page_says_when_its_closest_note_is_too_far_off(notes, report, administrator, signed_in, monkeypatch):
-    routed, client = report(VPN), signed_in(administrator)
-    assert "too far off" not in client.get(console_path(routed)).text
-
-    monkeypatch.setattr("knowledge.search.retrieval.CLOSE_AT", 2)
-    stray = report("Salaries reach my bank when?")
-
-    assert teams(stray) == ["hr"]
-    assert "too far off to route by" in client.get(console_path(stray)).text

@@ -1,0 +1,1 @@
+from tests.support.routing import notes, unread  # noqa: F401
