@@ -11,6 +11,7 @@ pytest_plugins = [
         "cast",
         "docs_sites",
         "servers",
+        "threads",
         "site",
         "sources",
         "notion",

@@ -1,5 +1,7 @@
 import threading
+import time
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -48,12 +50,21 @@ def test_a_fault_keeps_its_lease_and_neither_it_nor_a_lost_claim_uses_up_a_threa
         assert pool.start(f"row:{number}", lambda: None) is None
 
 
-def test_only_leases_that_are_kept_alive_are_renewed():
+def test_only_leases_that_are_kept_alive_are_renewed(monkeypatch):
+    is_due = threading.Event()
+
+    def sleep(seconds):
+        if is_due.wait(seconds):
+            is_due.clear()
+
+    monkeypatch.setattr(leases, "_renewer", leases._Renewer())
+    monkeypatch.setattr(leases, "time", SimpleNamespace(time=time.time, sleep=sleep))
     kept, dropped = (leases.claim(name, term=timedelta(0)) for name in ("kept", "dropped"))
 
     with leases.kept_alive("kept", kept):
         with leases.kept_alive("dropped", dropped):
             pass
+        is_due.set()
         wait_for(lambda: leases.held_names(""))
 
     assert leases.held_names("") == {"kept"}
