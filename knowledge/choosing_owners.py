@@ -10,8 +10,8 @@ from kebivo.core.models import Project, Team
 from kebivo.lib.errors import Conflict
 from knowledge.editing import save_knowledge_base
 from knowledge.models import KnowledgeBase, Note
-from knowledge.owner_tree import path_key
 from knowledge.owners import Owners
+from knowledge.paths import path_key
 
 
 class Choice(NamedTuple):

@@ -5,11 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-
-def path_key(path: str) -> str:
-    """The same for every spelling of a path that `is_under` takes for the same."""
-    key = path.removeprefix("./").strip("/").casefold()
-    return "" if key == "." else key
+from knowledge.paths import path_key
 
 
 class PlainNote(NamedTuple):

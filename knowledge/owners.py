@@ -1,7 +1,8 @@
+from functools import cached_property
+
 from kebivo.core.models import Team
 from knowledge.models import KnowledgeBase
-from knowledge.owner_tree import path_key
-from knowledge.paths import belongs_to
+from knowledge.paths import keys_over, path_key, without_notion_ids
 
 
 class Owners:
@@ -24,8 +25,18 @@ class Owners:
     def team_id(self, path: str, owner: str = "") -> int | None:
         if named := self.by_name.get(owner.casefold()):
             return named
-        teams = (team for folder, team in self.folders if belongs_to(path, folder, holds_pages=self.holds_pages))
-        return next(teams, self.default)
+        if not self.folders:
+            return self.default
+        places = [self._places[key] for key in keys_over(path, holds_pages=self.holds_pages) if key in self._places]
+        return self.folders[min(places)][1] if places else self.default
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        """By its key, where a folder first comes in `folders`."""
+        places: dict[str, int] = {}
+        for place, (folder, _) in enumerate(self.folders):
+            places.setdefault(path_key(without_notion_ids(folder) if self.holds_pages else folder), place)
+        return places
 
 
 def _narrowness(folder: str) -> tuple[int, int]:

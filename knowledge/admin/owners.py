@@ -16,8 +16,9 @@ from kebivo.lib.errors import Conflict, Refusal
 from kebivo.lib.text import count
 from knowledge.choosing_owners import Choice, choose_owners
 from knowledge.models import KnowledgeBase
-from knowledge.owner_tree import Node, OwnerTree, PlainNote, path_key, unfolded
+from knowledge.owner_tree import Node, OwnerTree, PlainNote, unfolded
 from knowledge.owners import Owners
+from knowledge.paths import path_key
 
 ROWS = 100
 """Of the tree, and again of the paths that have gone. At three fields a row, Django takes 333 in one form."""

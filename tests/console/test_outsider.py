@@ -2,10 +2,14 @@
 
 import io
 import re
+from itertools import islice
+from urllib.parse import urljoin
 
 import pytest
 from django.apps import apps
 from django.contrib import admin
+from django.contrib.messages import get_messages
+from django.db import connection
 from django.urls import URLResolver, get_resolver
 
 from audit.checks.behaviour.written import save_test
@@ -41,10 +45,32 @@ def console_urls(undo):
             yield from {"/" + re.sub(r"<[^>]+>", str(pk), route) for pk in ids}
 
 
-def everything():
+def stored_models():
     skipped = ("sessions", "django_q")
-    models = [model for model in apps.get_models(True) if model._meta.app_label not in skipped and model is not Guess]
-    return {model: sorted(map(repr, model._base_manager.values())) for model in models}
+    return [model for model in apps.get_models(True) if model._meta.app_label not in skipped and model is not Guess]
+
+
+def everything():
+    """In plain SQL, which takes a tenth of the time."""
+    with connection.cursor() as cursor:
+
+        def rows_of(table):
+            cursor.execute(f'SELECT * FROM "{table}"')
+            return sorted(map(repr, cursor.fetchall()))
+
+        return {table: rows_of(table) for table in {model._meta.db_table for model in stored_models()}}
+
+
+def all_that_it_shows(client, reply, visited):
+    """With its messages, and the page that it leads to unless that was read before. Most lead to Home."""
+    shown = reply.getvalue() + " ".join(map(str, get_messages(reply.wsgi_request))).encode()
+    client.cookies.pop("messages", None)  # as showing them would
+    if reply.status_code in (301, 302):
+        address = urljoin(reply.wsgi_request.get_full_path(), reply["Location"])
+        if address not in visited:
+            visited.add(address)
+            shown += all_that_it_shows(client, client.get(address), visited)
+    return shown.lower()
 
 
 @pytest.fixture
@@ -77,7 +103,7 @@ def undo(report, hr_mail, handbook, reject, pipeline, project, hr, owner):
 
 
 def test_an_outsider_sees_nothing_and_changes_nothing(undo, outsider, administrator, signed_in):
-    client, urls = signed_in(outsider), list(console_urls(undo))
+    client, urls, visited = signed_in(outsider), list(console_urls(undo)), set()
     before = everything()
     ids = [pk for model in admin.site._registry for pk in model._base_manager.values_list("pk", flat=True)]
     fields = [
@@ -92,12 +118,13 @@ def test_an_outsider_sees_nothing_and_changes_nothing(undo, outsider, administra
             fields if "autocomplete" in url else [{}, {"status": "all", "q": "conf"}, {"s": "conf", "extended": 1}]
         )
         for query in queries:
-            assert SECRET.encode() not in client.get(url, query, follow=True).getvalue().lower(), url
+            assert SECRET.encode() not in all_that_it_shows(client, client.get(url, query), visited), url
         for action in ("dismiss", "claim", "revoke"):
             ticked = [pk for pk in ids if isinstance(pk, int) == ("/audit/" in url)]
             reply = client.post(url, {"do": action, "post": "yes", "action": action, "_selected_action": ticked})
-            assert SECRET.encode() not in reply.getvalue().lower(), url
+            assert SECRET.encode() not in all_that_it_shows(client, reply, visited), url
 
     assert everything() == before
-    seen = [url for url in urls if SECRET.encode() in signed_in(administrator).get(url).getvalue()]
-    assert len(seen) > 60
+    client = signed_in(administrator)
+    seen = (url for url in urls if SECRET.encode() in client.get(url).getvalue())
+    assert len(list(islice(seen, 60))) == 60

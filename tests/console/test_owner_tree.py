@@ -12,8 +12,9 @@ from audit.running import run_audit
 from kebivo.core.links import console_path
 from kebivo.core.models import Team
 from knowledge.models import KnowledgeBase, Note, ProjectLink
-from knowledge.owner_tree import OwnerTree, PlainNote, path_key
+from knowledge.owner_tree import OwnerTree, PlainNote
 from knowledge.owners import Owners
+from knowledge.paths import path_key
 from knowledge.syncing import sync_next, sync_source
 from tests.support.audits import FRESH, NOW
 from tests.support.confluence import StandIn, link

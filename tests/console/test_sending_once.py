@@ -13,7 +13,7 @@ from kebivo.console.models import SentForm
 from kebivo.core.links import console_path
 from kebivo.core.models import Destination, Project, Team, Token
 from kebivo.core.tokens import find_token
-from tests.console.test_outsider import console_urls, everything, undo  # noqa: F401
+from tests.console.test_outsider import console_urls, everything, stored_models, undo  # noqa: F401
 from tests.support.browser import sign_in
 from tests.support.cast import PASSWORD
 from tests.support.forms import forms_in, forms_on
@@ -136,7 +136,7 @@ def test_sends_that_race_make_one_token_and_each_shows_it(signed_in, administrat
     [secret] = {SECRET.search(reply.text)[0] for reply in replies}
     assert find_token(secret) == Token.objects.get()
     assert all("no-store" in reply["Cache-Control"] for reply in replies)
-    assert secret not in repr(everything())
+    assert secret not in repr([list(model._base_manager.values()) for model in stored_models()])
 
 
 @pytest.mark.django_db(transaction=True)

@@ -1,7 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from knowledge.owners import Owners
-from knowledge.paths import belongs_to
+from knowledge.paths import belongs_to, keys_over, path_key
 
 
 @pytest.mark.parametrize(
@@ -21,3 +23,13 @@ def test_a_page_owns_the_folder_of_its_name(path, folder, among_files, among_pag
 def test_the_closest_folder_owns_a_note_however_it_is_spelt(handbook, hr, it):
     owners = Owners(handbook.set(owners={"./a/": hr.pk, "a/b": it.pk}).row)
     assert (owners.team_id("a/b/c.md"), owners.team_id("a/c.md")) == (it.pk, hr.pk)
+
+
+paths = st.lists(st.sampled_from(["a", "A", "ß", "v1", "v1.2", "a.md", ".", ""]), max_size=3).map("/".join)
+
+
+@given(path=paths, folder=paths, holds_pages=st.booleans())
+def test_a_paths_keys_are_those_of_the_folders_that_it_belongs_to(path, folder, holds_pages):
+    is_among = path_key(folder) in keys_over(path, holds_pages=holds_pages)
+
+    assert is_among == belongs_to(path, folder, holds_pages=holds_pages)

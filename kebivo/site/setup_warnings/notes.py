@@ -1,9 +1,8 @@
 """Knowledge bases and agents whose folders, patterns or times have no effect."""
 
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from django.db.models import Count, Exists, Min, OuterRef
 
@@ -11,9 +10,9 @@ from audit.models import Run
 from kebivo.core.models import Agent
 from kebivo.lib.text import count
 from knowledge.models import KnowledgeBase, Note
-from knowledge.owner_tree import path_key
 from knowledge.owners import Owners
-from knowledge.paths import is_under
+from knowledge.paths import is_under, keys_over, path_key
+from knowledge.sources.base import Source
 
 _WHOLE_PATH = re.compile(r"/|~|[A-Za-z]:[/\\]|\\\\|\w+://")
 INSIDE = "Give it from the knowledge base's own folder, like policies/hr."
@@ -38,21 +37,23 @@ def of_knowledge_bases() -> Iterator[tuple[KnowledgeBase, str]]:
 def _of_remote_source(knowledge_base: KnowledgeBase, *, has_notes: bool) -> Iterator[str]:
     """By the stored notes, since the copy may be on another host. A failing sync has a notice of its own."""
     if has_notes:
-        for path in knowledge_base.owners:
-            if not _has_notes_at(knowledge_base, path):
-                yield f"“{path}” has an owner, but no note is there. If it has moved, choose its owner again."
+        for path in _without_notes(knowledge_base, knowledge_base.owners):
+            yield f"“{path}” has an owner, but no note is there. If it has moved, choose its owner again."
     elif knowledge_base.indexed_at:
         yield f"Its source, {knowledge_base.location}, has no notes."
 
 
-def _has_notes_at(knowledge_base: KnowledgeBase, path: str) -> bool:
-    inner = path.removeprefix("./").strip("/")
-    alike = knowledge_base.notes.filter(path__istartswith=inner if path_key(path) else "")
+def _without_notes(knowledge_base: KnowledgeBase, paths: Collection[str]) -> list[str]:
+    """One reading of the notes' paths serves them all, and ends once each has a note."""
+    if not paths:
+        return []
     holds_pages = knowledge_base.holds_pages or knowledge_base.open_source().holds_pages
-    return any(
-        is_under(each, path) or (holds_pages and is_under(posixpath.splitext(each)[0], path))
-        for each in alike.values_list("path", flat=True).iterator()
-    )
+    empty = set(map(path_key, paths))
+    for note in knowledge_base.notes.order_by().values_list("path", flat=True):
+        empty.difference_update(keys_over(note, holds_pages=holds_pages))
+        if not empty:
+            break
+    return [path for path in paths if path_key(path) in empty]
 
 
 def _of_folders(knowledge_base: KnowledgeBase, *, has_notes: bool) -> Iterator[str]:
@@ -63,17 +64,17 @@ def _of_folders(knowledge_base: KnowledgeBase, *, has_notes: bool) -> Iterator[s
         yield f"Its folder, {knowledge_base.path}, can't be found on this server, so it can't be audited here."
     elif is_empty:
         yield f"Its folder, {knowledge_base.path}, has no notes."
+    doubted = set(_without_notes(knowledge_base, knowledge_base.owners) if is_here and not is_empty else ())
     for folder in knowledge_base.owners:
         if _is_whole_path(folder, [knowledge_base]):
             yield f"“{folder}” in Folder owners is a whole path, so it matches no note. {INSIDE}"
-        elif is_here and not is_empty and not _has_folder(knowledge_base, folder):
+        elif folder in doubted and not _has_folder(knowledge_base, source, folder):
             yield f"“{folder}” in Folder owners is not among its folders, so it matches no note."
 
 
-def _has_folder(knowledge_base: KnowledgeBase, folder: str) -> bool:
+def _has_folder(knowledge_base: KnowledgeBase, source: Source, folder: str) -> bool:
     """Owners match in any letter case, which the disk may not."""
-    inner, source = folder.removeprefix("./").strip("/"), knowledge_base.open_source()
-    if _has_notes_at(knowledge_base, folder) or source.exists(inner):
+    if source.exists(folder.removeprefix("./").strip("/")):
         return True
     if knowledge_base.indexed_at:
         return False
@@ -146,5 +147,6 @@ def _is_whole_path(folder: str, knowledge_bases: Sequence[KnowledgeBase]) -> boo
         return False
     top = folder.strip("/").partition("/")[0]
     return not any(
-        _has_notes_at(each, top) if each.source_type else each.open_source().exists(top) for each in knowledge_bases
+        not _without_notes(each, [top]) if each.source_type else each.open_source().exists(top)
+        for each in knowledge_bases
     )

@@ -1,12 +1,14 @@
 """The age of a note that has no date of its own."""
 
+import json
 import os
 import subprocess
 from datetime import date
 
 import pytest
 
-from knowledge.models import HistoryMemo
+from kebivo.site.setup_file.apply import apply_file
+from knowledge.models import HistoryMemo, KnowledgeBase
 from knowledge.sources import git
 from tests.support.audits import FRESH
 
@@ -147,10 +149,12 @@ def test_reading_the_history_leaves_gits_index_alone(repository):
     assert (repository.folder / ".git/index").read_bytes() == before
 
 
-def test_ninety_days_in_the_set_up_file_count_as_chosen(site):
-    entry = {"name": "handbook", "path": str(site.write("handbook/a.md", "").parent)}
-    limit = "print(KnowledgeBase.objects.get().stale_limits.undated)"
-    site.apply(knowledge_bases=[entry])
-    assert site.python(limit) == "365"
-    site.apply(knowledge_bases=[{**entry, "stale_after_days": 90}])
-    assert site.python(limit) == "90"
+def test_ninety_days_in_the_set_up_file_count_as_chosen(db, tmp_path):
+    def limit(**keys):
+        entry = {"name": "handbook", "path": str(tmp_path), **keys}
+        (file := tmp_path / "setup.yaml").write_text(json.dumps({"knowledge_bases": [entry]}))
+        apply_file(file)
+        return KnowledgeBase.objects.get().stale_limits.undated
+
+    assert limit() == 365
+    assert limit(stale_after_days=90) == 90

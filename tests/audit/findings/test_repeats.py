@@ -5,9 +5,8 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
-from django.utils import timezone
 
-from audit.models import Finding
+from audit.models import Finding, FindingChange
 from audit.reporting.mail import tell_teams
 from audit.reporting.terminal import as_json, as_plain_text
 from kebivo.core.items.priority import needs_of
@@ -15,7 +14,6 @@ from kebivo.core.links import console_path
 from kebivo.core.models import Agent
 from tests.support.audits import FRESH, NOW, message
 from tests.support.browser import sign_in
-from tests.support.cast import PASSWORD
 from tests.support.mail import read_by, send_waiting
 
 LIST = "/admin/audit/finding/"
@@ -159,20 +157,14 @@ def test_an_upgrade_gives_open_findings_the_cause_that_new_ones_get(handbook):
     assert dict(Finding.objects.values_list("pk", "cause")) == causes
 
 
-def test_acknowledging_all_from_one_page_keeps_the_typed_note(site, page):
-    site.write("handbook/a.md", FRESH)
-    replies = [reply | {"time": timezone.now().isoformat()} for reply in citing(3)]
-    site.write("logs/sales/log.jsonl", "".join(f"{json.dumps(reply)}\n" for reply in replies))
-    base = {"name": "handbook", "path": "handbook", "team": "hr", "activity": [{"path": "logs"}]}
-    site.apply(teams=[{"name": "hr", "members": ["lead@example.com"]}], knowledge_bases=[base])
-    site.run("audit_kb", "--only", "drift", status=1)
-    site.python(f"user = User.objects.get(); user.set_password({PASSWORD!r}); user.save()")
-    page.goto(site.serve().url)
-    sign_in(page, "lead@example.com")
+def test_acknowledging_all_from_one_page_keeps_the_typed_note(live_server, handbook, owner, page):
+    handbook.write({"a.md": FRESH}).log(*citing(3)).audit("drift")
+    page.goto(live_server.url + "/admin/")
+    sign_in(page, owner.email)
 
     page.click("text=(3 times)")
     page.fill("#decide [name=note]", "Restored it")
     page.click("text=Acknowledge all 3")
 
     page.locator("text=Acknowledge: done for 3.").wait_for()
-    assert site.python("print(FindingChange.objects.filter(text='Restored it').count())") == "3"
+    assert FindingChange.objects.filter(text="Restored it").count() == 3
