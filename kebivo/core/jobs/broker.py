@@ -13,6 +13,9 @@ from kebivo.core.jobs.registry import LEASE_PREFIX, PAUSE_AFTER_FAULT, Job, all_
 from kebivo.core.jobs.sweeps import schedule_sweeps
 
 TASK = "kebivo.core.jobs.registry.run_job"
+QUIET_AFTER_SECONDS = 300
+QUIET_SHARE = 0.001
+LONGEST_REST_SECONDS = 30
 logger = logging.getLogger(__name__)
 
 
@@ -20,6 +23,7 @@ class JobBroker(ORM):
     """django-q2's database broker, which also queues due jobs as it polls: its scheduler ticks only every 30 s."""
 
     _next_look: dict[str, float] = {}
+    _quiet_since: dict[str, float] = {}
     _has_schedules = False
 
     def dequeue(self) -> Any:
@@ -62,12 +66,18 @@ class JobBroker(ORM):
         """A job that can't tell is put off, and the others go on."""
         if not self._is_time_for(job.name, job.every):
             return False
+        started = time.monotonic()
         try:
-            return job.is_due()
+            is_due = job.is_due()
         except Exception:
             self._next_look[job.name] += PAUSE_AFTER_FAULT.total_seconds()
             report_failure(job.name)
             return False
+        if is_due:
+            self._quiet_since.pop(job.name, None)
+        elif started - self._quiet_since.setdefault(job.name, started) > QUIET_AFTER_SECONDS:
+            self._next_look[job.name] = started + quiet_pause(job.every, cost=time.monotonic() - started)
+        return is_due
 
     def _is_time_for(self, name: str, every: float) -> bool:
         now = time.monotonic()
@@ -75,6 +85,12 @@ class JobBroker(ORM):
             return False
         self._next_look[name] = now + every
         return True
+
+
+def quiet_pause(every: float, *, cost: float) -> float:
+    """Seconds between two looks at a job that has long had nothing to do. The more a look costs, the rarer it is."""
+    longest = min(max(10 * every, 2), LONGEST_REST_SECONDS)
+    return max(every, min(cost / QUIET_SHARE, longest))
 
 
 def _log_outage(error: Error) -> None:

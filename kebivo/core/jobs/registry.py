@@ -30,7 +30,7 @@ class Job:
     is_due: Callable[[], bool]
     """A cheap, indexed read."""
     every: float = 0
-    """Seconds between two looks at `is_due`; 0 means at each of the broker's polls."""
+    """Seconds between two looks at `is_due`; 0 means at each of the broker's polls. See also its `quiet_pause`."""
     cluster: str = "kebivo"
 
 

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.db import transaction
@@ -19,6 +20,7 @@ def jobs(monkeypatch):
     monkeypatch.setattr(registry, "all_jobs", lambda: table)
     monkeypatch.setattr(broker, "all_jobs", lambda: table)
     monkeypatch.setattr(broker.JobBroker, "_next_look", {})
+    monkeypatch.setattr(broker.JobBroker, "_quiet_since", {})
     return table
 
 
@@ -40,6 +42,29 @@ def test_a_job_that_cannot_tell_whether_it_is_due_shows_and_blocks_no_other(jobs
         heartbeat.beat(cluster)
     client.force_login(User.objects.create_user("pat@example.com"))
     assert "Some background work has just failed (bad)" in client.get("/admin/").text
+
+
+def test_a_costly_job_is_asked_less_often_while_it_has_long_had_nothing_to_do(jobs, monkeypatch):
+    clock, looks = SimpleNamespace(now=0), []
+    monkeypatch.setattr(broker, "time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def is_due():
+        looks.append(clock.now)
+        clock.now += 1
+        return looks[-1] == 365
+
+    jobs["costly"] = registry.Job(name="costly", run=print, is_due=is_due, every=5)
+    for clock.now in range(0, 380, 5):
+        broker.JobBroker("kebivo").queue_due_jobs()
+        Lease.objects.all().delete()
+
+    assert looks == [*range(0, 310, 5), 335, 365, 370, 375]
+    assert OrmQ.objects.count() == 1
+
+
+@pytest.mark.parametrize(("every", "cost", "pause"), [(1, 0.0005, 1), (3, 0.02, 20), (0, 1, 2), (600, 1, 600)])
+def test_a_quiet_jobs_pause_follows_its_cost_within_bounds(every, cost, pause):
+    assert broker.quiet_pause(every, cost=cost) == pause
 
 
 def test_a_cluster_that_queues_work_and_runs_none_is_silent(jobs):
