@@ -7,6 +7,7 @@ from feedback.gaps.models import EventType, Report
 from kebivo.api.errors import ApiError
 from kebivo.api.idempotency import once
 from kebivo.api.permissions import require_scope
+from kebivo.core.batching import Batcher
 from kebivo.core.models import Project, Scope, Token
 
 
@@ -24,7 +25,7 @@ def submit_report(token: Token, *, fields: dict[str, Any], source: str, idempote
 
     def store() -> dict[str, Any]:
         report = new_report(token.project, fields=fields, source=source)
-        report.save(force_insert=True)
+        _inserts.do(report)
         return {"event_id": str(report.id)}
 
     reply, replayed = once(token.project, idempotency_key, content=fields, create=store)
@@ -34,3 +35,14 @@ def submit_report(token: Token, *, fields: dict[str, Any], source: str, idempote
 def new_report(project: Project, *, fields: dict[str, Any], source: str) -> Report:
     tags = list(dict.fromkeys([*fields.get("tags", []), *project.default_tags]))
     return Report(project=project, source=source, **{**fields, "tags": tags})
+
+
+def _insert(reports: list[Report]) -> None:
+    if len(reports) == 1:
+        reports[0].save(force_insert=True)  # spares the BEGIN and COMMIT that `bulk_create` sends
+    else:
+        Report.objects.bulk_create(reports)
+
+
+_inserts = Batcher(_insert)
+"""Reports that come together share a commit, and so one wait for the disk."""

@@ -57,7 +57,7 @@ class TokenView(GenericAPIView[Any]):
 
     @property
     def idempotency_key(self) -> str | None:
-        return self.request.headers.get("Idempotency-Key")
+        return self.request.META.get("HTTP_IDEMPOTENCY_KEY")
 
     def created(self, reply: dict[str, Any], *, replayed: bool, status: int = 201) -> Response:
         return Response(reply, status=status, headers={"Idempotent-Replayed": "true"} if replayed else None)

@@ -9,8 +9,11 @@ from functools import cache, lru_cache
 from django.db import connection
 from django.utils import timezone
 
+from kebivo.core.batching import Batcher
 from kebivo.core.models import Project, Scope, Token
 from kebivo.lib.errors import Refusal
+
+_DIGEST_COLUMN = [field.name for field in Token._meta.concrete_fields].index("digest")
 
 
 def create_token(
@@ -35,14 +38,11 @@ def revoke_token(token: Token) -> None:
 def find_token(secret: str) -> Token | None:
     """The token, with its project, if it may be used now. Callers share the object, and must not change it.
 
-    Its row is read on every call, so a revocation holds at once. Only building the query and the objects is saved,
-    which would otherwise make a whole report's intake take up to 1.7 times as long (see docs/figures.md).
+    Its row is read after each call has begun, so a revocation holds at once. Calls that come together share that read,
+    and building the query and the objects is saved. The `shortcuts` benchmark shows what each is worth.
     """
     digest = _digest(secret)
-    with connection.cursor() as cursor:
-        cursor.execute(_lookup(), [digest])
-        row = cursor.fetchone()
-    token = _built(digest, repr(row)) if row else None
+    token = _lookups.do(digest).get(digest)
     if not token or token.revoked_at or not token.project.is_active:
         return None
     if token.expires_at and token.expires_at <= timezone.now():
@@ -50,9 +50,21 @@ def find_token(secret: str) -> Token | None:
     return token
 
 
+def _read_tokens(digests: list[str]) -> dict[str, Token | None]:
+    wanted = list(set(digests))
+    with connection.cursor() as cursor:
+        cursor.execute(_lookup(len(wanted)), wanted)
+        rows = cursor.fetchall()
+    return {row[_DIGEST_COLUMN]: _built(row[_DIGEST_COLUMN], repr(row)) for row in rows}
+
+
+_lookups = Batcher(_read_tokens)
+
+
 @cache
-def _lookup() -> str:
-    return Token.objects.select_related("project").filter(digest="?").query.sql_with_params()[0]
+def _lookup(count: int) -> str:
+    tokens = Token.objects.select_related("project").filter(digest__in=[str(number) for number in range(count)])
+    return tokens.query.sql_with_params()[0]
 
 
 @lru_cache(maxsize=2_000)

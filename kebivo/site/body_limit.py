@@ -36,13 +36,13 @@ def _may_export(authorization: str) -> bool:
         return False
 
 
-async def with_whole_body(scope: Scope, receive: Receive, *, limit: int = LARGEST_BODY) -> tuple[Scope, Receive] | None:
-    """The request with a true Content-Length, as WSGI needs, or None if the client left.
+async def with_whole_body(scope: Scope, receive: Receive, *, limit: int = LARGEST_BODY) -> tuple[Scope, bytes] | None:
+    """The request with a true Content-Length, as WSGI needs, and its body; or None if the client left.
 
     A body over the limit is dropped, and its length is left for the route to refuse in its own words.
     """
     chunks: list[bytes] = []
-    size = int(Headers(scope=scope).get("content-length", 0))
+    size = int(dict(scope["headers"]).get(b"content-length", 0))
     if size <= limit:
         size, more = 0, True
         while more and size <= limit:
@@ -51,10 +51,16 @@ async def with_whole_body(scope: Scope, receive: Receive, *, limit: int = LARGES
                 return None
             chunks.append(message.get("body", b""))
             size, more = size + len(chunks[-1]), message.get("more_body", False)
-    pending: list[Message] = [{"type": "http.request", "body": b"".join(chunks) if size <= limit else b""}]
     headers = [pair for pair in scope["headers"] if pair[0] not in (b"content-length", b"transfer-encoding")]
+    headers.append((b"content-length", str(size).encode()))
+    return {**scope, "headers": headers}, b"".join(chunks) if size <= limit else b""
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """Gives a body that was read already to an application that reads it for itself."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:
-        return pending.pop() if pending else await receive()
+        return unread.pop() if unread else await receive()
 
-    return {**scope, "headers": [*headers, (b"content-length", str(size).encode())]}, replay
+    return replay

@@ -100,6 +100,17 @@ def test_a_cursor_as_0_8_0_signed_it_still_leads_to_the_next_page(api, project):
     assert ([group["question"] for group in page["items"]], page["next_cursor"]) == (["1"], None)
 
 
+def test_the_api_keeps_the_sites_guards_and_headers(api):
+    client = api()
+
+    reply = send(client, "POST", "feedback", GAP)
+
+    assert (reply["X-Frame-Options"], reply["X-Content-Type-Options"]) == ("DENY", "nosniff")
+    assert int(reply["Content-Length"]) == len(reply.content)
+    assert client.post("/api/v1/feedback", GAP, JSON, headers={"Host": "elsewhere.example"}).status_code == 400
+    assert Report.objects.count() == 1
+
+
 def test_the_schema_and_its_page_need_no_token(client, db):
     assert client.get("/api/v1/schema").content.startswith(b"openapi:")
     assert "/api/v1/groups" in json.loads(client.get("/api/v1/schema?format=json").content)["paths"]

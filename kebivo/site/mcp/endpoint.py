@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import time
-import uuid
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextvars import copy_context
@@ -21,6 +20,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
+from uuid_utils import uuid4
 
 from kebivo import logs
 from kebivo.api import errors
@@ -46,10 +46,11 @@ class McpEndpoint:
             on_list_tools=self.list_tools,
             on_call_tool=self.call_tool,
         )
+        server.middleware.clear()  # its one entry makes OpenTelemetry spans, which nothing here collects
         self.sessions = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request_id, headers, started = str(uuid.uuid4()), Headers(scope=scope), time.perf_counter()
+        request_id, headers, started = str(uuid4()), Headers(scope=scope), time.perf_counter()
         logs.request_id.set(request_id)
 
         async def send_with_id(message: Message) -> None:
@@ -98,10 +99,9 @@ async def _checked_body(scope: Scope, receive: Receive) -> bytes | None:
     """None if the client has left."""
     if (request := await with_whole_body(scope, receive, limit=MOST_BYTES)) is None:
         return None
-    headers, replay = Headers(scope=request[0]), request[1]
+    headers, body = Headers(scope=request[0]), request[1]
     if int(headers["content-length"]) > MOST_BYTES:
         raise errors.too_large(BODY_LIMIT)
-    body: bytes = (await replay())["body"]
     check_body(body, limit=BODY_LIMIT, encoding=headers.get("content-encoding", ""))
     return body
 

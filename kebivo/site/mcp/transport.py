@@ -11,6 +11,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from kebivo.site.body_limit import replaying
+
 LARGEST_BATCH = 100
 VERSIONS_WITH_BATCHES = ("2024-11-05", "2025-03-26")
 EVENT_STREAM = "text/event-stream"
@@ -27,7 +29,7 @@ async def respond(sdk: ASGIApp, scope: Scope, body: bytes, receive: Receive, sen
     elif batch := _batch(body, headers):
         reply = await _answer_batch(sdk, scope, batch, receive)
     elif takes_json:
-        await sdk(scope, _replaying(body, receive), send)
+        await sdk(scope, replaying(body, receive), send)
         return
     else:
         reply = await _exchange(sdk, scope, body, receive)
@@ -62,15 +64,6 @@ async def _answer_batch(sdk: ASGIApp, scope: Scope, batch: list[Any], receive: R
     return JSONResponse(answers) if answers else Response(status_code=202)
 
 
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    unread: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay
-
-
 async def _exchange(sdk: ASGIApp, scope: Scope, body: bytes, receive: Receive) -> Response:
     """The SDK's reply to one message."""
     headers = [pair for pair in scope["headers"] if pair[0] not in (b"accept", b"content-length")]
@@ -80,7 +73,7 @@ async def _exchange(sdk: ASGIApp, scope: Scope, body: bytes, receive: Receive) -
     async def keep(message: Message) -> None:
         sent.append(message)
 
-    await sdk({**scope, "headers": headers}, _replaying(body, receive), keep)
+    await sdk({**scope, "headers": headers}, replaying(body, receive), keep)
     if not sent:  # the client has left
         return Response(status_code=400)
     start, content = sent[0], b"".join(message.get("body", b"") for message in sent[1:])

@@ -8,16 +8,17 @@ import sys
 import threading
 import time
 from importlib import import_module
+from typing import Any
 
 from kebivo import logs
 from kebivo.site.server.supervisor import GRACE_SECONDS
 
 
-def serve_web(descriptor: int) -> None:
+def serve_web(descriptor: int, application: Any = "kebivo.site.asgi:application") -> None:
     import uvicorn
 
     config = uvicorn.Config(
-        "kebivo.site.asgi:application",
+        application,
         lifespan="on",
         ws="none",
         log_config=None,
