@@ -1,17 +1,22 @@
-"""What intake is compared with: a bare Django view that does one INSERT, under Django's stock ASGI handler."""
+"""What intake is compared with: a bare Django view that does one INSERT, with no middleware and no ORM.
+
+It has Kebivo's server, pool of threads and durability. Each thread keeps its connection for good, and never checks it.
+"""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from django.conf import settings
-from django.core.asgi import get_asgi_application
+from django.core.wsgi import get_wsgi_application
 from django.db import connection
 from django.http import JsonResponse
 from django.urls import path
 
 from kebivo import environment
+from kebivo.site.threads import THREADS, answer_whole
 
-# Django's own advice under ASGI, where each request has a thread of its own, is to keep no connection.
-database = {**environment.database(environment.open_data_folder()), "CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": False}
+database = {**environment.database(environment.open_data_folder()), "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": False}
 settings.configure(ROOT_URLCONF=__name__, ALLOWED_HOSTS=["*"], SECRET_KEY="x", DATABASES={"default": database})
 
 
@@ -21,5 +26,17 @@ def insert(request):
     return JsonResponse({"status": "accepted"}, status=202)
 
 
-urlpatterns = [path("api/v1/feedback", insert)]
-application = get_asgi_application()
+def insert_in_turn(request):
+    """SQLite has one writer, and puts the others to sleep. A lock wakes the next one sooner."""
+    with one_writer:
+        return insert(request)
+
+
+one_writer = threading.Lock()
+urlpatterns = [path("api/v1/feedback", insert), path("in-turn", insert_in_turn)]
+wsgi, threads = get_wsgi_application(), ThreadPoolExecutor(THREADS)
+
+
+async def application(scope, receive, send):
+    if scope["type"] == "http":
+        await answer_whole(wsgi, threads, scope, (await receive())["body"], send)

@@ -4,11 +4,11 @@ import sys
 from contextlib import ExitStack
 from unittest import mock
 
-from django.utils import timezone
-
 from kebivo.api import validation
 from kebivo.core import bulk, tokens
+from kebivo.core.batching import Batcher
 from kebivo.core.models import Token
+from kebivo.site import middleware
 
 
 def update_rows(rows, fields):
@@ -25,18 +25,16 @@ def upsert_rows(model, columns, rows, *, unique):
     )
 
 
-def find_token(secret):
-    live = Token.objects.select_related("project").filter(revoked_at=None, project__is_active=True)
-    token = live.filter(digest=tokens._digest(secret)).first()
-    if token and token.expires_at and token.expires_at <= timezone.now():
-        return None
-    return token
+def read_tokens(digests):
+    return {token.digest: token for token in Token.objects.select_related("project").filter(digest__in=digests)}
 
 
 PLAIN_WAYS = {
     "update_rows": (bulk, "update_rows", update_rows),
     "upsert_rows": (bulk, "upsert_rows", upsert_rows),
-    "find_token": (tokens, "find_token", find_token),
+    "the token's prepared query": (tokens._lookups, "work", read_tokens),
+    "batches": (Batcher, "do", lambda batcher, item: batcher.work([item])),
+    "the API's short way": (middleware, "API_PREFIX", "no path"),
     "the kept serializer": (validation, "_instance", lambda serializer: serializer()),
 }
 

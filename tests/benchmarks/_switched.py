@@ -1,9 +1,8 @@
-"""Kebivo's web application, with a route that turns one shortcut off and tells the CPU time used so far."""
+"""Kebivo's web application, with a route that turns one shortcut off."""
 
-import time
 from contextlib import ExitStack
 
-from starlette.responses import JSONResponse
+from starlette.responses import Response
 
 from kebivo.site import asgi
 
@@ -11,11 +10,11 @@ switched = ExitStack()
 
 
 async def application(scope, receive, send):
-    from tests.benchmarks._plain import without
-
     if scope.get("path", "").startswith("/without/"):
+        from tests.benchmarks._plain import without
+
         switched.close()
         switched.enter_context(without(scope["path"].removeprefix("/without/")))
-        await JSONResponse(time.process_time())(scope, receive, send)
+        await Response()(scope, receive, send)
     else:
         await asgi.application(scope, receive, send)

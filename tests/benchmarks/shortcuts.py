@@ -1,32 +1,34 @@
-"""Each shortcut past Django's ORM or DRF beside the plain way, on the whole work that it is there for.
+"""Each shortcut past Django or DRF beside the plain way, on the whole work that it is there for.
 
 A shortcut is worth its code where the plain way takes about 1.2 times as long, or more.
 """
 
 import json
 import random
-import time
 from statistics import median
 
 import requests
 
 from tests.benchmarks import notes
 from tests.benchmarks._filling import databases
-from tests.benchmarks._load import load, served
+from tests.benchmarks._load import load, served, turn
 from tests.benchmarks.intake import configure
 from tests.support.site import ROOT, Site
 
-INTAKE_SHORTCUTS = ["find_token", "the kept serializer"]
-INTAKE_ROUNDS, TURN_SECONDS = 9, 1.5
+INTAKE_SHORTCUTS = [
+    "batches",
+    "the token's prepared query",
+    "the kept serializer",
+    "the API's short way",
+]
+INTAKE_ROUNDS, TURN_SECONDS = 9, 1
 
 
 def intake_turn(url, token, off):
     """Seconds for each report, on the clock and on the server's CPU."""
-    cpu_before, start = requests.get(f"{url}/without/{off}").json(), time.perf_counter()
-    rate, errors = load(url, token, seconds=TURN_SECONDS)
-    accepted = rate * (time.perf_counter() - start)
-    assert not errors
-    return 1 / rate, (requests.get(f"{url}/without/").json() - cpu_before) / accepted
+    requests.get(f"{url}/without/{off}").raise_for_status()
+    measured = turn(url, token, seconds=TURN_SECONDS)
+    return 1 / measured.rate, measured.server_cpu
 
 
 def intake_rounds(site, token):
