@@ -4,17 +4,14 @@ from django.contrib import admin
 from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.defaultfilters import date
-from django.utils.timezone import localtime
 
+from audit.admin.outcome_badges import state_of
 from audit.admin.runs import audit_state
-from audit.checks.behaviour.rotation import in_words
 from audit.models import BehaviourTest, Fix, TestResult, WrittenTest, knowledge_bases_of
 from audit.models.behaviour import WAITING
 from audit.models.fixes import TEST_PREFIX
 from feedback.gaps.models import GapGroup
 from kebivo.console.access import person
-from kebivo.console.badges import badge
 from kebivo.console.bases import OwnedAdmin
 from kebivo.console.filters import by_value
 from kebivo.console.item_page import ItemPage
@@ -22,12 +19,6 @@ from kebivo.console.menu import MenuEntry
 from kebivo.core.models import User
 from kebivo.lib.errors import Refusal
 
-OUTCOMES = {
-    "passed": ("Passed", "green"),
-    "failed": ("Failed", "red"),
-    "error": ("Could not run", "amber"),
-    "unproved": ("Unproved", "amber"),
-}
 ERASED = "Its question was erased with the conversation that it came from. Write another, or delete the test."
 NIGHTS_SHOWN = 60
 
@@ -81,16 +72,7 @@ class BehaviourTestAdmin(ItemPage, OwnedAdmin):
 
     @admin.display(description="latest result", ordering="outcome")
     def state(self, test: BehaviourTest) -> str:
-        if test.outcome == WAITING:
-            return badge("Changed, not run since" if test.checked_at else "Not run yet", "amber")
-        words, colour = OUTCOMES[test.outcome]
-        if test.checked_at:
-            words += f" on {date(localtime(test.checked_at), 'j M Y')}"
-        if test.outcome != "error" and (wordings := in_words(test.wordings)):
-            words += f": {wordings}"
-        if test.is_fresh:
-            return badge(words, colour)
-        return badge(f"{words}, not run since", "amber" if test.outcome == "passed" else colour)
+        return state_of(test)
 
 
 def _checks_to_come(user: User) -> int:

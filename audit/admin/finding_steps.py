@@ -1,5 +1,7 @@
 """The next step on a finding's page."""
 
+from django.urls import reverse
+
 from audit.confirming import STALE
 from audit.findings.kinds import KINDS, WRONG_ANSWER
 from audit.models import BehaviourTest, Finding
@@ -8,11 +10,15 @@ from kebivo.core.links import console_path
 from knowledge.models import Note
 
 
-def step_for(finding: Finding, *, note: Note | None, test: BehaviourTest | None) -> Step:
+def step_for(finding: Finding, *, note: Note | None, test: BehaviourTest | None, can_be_tested: bool = False) -> Step:
     """`note` and `test` are those that it is about, if the person may open them."""
     kind = KINDS[finding.code]
     if finding.is_noise or finding.status == Finding.Status.AGENT_RIGHT:
         return Step(text="This was set aside. Bring it back if that was a mistake.", action="unmute", is_needed=False)
+    if finding.status == Finding.Status.ACKNOWLEDGED and can_be_tested and not test:
+        text = "Nobody has seen the agent answer it rightly yet. A test asks it every night, and tells you if it fails."
+        link = f"{reverse('admin:audit_writtentest_add')}?finding={finding.pk}"
+        return Step(text=text, link=link, label="Write a test")
     if finding.status != Finding.Status.OPEN:
         return Step(text="This is closed.", is_needed=False)
     if finding.code == WRONG_ANSWER:

@@ -10,8 +10,9 @@ from django.utils.html import format_html
 
 from audit.admin.finding_actions import FINDING_ACTIONS
 from audit.admin.finding_steps import step_for
+from audit.admin.outcome_badges import state_of
 from audit.admin.repeats import FoldedList, LikeFilter, for_whole_rows
-from audit.admin.wrong_answers import agent_to_test
+from audit.admin.wrong_answers import agent_to_test, nightly_test_of
 from audit.findings.kinds import KINDS, WRONG_ANSWER, plain_label
 from audit.findings.noise import noise_rates
 from audit.models import BehaviourTest, Finding, Run, is_listed
@@ -89,6 +90,8 @@ def open_by_kind(findings: Any) -> list[tuple[str, str, int]]:
 
 
 def _test_of(finding: Finding, user: User) -> BehaviourTest | None:
+    if finding.code == WRONG_ANSWER:
+        return nightly_test_of(finding, user)
     if not (path := finding.details.get("test")):
         return None
     tests = BehaviourTest.objects.visible_to(user)
@@ -151,6 +154,7 @@ class FindingAdmin(WorkAdmin):
         notes = item.knowledge_base.notes.visible_to(person(request)).filter(path__in=[p.get("path") for p in page])
         by_path = {note.path: note for note in notes.only("path", "knowledge_base", "content", "edit_address")}
         first, event_ids = item.places[0], item.places[0].get("event_ids", [])
+        test = _test_of(item, person(request))
         return {
             "found_by": FOUND_BY.get(first.get("tier"), ""),
             "changed_on": date.fromisoformat(first["changed_on"]) if "changed_on" in first else None,
@@ -167,7 +171,8 @@ class FindingAdmin(WorkAdmin):
             "places": [{**_with_spot(place), "note": by_path.get(place.get("path"))} for place in page],
             "quotes": [_with_spot(quote) for quote in sides_of(item, person(request))],
             "has_note_changed": item.code == WRONG_ANSWER and has_note_changed(item),
-            "test": _test_of(item, person(request)),
+            "test": test,
+            "test_state": state_of(test) if test else "",
             "history": item.history.select_related("actor"),
         }
 
@@ -176,7 +181,7 @@ class FindingAdmin(WorkAdmin):
 
     def next_step(self, item: Finding, context: dict[str, Any]) -> Step:
         note = next((each["note"] for each in [*context["places"], *context["quotes"]] if each.get("note")), None)
-        return step_for(item, note=note, test=context["test"])
+        return step_for(item, note=note, test=context["test"], can_be_tested=bool(context["agent_to_test"]))
 
     @admin.display(description="what happened", ordering="weight")
     def problem(self, finding: Finding) -> str:
@@ -191,7 +196,7 @@ class FindingAdmin(WorkAdmin):
     def state(self, finding: Finding) -> str:
         if finding.is_noise:
             return badge("False alarm" if finding.code == WRONG_ANSWER else "Noise")
-        if finding.is_snoozed:
+        if finding.is_snoozed and finding.status == Finding.Status.OPEN:
             return badge(f"Snoozed until {finding.snoozed_until:%d %b}")
         if finding.is_in_backlog and finding.status == Finding.Status.OPEN:
             return badge("Backlog")

@@ -43,8 +43,9 @@ class WrittenTestAdmin(TeamSettingAdmin):
 
         form = super().get_form(request, obj, change, **kwargs)
         form.user = person(request)
+        named = obj.agent_id if obj else drafted_test(request.GET.get("finding", ""), form.user).get("agent")
         offered: dict[str, QuerySet[Any]] = {
-            "agent": agents_open_to(form.user) | Agent.objects.filter(pk__in=[obj.agent_id] if obj else []),
+            "agent": agents_open_to(form.user) | Agent.objects.filter(pk=named),
             "knowledge_base": knowledge_bases_of(form.user),
         }
         for name in offered.keys() & form.base_fields.keys():

@@ -4,7 +4,8 @@ from typing import Any
 
 from audit import triage
 from audit.findings.kinds import WRONG_ANSWER
-from audit.models import Finding
+from audit.models import BehaviourTest, Finding
+from audit.models.written_tests import WRITTEN_PREFIX
 from kebivo.console.actions import Decision
 from kebivo.core.models import Agent, User
 from kebivo.lib.text import one_line
@@ -42,12 +43,22 @@ class FalseAlarm(Decision):
 
 
 def agent_to_test(finding: Finding, user: User) -> Agent | None:
-    """The one that gave this wrong answer, if this person may put the question to it again."""
-    from audit.checks.behaviour.written import agents_open_to
-
+    """The one that gave this wrong answer, if the question can be put to it again."""
     if finding.code != WRONG_ANSWER or not finding.details.get("question") or user.is_read_only:
         return None
-    return agents_open_to(user).filter(name=finding.places[0].get("agent")).first()
+    return Agent.objects.exclude(endpoint_type="").filter(name=finding.places[0].get("agent")).first()
+
+
+def nightly_test_of(finding: Finding, user: User) -> BehaviourTest | None:
+    """One that puts this wrong answer's question to the same agent."""
+    question = finding.details.get("question", "").split()
+    tests = BehaviourTest.objects.visible_to(user).filter(
+        knowledge_base=finding.knowledge_base_id,
+        agent=finding.places[0].get("agent"),
+        path__startswith=WRITTEN_PREFIX,
+        is_present=True,
+    )
+    return next((test for test in tests.order_by("-pk") if question and test.question.split() == question), None)
 
 
 def drafted_test(finding_id: str, user: User) -> dict[str, Any]:
@@ -64,6 +75,17 @@ def drafted_test(finding_id: str, user: User) -> dict[str, Any]:
         "agent": agent.pk,
         "knowledge_base": finding.knowledge_base_id,
         "team": finding.team_id,
+        "must_contain": _right_phrases(finding),
         "must_not_contain": values,
         "rule": finding.places[0]["path"],
     }
+
+
+def _right_phrases(finding: Finding) -> list[str]:
+    """What the note's sentence says and the reply didn't. Without it, “I don't know” would pass."""
+    from audit.fixes.edits.facts import phrase_for
+    from audit.fixes.edits.lines import Line
+
+    said = "".join(text for text, _ in finding.details["excerpt"])
+    phrase = phrase_for(finding.details["question"], [Line("", finding.details["note"])], earlier=[said])
+    return [phrase] if phrase else []

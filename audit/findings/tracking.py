@@ -218,6 +218,7 @@ class Comparison:
         if changes.moved:  # someone may have handed one over while the audit ran
             stored.exclude(handed_to=None).update(team=F("handed_to"), other_team=None)
         if changes.history:
+            stored.filter(status=FIXED).exclude(is_awake()).update(snoozed_until=None)  # if it comes back, that is news
             stored.filter(is_awake(), run=run).update(waiting_since=timezone.now())
         FindingChange.objects.bulk_create(changes.history)
         if any(finding.assignee_id for finding in changes.moved):

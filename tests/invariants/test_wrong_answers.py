@@ -4,17 +4,21 @@ import json
 import shutil
 import tempfile
 from collections import defaultdict
+from contextlib import nullcontext
 from pathlib import Path
 
+import pytest
 from django.utils import timezone
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
+from audit.checks.behaviour.written import check_test
 from audit.context import Audit
-from audit.models import CountedQuestion, Finding, WaitingReply
+from audit.models import CountedQuestion, Finding, WaitingReply, WrittenTest
 from audit.running import run_audit
 from kebivo.core.items.undo import undo
-from kebivo.core.models import Undo
+from kebivo.core.models import Agent, Team, Undo
+from kebivo.lib.errors import Refusal
 from kebivo.site.erasure import erase
 from knowledge.editing import save_knowledge_base
 from knowledge.models import KnowledgeBase
@@ -44,6 +48,7 @@ class WrongAnswers(Company):
         )
         self.base.stale_after_days = 36_500
         self.owner, self.sessions, self.erased, self.before = "hr", [], set(), {}
+        self.agent = Agent.objects.create(name="sales", team=Team.objects.create(name="bots"), endpoint_type="http")
         self.unread, self.waiting, self.counted = {}, {}, defaultdict(set)
 
     def teardown(self):
@@ -99,6 +104,17 @@ class WrongAnswers(Company):
         present = marks_of(Finding.objects.get(pk=pk))
         done, _ = undo(Undo.objects.get(pk=record.pk))
         assert marks_of(Finding.objects.get(pk=pk)) == (earlier if done else present)
+
+    @rule(who=people, number=picks, is_reworded=st.booleans())
+    def write_a_test(self, who, number, is_reworded):
+        """Another team's agent is asked only what this person was shown."""
+        finding, user = pick(Finding.objects.order_by("pk"), number), self.person(who)
+        question = finding.details.get("question")
+        keys = {"question": "Who earns most?" if is_reworded or not question else question, "must_contain": ["25"]}
+        written = WrittenTest(knowledge_base=self.base, team=user.teams.first(), agent=self.agent, keys=keys)
+        is_shown = keys["question"] == question and user.teams.filter(name=self.owner).exists()
+        with nullcontext() if user.is_superuser or is_shown else pytest.raises(Refusal):
+            check_test(written, by=user)
 
     @rule(team=teams)
     def change_owner(self, team):

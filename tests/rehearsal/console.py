@@ -8,6 +8,8 @@ from bs4 import BeautifulSoup
 from tests.support.forms import forms_in
 
 PASSWORD = "a month of rehearsal"
+REFUSED = 422
+"""A form comes back, and says why."""
 
 
 def text_of(element):
@@ -16,7 +18,8 @@ def text_of(element):
 
 class Page:
     def __init__(self, reply):
-        reply.raise_for_status()
+        if reply.status_code != REFUSED:
+            reply.raise_for_status()
         self.url, self.html = reply.url, reply.text
         self.path = urlsplit(reply.url).path
         soup = BeautifulSoup(self.html, "lxml")
@@ -35,8 +38,8 @@ class Page:
     def offers(self, button):
         return bool(self.body.select_one(f'button[name="do"][value="{button}"]'))
 
-    def form(self, button=None):
-        forms = forms_in(self.html, self.url)
+    def form(self, button=None, with_field=None):
+        forms = [form for form in forms_in(self.html, self.url) if with_field is None or with_field in form.fields]
         return next(form for form in forms if button is None or {"do": button} in form.buttons)
 
 
@@ -64,7 +67,7 @@ class Console:
             raise
         return page if page.path == urlsplit(path).path else None
 
-    def send(self, page, button=None, *, to=None, **typed):
-        form = page.form(button)
+    def send(self, page, button=None, *, to=None, with_field=None, **typed):
+        form = page.form(button, with_field)
         fields = form.fields | typed | ({"do": button} if button and not to else {})
         return Page(self.session.post(urljoin(self.url, to or form.url), data=fields, timeout=120))

@@ -26,7 +26,7 @@ class Desk:
 
     def close(self, page, button, **typed):
         if not self.press(page, button, **typed).refusal:
-            self.closed(page.path, may_be_proved=button in ("resolve", "accept"))
+            self.closed(page.path, may_be_proved=button in ("resolve", "accept", "acknowledge"))
 
     def closed(self, url, how="", *, may_be_proved=True):
         self.diary.closings.setdefault(url, []).append(self.clock.now)

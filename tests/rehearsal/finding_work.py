@@ -1,6 +1,6 @@
 """How an owner works on a finding or a rejection: by doing what its page says."""
 
-from tests.rehearsal import judging, links, pages, texts
+from tests.rehearsal import judging, links, pages
 
 
 class FindingWork:
@@ -49,6 +49,14 @@ class FindingWork:
             self.desk.close(page, "agent_right")
         else:
             self.desk.close(page, "acknowledge" if is_mended else "false_alarm")
+            if is_mended:
+                self._write_test(self.desk.console.open(page.path))
+
+    def _write_test(self, page):
+        """As Kebivo drafts it."""
+        for draft in self.desk.open_each(page.links('a[href*="/writtentest/add/"]')):
+            saved = self.desk.console.send(draft, with_field="question")
+            self.desk.note(page.path, f"was refused a test: {saved.refusal}" if saved.refusal else "wrote a test")
 
     def _test(self, page, item):
         """The page says to use the failing wordings' words in the note."""
@@ -88,5 +96,5 @@ class FindingWork:
         """Kebivo's draft if it catches the output, and otherwise a ban on what the correction took out."""
         tried = self.desk.press(proposal, "try")
         is_good = "Catches it" in tried.texts(".k-badge")
-        own = {} if is_good else {"eval_type": "not_contains", "value": " ".join(texts.words(removed))}
+        own = {} if is_good else {"eval_type": "not_contains", "value": removed}
         self.desk.press(tried, "publish", **own)

@@ -63,7 +63,8 @@ def item_on(page):
     if "/rejection/" in page.path:
         is_proved = "Catches it" in page.texts(".k-badge") and not page.offers("accept") and "Corrected" in text
         return Item(kind=REJECTION, **common, is_proved=is_proved)
-    return Item(kind=badges[0], **common, **_of_finding(page), is_proved="Fixed" in badges)
+    is_proved = "Fixed" in badges or page.text("#proof .k-badge").startswith("Passed")
+    return Item(kind=badges[0], **common, **_of_finding(page), is_proved=is_proved)
 
 
 def _after(page, tag, label):

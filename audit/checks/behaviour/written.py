@@ -5,6 +5,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from audit.checks.behaviour.files import Test
+from audit.findings.kinds import WRONG_ANSWER
 from audit.models import BehaviourTest, Finding, WrittenTest, knowledge_bases_of
 from audit.models.behaviour import WAITING
 from kebivo.core.items.claims import release_lost_claims
@@ -12,6 +13,7 @@ from kebivo.core.models import Agent, User
 from kebivo.lib.errors import Conflict, Refusal
 from kebivo.lib.validation import checked
 from kebivo.nlp.detectors.personal_data import masked
+from knowledge.models import path_list
 
 
 def read_written(written: WrittenTest) -> Test:
@@ -27,6 +29,13 @@ def agents_open_to(user: User) -> QuerySet[Agent]:
     return reachable if user.is_superuser else reachable.filter(Q(team=None) | Q(team__in=user.teams.all()))
 
 
+def is_known_question(question: str, agent: Agent, user: User) -> bool:
+    """Whether this person is shown the agent's wrong answer to it. They may ask it again, whoever runs the agent."""
+    wrong = Finding.objects.visible_to(user).filter(code=WRONG_ANSWER, agents__contains=path_list(agent.name))
+    shown = (each.split() for each in wrong.values_list("details__question", flat=True) if isinstance(each, str))
+    return bool(question.strip()) and question.split() in shown
+
+
 def check_test(written: WrittenTest, *, by: User) -> None:
     """Raises Refusal, in the form `key: cause` where one key is at fault."""
     read_written(written)
@@ -34,8 +43,12 @@ def check_test(written: WrittenTest, *, by: User) -> None:
         raise Refusal("team: Choose one of your own teams.")
     if written.agent and not written.agent.endpoint_type:
         raise Refusal(f"agent: Kebivo can't reach {written.agent}. An administrator can say how, under Agents.")
-    if not agents_open_to(by).filter(name=str(written.agent)).exists():
-        raise Refusal(f"agent: {written.agent} is another team's, so only an administrator can put a question to it.")
+    is_open = agents_open_to(by).filter(name=str(written.agent)).exists()
+    if written.agent and not (is_open or is_known_question(written.keys["question"], written.agent, by)):
+        raise Refusal(
+            f"agent: {written.agent} is another team's, so only an administrator can put a question to it. "
+            "You can only repeat, word for word, one that it has answered wrongly."
+        )
     if written._state.adding and not knowledge_bases_of(by).filter(pk=written.knowledge_base_id).exists():
         raise Refusal("knowledge_base: Choose one in which your teams own something.")
 

@@ -67,6 +67,17 @@ def test_noise_and_snoozes_leave_the_digest(handbook, owner):
     assert [flag.path for flag in handbook.audit().flags] == [snoozed.where]
 
 
+def test_a_fix_ends_a_snooze(handbook, owner, signed_in):
+    handbook.write({"a.md": FRESH + "[[gone]]"}).audit()
+    snooze_item(Finding.objects.get(), timezone.now() + timedelta(days=7), by=owner)
+
+    handbook.write({"a.md": FRESH}).audit()
+    assert "End the snooze" not in signed_in(owner).get(console_path(Finding.objects.get())).text
+
+    assert len(handbook.write({"a.md": FRESH + "[[gone]]"}).audit().flags) == 1
+    assert Finding.objects.waiting().get().has_come_back
+
+
 def test_the_line_counts_what_is_new(handbook):
     handbook.write({"a.md": FRESH + "[[x]] [[y]]", "old.md": FRESH.replace("2026", "2025")}).audit()
 

@@ -166,23 +166,51 @@ def test_erasure_takes_the_question_from_a_drafted_test_unless_it_was_reworded(l
         assert "Its question was erased" in client.get(console_path(shown)).text
 
 
-def test_a_test_is_drafted_only_for_those_who_may_see_the_finding_and_ask_the_agent(
-    leave, hr, owner, outsider, signed_in
+def draft_in(client):
+    address = f"/admin/audit/writtentest/add/?finding={Finding.objects.get(code='wrong_answer').pk}"
+    return address, {field.name: field.value() or "" for field in client.get(address).context["adminform"].form}
+
+
+def test_a_test_is_drafted_only_for_those_who_see_the_finding_and_of_an_agent_that_can_be_reached(
+    leave, owner, outsider, signed_in
 ):
-    finding = Finding.objects.get()
-    address = f"/admin/audit/writtentest/add/?finding={finding.pk}"
+    address, _ = draft_in(signed_in(owner))
+    assert address not in page_for(signed_in(owner))
+    assert QUESTION not in signed_in(owner).get(address).text
+
     Agent.objects.update(endpoint_type="http")
-    assert address not in signed_in(owner).get(console_path(finding)).text
-    assert QUESTION not in signed_in(owner).get(address).text + signed_in(outsider).get(address).text
 
-    Agent.objects.update(team=hr)
+    assert address in page_for(signed_in(owner))
+    assert QUESTION not in signed_in(outsider).get(address).text
+
+
+def test_the_notes_owner_may_repeat_that_question_to_another_teams_agent_and_no_other(leave, owner, signed_in):
+    Agent.objects.update(endpoint_type="http")
     client = signed_in(owner)
-    assert address in client.get(console_path(finding)).text
-    draft = client.get(address).context["adminform"].form
-    client.post(address, {field.name: field.value() or "" for field in draft})
+    address, draft = draft_in(client)
 
-    assert WrittenTest.objects.get().keys == {
+    assert "word for word" in client.post(address, draft | {"question": "What do the directors earn?"}).text
+    client.post(address, draft)
+
+    written = WrittenTest.objects.get()
+    assert written.keys == {
         "question": f"{QUESTION} <b>",
+        "must_contain": ["25 days"],
         "must_not_contain": ["20 days"],
         "rule": "hr/leave.md",
     }
+    assert "word for word" in client.post(console_path(written), draft | {"question": "And the directors?"}).text
+
+
+@pytest.mark.parametrize(("reply", "shown"), [(days(25), "Passed"), (days(20), "Failed"), ("I don't know.", "Failed")])
+def test_an_acknowledged_wrong_answer_leads_to_a_test_and_shows_its_result(leave, owner, signed_in, reply, shown):
+    Agent.objects.update(endpoint_type="command", command=["echo", reply])
+    client = signed_in(owner)
+    assert "Nobody has seen the agent answer it rightly" in press(client, "acknowledge").text
+
+    client.post(*draft_in(client))
+    assert "Not run yet" in page_for(client)
+    leave.audit("behaviour", now=timezone.now())
+
+    assert f"{shown} on " in page_for(client)
+    assert "Write a test" not in page_for(client)
