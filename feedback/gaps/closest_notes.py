@@ -20,6 +20,7 @@ from kebivo.core.links import console_path
 from kebivo.core.models import Destination, Project, Team, User
 from kebivo.core.notifications.outbox import mailbox_of
 from knowledge.models import KnowledgeBase, Note, knowledge_base_for
+from knowledge.removed_notes import RemovedNotes, former_owners
 from knowledge.search.readiness import finish_reading
 
 if TYPE_CHECKING:
@@ -95,7 +96,13 @@ def _closest_paths(
         vectors.update(zip(new, model.embed(new), strict=True))
     questions = [Question(text, vectors.get(text)) for text in texts]
     found = search(knowledge_base, questions, model=model.name if model else "", most=1)
-    return [matches[0].note.path if matches and matches[0].is_close else "" for matches in found]
+    removed = RemovedNotes(knowledge_base, model) if model else None
+    paths = []
+    for question, matches in zip(questions, found, strict=True):
+        live = matches[0] if matches and matches[0].is_close else None
+        gone = removed.closer_than(live, question.vector) if removed and question.vector is not None else ""
+        paths.append(gone or (live.note.path if live else ""))
+    return paths
 
 
 class NoteOwners:
@@ -104,9 +111,14 @@ class NoteOwners:
     def __init__(self, router: Router, search: Search | None) -> None:
         self.router, self.search = router, search
         self.teams: dict[str, tuple[int | None, str]] = {}
+        self.removed: dict[str, int | None] = {}
         if search and (paths := set(search.paths.values()) - {""}):
             rows = search.knowledge_base.notes.filter(path__in=paths).values_list("path", "team", "team__name")
             self.teams = {path: (team_id, name) for path, team_id, name in rows}
+            if gone := paths - self.teams.keys():
+                self.removed = former_owners(search.knowledge_base, gone)
+                names = dict(Team.objects.values_list("pk", "name"))
+                self.teams |= {path: (pk, names[pk] if pk else "") for path, pk in self.removed.items()}
         self._mailboxes: dict[int, int] | None = None
 
     def decide(self, key: Hashable) -> Decision:
@@ -122,6 +134,8 @@ class NoteOwners:
         if team_id is None:
             return Decision(f"No rule matched, and no team owns the closest note.{by_words}", note_path=path)
         why = f"No rule matched, and {name} owns the closest note.{by_words}"
+        if path in self.removed:
+            why = f"No rule matched, and {name} owned the closest note, which has been deleted."
         return Decision(why, self.route_to([team_id]), team_name=name, note_path=path)
 
     def route_to(self, team_ids: Iterable[int]) -> Route:
@@ -144,12 +158,20 @@ def name_notes(lines: list[GroupChange], group: GapGroup, user: User) -> list[Gr
     if paths := {line.note_path for line in lines} - {""}:
         notes = Note.objects.filter(knowledge_base__project_links__project=group.project_id, path__in=paths)
         visible = {note.path: note for note in notes.visible_to(user).only("path", "team", "knowledge_base")}
+        named = visible.keys() | _once_theirs(paths - visible.keys(), group, user)
         for line in lines:
-            if line.note_path and (user.is_superuser or line.note_path in visible):
+            if line.note_path and (user.is_superuser or line.note_path in named):
                 line.text = f"{line.text}\nThe note: {line.note_path}"
             if note := visible.get(line.note_path):
                 vars(line)["links"] = _links_to(note)
     return lines
+
+
+def _once_theirs(paths: set[str], group: GapGroup, user: User) -> set[str]:
+    if not paths or user.is_superuser or not (knowledge_base := knowledge_base_for(group.project_id)):
+        return set()
+    team_ids = user.team_ids()
+    return {path for path, team_id in former_owners(knowledge_base, paths).items() if team_id in team_ids}
 
 
 def _links_to(note: Note) -> list[tuple[str, str]]:

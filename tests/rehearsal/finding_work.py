@@ -96,5 +96,5 @@ class FindingWork:
         """Kebivo's draft if it catches the output, and otherwise a ban on what the correction took out."""
         tried = self.desk.press(proposal, "try")
         is_good = "Catches it" in tried.texts(".k-badge")
-        own = {} if is_good else {"eval_type": "not_contains", "value": removed}
+        own = {} if is_good else {"eval_type": "not_contains", "what": removed}
         self.desk.press(tried, "publish", **own)

@@ -17,6 +17,7 @@ from feedback.gaps.rules import router_of
 from kebivo.core.llm.embeddings import model_problem
 from kebivo.lib.errors import Refusal
 from knowledge.models import KnowledgeBase, knowledge_base_for
+from knowledge.removed_notes import former_owners
 from knowledge.search.readiness import finish_reading
 
 if TYPE_CHECKING:
@@ -63,7 +64,8 @@ def _next_gaps(rerouting: Rerouting) -> list[GapGroup]:
 
 
 def owners_of(notes: KnowledgeBase, paths: set[str]) -> dict[str, int | None]:
-    return dict(notes.notes.filter(path__in=paths).values_list("path", "team"))
+    live = dict(notes.notes.filter(path__in=paths).values_list("path", "team"))
+    return live | former_owners(notes, paths - live.keys() - {""})
 
 
 def _searchable_notes(rerouting: Rerouting, model: "Model | None") -> KnowledgeBase:
