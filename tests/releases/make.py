@@ -5,6 +5,7 @@ Run it once for a release that changes what is stored. Earlier samples are never
 
 import gzip
 import sqlite3
+import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
@@ -50,6 +51,35 @@ Exemption.objects.create(code="personal_data", value="@example.com")
 record_activity(KnowledgeBase.objects.get(), [{"id": "1", "agent": "a", "time": 1e9, "type": "message", "text": "Hi"}])
 cut_notes(load_model())
 """
+JUDGED_WORK = """
+import io
+from audit.checks.behaviour.written import save_test
+from audit.confirming import confirm_note
+from audit.fixes.denying import deny_answer
+from feedback.coverage.uploads import upload_questions
+from feedback.gaps.backlog.steps import start_preview
+from feedback.gaps.grouping.question_model import question_model
+from feedback.topics.changing import rename_topic
+from kebivo.core.jobs.registry import Job, all_jobs
+from kebivo.core.llm.embeddings import load_model
+
+owner, notes = User.objects.get(email="hr-lead@example.com"), KnowledgeBase.objects.get()
+upload_questions(notes, io.BytesIO(b"question\\nHow much leave do I get?"), by=owner, name="tickets.csv")
+start_preview(Project.objects.get(name="demo"), by=None)
+question_model(load_model(), patience=600)
+for _ in range(8):
+    for job in all_jobs().values():
+        if isinstance(job, Job) and job.cluster != "kebivo" and job.is_due():
+            job.run()
+gap = GapGroup.objects.visible_to(owner).unfinished().filter(event_type="knowledge_gap").exclude(topic=None).last()
+deny_answer(gap, by=owner)
+rename_topic(gap.topic, "Time away", by=User.objects.create_superuser("sample@example.com"))
+confirm_note(notes.notes.visible_to(owner).first(), by=owner)
+agent = Agent.objects.get(name="support-agent")
+test = WrittenTest(knowledge_base=notes, name="Leave", team=owner.teams.first(), agent=agent)
+test.keys = {"question": "How much leave do I get?", "must_contain": ["25 days"]}
+save_test(test, by=User.objects.get(email="sample@example.com"))
+"""
 QUEUE_WORK = """
 from datetime import timedelta
 from django.utils import timezone
@@ -94,10 +124,12 @@ def keep_database(site, name):
 
 
 def make_used(stem):
-    """An installation with something in every table."""
+    """An installation with something in most tables."""
     with tempfile.TemporaryDirectory() as folder, Site(folder, on_postgres=False) as site:
+        site.env.pop("KEBIVO_EMBEDDING_MODEL", None)
         site.serve("--demo", "--no-worker", KEBIVO_SECRET_KEY=KEY, KEBIVO_BASE_URL="http://localhost:8000").stop()
         site.python(f"exec({WORK!r}, dict(locals()))")
+        site.python(f"exec({JUDGED_WORK!r}, dict(locals()))")
         keep_database(site, stem)
         site.run("backup", f"{stem}.backup")
 
@@ -124,5 +156,8 @@ def make_queued(stem):
 
 
 if __name__ == "__main__":
+    stem = Path(__file__).with_name(version("kebivo"))
+    if Path(f"{stem}.backup").exists():
+        sys.exit(f"{stem.name} has its samples already. Raise the version first, and install it.")
     for make in (make_used, make_queued):
-        make(Path(__file__).with_name(version("kebivo")))
+        make(stem)
