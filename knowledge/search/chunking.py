@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 LENGTH = 500
 MOST_IN_A_NOTE = 400
-BATCH = 20
+BATCH = 10
 DROPPED_AT_ONCE = 500
 
 
@@ -46,7 +46,7 @@ def uncut(model: str, only: KnowledgeBase | None = None) -> QuerySet[Note]:
 
 def cut_notes(model: "Model | None", *, seconds: float = 30, only: KnowledgeBase | None = None) -> None:
     deadline, name = time.monotonic() + seconds, model.name if model else ""
-    waiting = uncut(name, only)
+    waiting = uncut(name, only).order_by("-pk")  # an audit begins at the other end
     while time.monotonic() < deadline:
         notes = list(waiting.only("knowledge_base", "content", "parsed")[:BATCH])
         if not notes:

@@ -12,25 +12,34 @@ if TYPE_CHECKING:
     from knowledge.index import Index
 
 TEXTS_AT_ONCE = 100
+CUT_AT_ONCE = 10
 
 
 def cuttings_of(index: "Index", paths: Mapping[str, str], model: "Model | None") -> Iterator[tuple[str, list[Piece]]]:
     """`paths` has a note for each digest. The order doesn't depend on what is stored, so neither does a search."""
     base, digests = index.knowledge_base, sorted(paths, key=paths.__getitem__)
-    will_store = index.will_save and bool(base.pk)
-    if will_store:
+    if index.will_save and base.pk:
         drop_unused(base, keeping=paths.keys())
     for start in range(0, len(digests), TEXTS_AT_ONCE):
         some = digests[start : start + TEXTS_AT_ONCE]
         found = _stored(base.pk, some, model) if base.pk else {}
-        if missing := [digest for digest in some if digest not in found]:
-            index.progress(f"reading passages, {start:,} of {len(digests):,} notes")
-            texts = {digest: text for digest in missing if (text := index.text_of(paths[digest])) is not None}
-            new = dict(zip(texts, cut(list(texts.values()), model), strict=True))
-            if will_store:
-                store(base.pk, new, model)
-            found |= new
+        missing = [digest for digest in some if digest not in found]
+        for first in range(0, len(missing), CUT_AT_ONCE):
+            index.progress(f"reading passages, {start + first:,} of {len(digests):,} notes")
+            found |= _cut_now(index, {digest: paths[digest] for digest in missing[first : first + CUT_AT_ONCE]}, model)
         yield from ((digest, found.get(digest, [])) for digest in some)
+
+
+def _cut_now(index: "Index", paths: Mapping[str, str], model: "Model | None") -> dict[str, list[Piece]]:
+    """A worker may be cutting the same notes from the other end, so what it has stored meanwhile is taken."""
+    base = index.knowledge_base
+    stored = _stored(base.pk, list(paths), model) if base.pk else {}
+    read = ((digest, index.text_of(path)) for digest, path in paths.items() if digest not in stored)
+    texts = {digest: text for digest, text in read if text is not None}
+    new = dict(zip(texts, cut(list(texts.values()), model), strict=True))
+    if new and index.will_save and base.pk:
+        store(base.pk, new, model)
+    return stored | new
 
 
 def _stored(knowledge_base_id: int, digests: Sequence[str], model: "Model | None") -> dict[str, list[Piece]]:

@@ -10,9 +10,11 @@ from audit.checks.notes import conflict_inputs
 from audit.checks.notes.verdicts import StoredVerdicts
 from audit.models import Finding
 from audit.results import Bookmark
+from kebivo.core.llm.embeddings import load_model
 from knowledge.conflicts import comparing, judging, plain, prompt
+from knowledge.index import Index
 from knowledge.models import Cutting
-from knowledge.search import cuttings
+from knowledge.search import chunking, cuttings
 from knowledge.search.library import Library
 from tests.support.audits import FRESH, NOW
 from tests.support.conflicts import BANNED, INVITED, LAPTOPS, finding, pairs_in, times_asked
@@ -120,6 +122,22 @@ def test_out_of_time_it_keeps_its_vectors_and_then_its_rounds(handbook, monkeypa
     )
     assert line(handbook, 2)["light"] == "green"
     assert len({passage.path for passage in compared}) == 7
+
+
+def test_a_note_that_a_worker_cuts_during_the_audit_is_not_cut_again(handbook, monkeypatch):
+    index, cut, seen = Index(handbook.write(NOTES).row, will_save=True), chunking.cut, []
+    index.save()
+    monkeypatch.setattr(cuttings, "CUT_AT_ONCE", 2)
+
+    def cut_beside_a_worker(texts, model):
+        seen.extend(texts)
+        chunking.cut_notes(model, only=handbook.row)
+        return cut(texts, model)
+
+    monkeypatch.setattr(cuttings, "cut", cut_beside_a_worker)
+    found = dict(cuttings.cuttings_of(index, {index.digest_of(path): path for path in NOTES}, load_model()))
+
+    assert (len(seen), len(found), all(found.values())) == (2, 9, True)
 
 
 def test_an_edit_goes_first_and_then_what_agents_cite(handbook, judge, settings, monkeypatch):
