@@ -18,6 +18,7 @@ from feedback.gaps.models import UNFINISHED, Fingerprint, GapGroup, GapWork
 from kebivo.core.blanking import REMOVED
 from kebivo.core.llm.embeddings import model_problem, why_ranker_is_off
 from kebivo.core.llm.uses import is_judge_on_for
+from knowledge.coverage import VERSION
 from knowledge.models import KnowledgeBase
 from knowledge.search.readiness import is_searchable, stamp_of
 
@@ -48,7 +49,7 @@ def why_gaps_go_unjudged() -> str:
 
 def _basis_of(knowledge_base: KnowledgeBase) -> _Basis:
     judge = settings.LLM_MODEL if is_judge_on_for("notes") else ""
-    readers = _digest((settings.EMBEDDING_MODEL, settings.RERANK_MODEL, judge))
+    readers = _digest((VERSION, settings.EMBEDDING_MODEL, settings.RERANK_MODEL, judge))
     return _Basis(knowledge_base, stamp_of(knowledge_base), readers)
 
 

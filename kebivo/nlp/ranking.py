@@ -54,8 +54,12 @@ class Ranker:
         return bool(scripts) and scripts <= self._scripts
 
     @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(self.tokenizer.get_vocab())
+
+    @cached_property
     def _scripts(self) -> frozenset[str]:
-        return readable_scripts(self.tokenizer.get_vocab())
+        return readable_scripts(self.vocabulary)
 
     def _score(self, question: str, passage: str) -> float:
         first = tokens_within(self.tokenizer, question, min(QUESTION_TOKENS, self._max_tokens // 2))

@@ -7,6 +7,7 @@ from typing import Literal
 from kebivo.core.llm.protocol import Judge, Verdict
 from knowledge.coverage.judging import Answers, quoted_in, request_for
 from knowledge.coverage.quotes import Quote, best_quote
+from knowledge.coverage.wordings import Style, Wording, wording_of
 from knowledge.search.excerpts import Excerpt
 from knowledge.search.reranking import Ranks, fit_of, reranked
 
@@ -15,7 +16,17 @@ CANDIDATES = 30
 NOTES = 3
 COVERED_AT, UNCOVERED_AT = 6.5, 0.0
 """Of the best passage's fit, with the default models."""
+CORE_COVERED_AT = 7.5
+"""For a chatty question's core sentence. It is higher, as the other sentences may say what sets the case apart."""
+FAR_BELOW: dict[Style, float] = {"plain": 0.5, "keywords": 0.3, "chatty": 0.2, "misspelt": 0.2}
+"""A low fit means "not covered" only if every cosine is below this. The less plain the wording, the less a fit says."""
 IN_BETWEEN = "A note is close, but it may not have the answer."
+MAY_BE_MISSED: dict[Style, str] = {
+    "plain": IN_BETWEEN,
+    "keywords": "No answer was seen, but a few keywords are too little to be sure by.",
+    "chatty": "No answer was seen, but the local models often miss one when the question is long or chatty.",
+    "misspelt": "No answer was seen, but a word may be misspelt.",
+}
 OTHER_SCRIPT = "The local models can't read its script."
 NO_QUOTE = "The judge's quote is not in the notes."
 BY_KEYWORDS = "The judge saw no answer, but the notes were searched by keywords alone."
@@ -43,9 +54,8 @@ class Readers:
 
 def coverage_of(questions: Sequence[str], found: Sequence[list[Excerpt]], readers: Readers) -> list[Coverage]:
     """`found` has each question's `CANDIDATES`. The most pressing questions come first."""
-    ranker = readers.ranker
-    ranked = [reranked(*each, ranker) for each in zip(questions, found, strict=True)] if ranker else found
-    results = [_local(question, passages, readers) for question, passages in zip(questions, ranked, strict=True)]
+    read = [_local(question, passages, readers) for question, passages in zip(questions, found, strict=True)]
+    results, ranked = [result for result, _ in read], [passages for _, passages in read]
     # Local models mistake a near miss for an answer, so the judge also reviews their firm verdicts, after the unsure.
     asked = sorted((n for n in range(len(results)) if ranked[n]), key=lambda n: results[n].verdict != "unsure")
     if readers.judge and asked:
@@ -55,18 +65,32 @@ def coverage_of(questions: Sequence[str], found: Sequence[list[Excerpt]], reader
     return results
 
 
-def _local(question: str, passages: list[Excerpt], readers: Readers) -> Coverage:
-    ranker = readers.ranker if readers.ranker and readers.ranker.can_read(question) else None
+def _local(question: str, found: list[Excerpt], readers: Readers) -> tuple[Coverage, list[Excerpt]]:
+    """With the passages in their final order."""
+    ranker = readers.ranker
+    if not (ranker and ranker.can_read(question)):
+        return Coverage("unsure", _quotes(question, found, None), cause=readers.problem or OTHER_SCRIPT), found
+    wording = wording_of(question, found, ranker.vocabulary)
+    passages = reranked(wording.text, found, ranker)
+    notes = _quotes(wording.text, passages, ranker)
+    if passages and fit_of(passages[0]) > UNCOVERED_AT:
+        is_covered = _covers(passages[0], wording, ranker)
+        return Coverage("covered", notes) if is_covered else Coverage("unsure", notes, cause=IN_BETWEEN), passages
+    if all(each.cosine is not None and each.cosine < FAR_BELOW[wording.style] for each in passages):
+        return Coverage("uncovered", notes), passages
+    return Coverage("unsure", notes, cause=MAY_BE_MISSED[wording.style]), passages
+
+
+def _quotes(question: str, passages: list[Excerpt], ranker: Ranks | None) -> list[Quote]:
     best_of_note = {each.path: each for each in reversed(passages)}
     paths = list(dict.fromkeys(each.path for each in passages))[:NOTES]
-    notes = [best_quote(question, best_of_note[path], ranker) for path in paths]
-    if ranker is None:
-        return Coverage("unsure", notes, cause=readers.problem or OTHER_SCRIPT)
-    if not passages or fit_of(passages[0]) <= UNCOVERED_AT:
-        return Coverage("uncovered", notes)
-    if fit_of(passages[0]) >= COVERED_AT:
-        return Coverage("covered", notes)
-    return Coverage("unsure", notes, cause=IN_BETWEEN)
+    return [best_quote(question, best_of_note[path], ranker) for path in paths]
+
+
+def _covers(best: Excerpt, wording: Wording, ranker: Ranks) -> bool:
+    if fit_of(best) >= COVERED_AT:
+        return True
+    return bool(wording.core) and fit_of(reranked(wording.core, [best], ranker)[0]) >= CORE_COVERED_AT
 
 
 def _settled(local: Coverage, verdict: Verdict[Answers], passages: list[Excerpt]) -> Coverage:

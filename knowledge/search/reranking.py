@@ -12,6 +12,9 @@ SEARCH_WEIGHT = 10
 
 
 class Ranks(Protocol):
+    @property
+    def vocabulary(self) -> frozenset[str]: ...
+
     def rank(self, pairs: Sequence[tuple[str, str]]) -> list[float]: ...
 
     def can_read(self, text: str) -> bool: ...

@@ -30,7 +30,8 @@ def cause_for(group, notes):
     [
         ({}, "uncovered"),
         ({"leave.md": note(LEAVE).replace("active", "archived")}, "uncovered"),
-        ({"leave.md": note("# Leave\n\nAsk your manager before you take days of leave.")}, "uncovered"),
+        ({"leave.md": note("# Leave\n\nAsk your manager before you take days of leave.")}, None),
+        ({"desks.md": note("# Desks\n\nBook a desk two days before you come in.")}, "uncovered"),
         ({"leave.md": note(LEAVE, 400)}, "stale"),
         ({"leave.md": note(LEAVE)}, "missed"),
         ({"leave.md": note(LEAVE), "faq.md": note("# FAQ\n\nYou can carry over 10 days of leave.")}, "conflict"),

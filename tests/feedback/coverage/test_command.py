@@ -39,6 +39,32 @@ def test_each_question_gets_a_line_in_order(ranker, run):
     assert "script" in found[3]["cause"]
 
 
+@pytest.mark.parametrize(
+    ("question", "verdict", "cause"),
+    [
+        ("how many days of leeve can i carrry ovr", "covered", ""),
+        ("My sister marries in Rome next spring, and I want to stay a while. " + COVERED, "covered", ""),
+        ("I hardly had a break since the launch. Will my holiday be gone in January?", "unsure", "chatty"),
+        ("vacation rollover", "unsure", "keywords"),
+        ("can i keep unsued holliday", "unsure", "misspelt"),
+        ("My soup came out far too salty. Would a potato rescue it?", "uncovered", ""),
+    ],
+)
+def test_a_wording_that_scores_low_is_no_proof_that_the_answer_is_missing(ranker, run, question, verdict, cause):
+    [row] = rows(run, question)
+
+    assert (row["question"], row["verdict"]) == (question, verdict)
+    assert cause in row["cause"]
+
+
+def test_the_judge_is_shown_the_question_as_it_was_spelt(ranker, run, judge_server):
+    judge = judge_server(uses="notes")
+
+    rows(run, "can i carrry leave")
+
+    assert [asked.data["question"] for asked in judge.asked] == ["can i carrry leave"]
+
+
 def test_a_helpdesk_export_gets_a_summary_with_no_control_characters(ranker, run):
     export = f"Subject;Created;Closed\n{COVERED};3/4/26;5/4/26\n{UNCOVERED}\u202e;3/4/26;never\n"
 

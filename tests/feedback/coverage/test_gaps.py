@@ -63,6 +63,18 @@ def test_a_verdict_follows_the_notes(ranker, write, report, said, handbook):
     assert said(group) == [NO_NOTE]
 
 
+def test_a_verdict_by_earlier_rules_is_made_again(ranker, write, report, said, monkeypatch):
+    group = report(UNSURE)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(gaps, "VERSION", 0)
+        judge_gaps()
+    GapVerdict.objects.update(verdict="uncovered")
+
+    judge_gaps()
+
+    assert (said(group), due_bases()) == ([CANT_TELL], [])
+
+
 def test_an_edit_elsewhere_has_nothing_reranked(ranker, write, report, said, monkeypatch):
     write({f"leave-{n}.md": f"# Leave\n\nTeam {n} plans its days of leave in January." for n in range(12)})
     group = report(COVERED)
