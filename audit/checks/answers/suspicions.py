@@ -77,8 +77,11 @@ class Suspicion:
     def is_backed_by(self, other: Quote) -> bool:
         """Whether one that it follows shares more with it than the value, whose units any deadline would share."""
         theirs = subject_of(other.text) - _UNITS
-        said = subject_of(f"{self.exchange.question} {self.said}") - _UNITS
-        pairs = (theirs, subject_of(self.note.text) - _UNITS), (theirs | subject_of(other.passage.context), said)
+        said, stated = (subject_of(each) - _UNITS for each in (f"{self.exchange.question} {self.said}", self.note.text))
+        quotes_the_note = bool(_naming(stated)) and _naming(stated) <= said
+        if quotes_the_note and _naming(theirs) - said - subject_of(self.note.passage.context):
+            return False  # the other is about something more, such as another kind of leave
+        pairs = (theirs, stated), (theirs | subject_of(other.passage.context), said)
         return not (theirs and said) or any(_overlap(*pair) >= SAME_SUBJECT for pair in [*pairs, (theirs, said)])
 
     def follows(self, other: str) -> bool:
@@ -131,5 +134,9 @@ def values_in(text: str) -> frozenset[Value]:
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
     """The share of the shorter one's words, numbers apart, that the other has too."""
-    first, second = ({word for word in each if not word[0].isdigit()} - {"not"} for each in (one, other))
+    first, second = _naming(one), _naming(other)
     return len(first & second) / max(min(len(first), len(second)), 1)
+
+
+def _naming(words: frozenset[str]) -> set[str]:
+    return {word for word in words if not word[0].isdigit()} - {"not"}

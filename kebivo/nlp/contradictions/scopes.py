@@ -3,17 +3,25 @@
 import re
 from collections import defaultdict
 from functools import lru_cache
+from itertools import chain, pairwise, takewhile
 
+from kebivo.nlp.contradictions.sentences import Sentence
 from kebivo.nlp.contradictions.subjects import Meanings, Place, names_of, words_of
 from kebivo.nlp.keywords import subject_of
 from kebivo.nlp.near_misses import are_opposed
 from kebivo.nlp.spans import word_set
 
-LONGEST_SERIES_TITLE = 3
-"""In words that carry its subject."""
+LONGEST_NAME = 3
+"""Of a title or heading that names a thing, in words that carry its subject."""
 
 _TWO_WORDS = re.compile(r"\b([a-z]+) (?=([a-z]+)(?: ([a-z]+))?)")
 _ANY_KIND = word_set("new old real true actual individual standard normal usual regular full total whole right next")
+_USUAL_KIND = _ANY_KIND | word_set("paid annual yearly")
+_MEASURED = re.compile(r"\d (?:days'? )?of ([a-z ]+)")
+_CASE = re.compile(r"^\W*(?:with|without|for|as|after|at) (.*?), |\b(?:if|unless) ([^,]*)")
+_UNDONE = re.compile(r"\b(?:un|non-?)([a-z]{4,})")
+_HOW = re.compile(r"\bhow \w+", re.I)
+_INITIALS = re.compile(r"\b[A-Z]{2,6}\b")
 _DOING = re.compile(r"^\w+ing (?=\w)")  # "Booking leave" is about any leave
 _KINDS_OF_NOTE = subject_of("policy guide guidelines faq handbook notes overview rules basics summary tips checklist")
 _LOOSE = subject_of(
@@ -40,6 +48,8 @@ def differ_in_scope(said: str, claim: Place, stated: str, passage: Place, meanin
     mine, theirs = map(_words, texts)
     if are_opposed(mine - theirs - _LOOSE, theirs - mine - _LOOSE) or _are_siblings(claim, passage):
         return True
+    if _undone(said) & theirs - _undone(stated) or _undone(stated) & mine - _undone(said):
+        return True
     if _has_own_name(said, claim, passage) and _has_own_name(stated, passage, claim):
         return True
     my_kinds, their_kinds = _kinds(said), _kinds(stated)
@@ -56,11 +66,43 @@ def lean_on_other_things(said: str, claim: Place, stated: str, passage: Place) -
     return not (_is_about(claim, passage) or _is_about(passage, claim))
 
 
+def is_narrower(sentence: str, place: Place, other_sentence: str, other: Place, meanings: Meanings) -> bool:
+    """It names its subject by a word that the other's whole passage lacks, as sick leave does beside leave."""
+    naming = _kinds_measured(sentence, other_sentence) | _named_above(sentence, place)
+    return any(found < 0.5 for found in meanings.found_in(naming, _spelt_words(other)).values())
+
+
+def sets_another_condition(sentence: Sentence, other: Place, meanings: Meanings) -> bool:
+    """It holds for a case of which the other's whole passage has hardly a word."""
+    words = words_of(" ".join(map("".join, _CASE.findall(sentence.lowered))))
+    return bool(words) and meanings.share(words, _spelt_words(other)) < 0.25
+
+
+def _kinds_measured(sentence: str, other: str) -> dict[str, str]:
+    """Its kinds of a thing that both have and either measures, such as "sick" beside "25 days of leave"."""
+    phrases = (takewhile(words_of, phrase.split()) for phrase in _MEASURED.findall(f"{sentence}. {other}".lower()))
+    things = _words(" ".join(chain.from_iterable(phrases))) & _words(other)
+    pairs = pairwise(sentence.lower().split())
+    return words_of(
+        " ".join(kind for kind, thing in pairs if kind.isalpha() and kind not in _USUAL_KIND and _words(thing) & things)
+    )
+
+
+def _named_above(sentence: str, place: Place) -> dict[str, str]:
+    """Its words that are in a short title or heading too. A longer one is no name, and initials may be spelt out."""
+    heading = place.nearest_heading
+    if place.asked:  # "How much sick leave is there?" names by "sick", and the rest only asks
+        heading = " ".join(word for kinds in _kinds(_HOW.sub("", heading)).values() for word in kinds.values())
+    names = (_words(_INITIALS.sub("", _DOING.sub("", each))) for each in (place.title, heading))
+    named = {root for name in names if len(name - _KINDS_OF_NOTE) <= LONGEST_NAME for root in name - _KINDS_OF_NOTE}
+    return {root: word for root, word in words_of(sentence).items() if root in named and word not in _USUAL_KIND}
+
+
 def _is_about(place: Place, other: Place) -> bool:
-    """It has most of the words of the other's nearest heading. Half won't do: sick leave isn't study leave."""
+    """It has nearly all the words of the other's nearest heading: sick leave isn't study leave."""
     headings = (_words(each) - _KINDS_OF_NOTE for each in reversed([other.title, *other.heading.split("›")]))
     words = next(filter(None, headings), frozenset[str]())
-    return 2 * len(words & _all_words(place)) > len(words)
+    return bool(words) and 4 * len(words & _all_words(place)) >= 3 * len(words)
 
 
 def _are_siblings(one: Place, other: Place) -> bool:
@@ -69,9 +111,9 @@ def _are_siblings(one: Place, other: Place) -> bool:
     if not (titles[0] - titles[1] and titles[1] - titles[0]):
         return False
     headings = [{part.strip().lower() for part in each.heading.split("›")} - {""} for each in (one, other)]
-    if headings[0] & headings[1]:
+    if headings[0] & headings[1] - {one.title.lower(), other.title.lower()}:
         return True
-    are_alike = titles[0] & titles[1] and max(map(len, titles)) <= LONGEST_SERIES_TITLE
+    are_alike = titles[0] & titles[1] and max(map(len, titles)) <= LONGEST_NAME
     return bool(are_alike and titles[0] - _all_words(other) and titles[1] - _all_words(one))
 
 
@@ -85,6 +127,11 @@ def _kinds(sentence: str) -> dict[str, dict[str, str]]:
     return kinds
 
 
+def _undone(sentence: str) -> frozenset[str]:
+    """Such as "pay" for "unpaid"."""
+    return _words(" ".join(_UNDONE.findall(sentence.lower())))
+
+
 def _is_new(words: dict[str, str], text: str, meanings: Meanings) -> bool:
     return max(meanings.found_in(words, words_of(text)).values()) < 0.5
 
@@ -93,8 +140,12 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(words_of(text))
 
 
+def _spelt_words(place: Place) -> dict[str, str]:
+    return words_of(f"{place.title} {place.heading} {place.question} {place.text}")
+
+
 def _all_words(place: Place) -> frozenset[str]:
-    return _words(f"{place.title} {place.heading} {place.question} {place.text}")
+    return frozenset(_spelt_words(place))
 
 
 def _has_own_name(sentence: str, place: Place, other: Place) -> bool:

@@ -26,6 +26,7 @@ _EMPTY = SMALL | word_set(
     "day days require required requires expected allow allows permitted welcome"
 )
 _CALENDAR = frozenset((*WEEKDAYS, *MONTHS, "am", "pm"))
+_QUESTION = re.compile(r"^(?:how (?!to)|what|when)|\?$", re.I)
 _NAME = re.compile(r"(?<=[\w,;)] )(?:[A-Z][\w&+-]*[A-Za-z0-9])")
 
 
@@ -36,6 +37,15 @@ class Place(NamedTuple):
     heading: str
     question: str
     text: str
+
+    @property
+    def nearest_heading(self) -> str:
+        return self.heading.rpartition("›")[2].strip()
+
+    @property
+    def asked(self) -> str:
+        """The user's question, or a heading that is one."""
+        return self.question or (self.nearest_heading if _QUESTION.search(self.nearest_heading) else "")
 
     @property
     def topic(self) -> str:

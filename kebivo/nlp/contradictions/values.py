@@ -13,7 +13,7 @@ from kebivo.nlp.quantities.wording import DATE, worded_quantities
 from kebivo.nlp.spans import word_set
 
 DAY = 86_400
-ACROSS_UNITS, ROUGHLY = 0.1, 0.25
+ACROSS_UNITS, ROUGHLY = 0.15, 0.25
 POINTS = ("clock", "weekday", "nth", DATE)
 """Kinds that say when, and not how much."""
 
@@ -27,14 +27,14 @@ _BOUNDS = {
     "threshold": re.compile(
         r"\b(?:over|above|under|below|(?:more|less|fewer|longer|greater) than|exceed\w*|beyond)\W+$"
     ),
-    "first": re.compile(r"\b(?:first|last|past|final)\W+$"),
+    "first": re.compile(r"\b(?:(?<!for the )(?<!for your )first|last|past|final)\W+$"),
     "start": re.compile(
         r"\b(?:from|between|(?:start|begin|open)\w*(?: on| at| in)?|(?:start|begin|open) until)\W+(?:the )?$"
     ),
     "end": re.compile(r"\b(?:to|until|till|through|and|(?:end|finish|close)\w*(?: on| at| in)?)\W+(?:the )?$"),
 }
 _RANGE_GOES_ON = re.compile(r"\.? ?(?:[-–]|to |through |until )")
-_OR_MORE = re.compile(r" or (?:more|less|fewer|longer|over|under)\b")
+_OR_MORE = re.compile(r" or (?:more|less|fewer|longer|higher|lower|over|under|above|below)\b")
 _ANCHOR = re.compile(r"\W*(?:(?P<before>before|ahead|prior|in advance|notice)|(?P<after>after|from|following))\b")
 _ROUGH = re.compile(r"(?:\b(?:about|around|roughly|approx\w*|nearly|almost|some|just (?:over|under))\W+|~ ?)$")
 _PERIOD = r"hour|day|night|week|month|quarter|year"
@@ -57,6 +57,7 @@ _NUMBER_OF = re.compile(r"\bnumber of \D* is $")
 _DAYS = re.compile(r" (?:work ?)?(?:days|weeks|shifts)\b")
 _BARE = re.compile(r"\s*$|[.,;)]| (?:at|per|each)\b")
 _DAY_OF_A_PERIOD = re.compile(r"\s*$|[.,;)]| (?:of|day|each|every|and|or)\b")
+_OR_TWO = re.compile(r" or two\b")
 _YEAR_AFTER = re.compile(r",? (?:19|20)\d\d")
 _ZONE = re.compile(r"\W{0,3}(?:m\W+)?([ecmp])(?:[sd]?t|astern|entral|ountain|acific)\b|\W{0,3}(utc|gmt|bst|ces?t)\b")
 
@@ -98,7 +99,7 @@ def _value(quantity: Quantity, sentence: Sentence) -> Value:
         quantity = _with_its_unit(quantity, named[0])
     dimension, bound = _dimension(quantity, sentence), _bound(quantity, before, after)
     is_denied = not bound and _DENIAL.search(before)
-    is_aside = is_denied or is_in_example(lowered, quantity.start) or _YEAR_AFTER.match(after)
+    is_aside = is_denied or is_in_example(lowered, quantity.start) or _YEAR_AFTER.match(after) or _OR_TWO.match(after)
     is_of_something_else = is_dated_figure(lowered, quantity.start) or speaks_of_itself(lowered[: quantity.start])
     return Value(
         quantity,
@@ -107,7 +108,7 @@ def _value(quantity: Quantity, sentence: Sentence) -> Value:
         dimension,
         bound,
         per=_per(quantity, before, after),
-        is_rough=bool(_ROUGH.search(before)),
+        is_rough=bool(_ROUGH.search(before)) or after.startswith(" or so"),
         is_condition=bool(_CONDITION.search(before)),
         is_claim=sentence.is_claim and bool(dimension) and not (is_aside or is_of_something_else),
     )

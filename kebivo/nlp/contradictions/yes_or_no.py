@@ -17,6 +17,8 @@ from kebivo.nlp.contradictions.stances import (
     rules_of,
 )
 from kebivo.nlp.contradictions.subjects import Meanings, Place, words_of
+from kebivo.nlp.contradictions.values import values_of
+from kebivo.nlp.contradictions.worked_out import gives_a_figure
 
 SAME_ACT, SAME_FACT = 0.65, 0.7
 """A sentence with no "may" or "must" is more often about something else, and so must fit better."""
@@ -28,6 +30,7 @@ MOST_RIVALS = 8
 _LISTS_WHAT_NOT_TO_DO = re.compile(
     r"\b(?:not ok\w*|not allowed|don'?ts|prohibited|unacceptable|troubleshoot\w*)\b", re.I
 )
+_WAY_OUT = re.compile(r"\b(?:unless|until|without|except)\b")
 _TELLING_WORD = re.compile(r"\b(?!(?:to|a|an|the|your)\b)\w+")
 
 
@@ -144,11 +147,24 @@ def _are_other_cases(mine: Placed, rival: Placed, meanings: Meanings) -> bool:
         return True
     if differ_in_labels(*(f"{each.place.topic} {each.rule.sentence.plain}" for each in (mine, rival))):
         return True
+    if gives_a_figure(mine.place.question) and values_of(rival.rule.sentence):
+        return True
+    if mine.rule.stance.is_negative and _is_an_exception(mine, rival, meanings):
+        return True
     pairs = (
         [(rival, mine), (mine, rival)] if mine.rule.stance.is_negative or not mine.place.question else [(rival, mine)]
     )
     conditions = [(words_of(one.rule.conditions), other.around) for one, other in pairs]
     return any(words and meanings.share(words, around) < 0.5 for words, around in conditions)
+
+
+def _is_an_exception(no: Placed, yes: Placed, meanings: Meanings) -> bool:
+    """The no leaves a way out, or is for people or things that the yes doesn't name."""
+    if set(_WAY_OUT.findall(no.rule.conditions)) - set(_WAY_OUT.findall(yes.rule.conditions)):
+        return True
+    subject = words_of(no.rule.act[: no.rule.cue_at])
+    named = words_of(f"{yes.place.topic} {yes.rule.sentence.before} {yes.rule.conditions} {yes.rule.act}")
+    return bool(subject) and meanings.share(subject, named) < 0.5
 
 
 def _for_the_same_case(mine: Placed, rival: Placed, others: list[Placed]) -> list[Placed]:

@@ -61,7 +61,7 @@ _REWORDINGS: list[tuple[str, Rewording]] = [
     (rf"\b(?:an?|1) ({_PERIOD}) and a half\b", r"1.5 \1"),
     (r"\b(\d+) and a half\b", r"\1.5"),
     (r"\ba decade\b", "10 years"),
-    (rf"\ba ({'|'.join(_FRACTIONS)})(?= of\b)", lambda found: f"{_FRACTIONS[found[1]]}%"),
+    (rf"\b(?:a|(\d))[ -]({'|'.join(_FRACTIONS)})s?(?= of\b)", lambda f: f"{int(f[1] or 1) * _FRACTIONS[f[2]]:g}%"),
     (rf"\b(?:(once|\d\d?)(?: to | or |-))?(once|twice|\d\d? times) (?:a|an|per|each|every) ({_PERIOD})\b", _interval),
     (rf"\bevery (?:other|second) ({_PERIOD})\b", r"every 2 \1"),
     (rf"\b(?:every|each) (?:fiscal |calendar )?({_PERIOD})\b", r"every 1 \1"),

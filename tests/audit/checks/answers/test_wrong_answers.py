@@ -219,6 +219,14 @@ def test_the_old_answer_is_stale_after_a_change_and_was_right_before_it(leave, c
     assert flags["is/1"].details["earlier_text"] == days(25)
 
 
+def test_the_same_figure_for_another_kind_of_leave_does_not_excuse_a_misquote(leave):
+    leave.write({"hr/study.md": f"{FRESH}# Exams\n\nApprentices get 20 days of study leave for their exams.\n"})
+
+    [flag] = flagged(leave, *asked(QUESTION, days(20)))
+
+    assert flag.path == "hr/leave.md"
+
+
 def test_a_reply_from_before_any_note_spoke_of_it_was_not_wrong(handbook):
     handbook.write({"other.md": FRESH}).audit()
     at = change(handbook, leave_note())
