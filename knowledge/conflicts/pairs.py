@@ -7,8 +7,10 @@ from itertools import combinations, product
 
 import numpy as np
 
+from kebivo.nlp.contradictions.values import conversions
 from kebivo.nlp.keywords import root_of, subject_of, tokens_of
 from kebivo.nlp.near_misses import are_opposed
+from kebivo.nlp.quantities import Quantity
 from knowledge.conflicts.statements import (
     AFFIRMED,
     ALLOWED,
@@ -37,7 +39,8 @@ def _disagree(a: Statement, b: Statement) -> bool:
     if a.kind == RULE:
         return {a.low, b.low} in _OPPOSED
     slack = 1 + (ACROSS_UNITS if a.unit != b.unit else 1e-9)
-    return a.low > b.high * slack or b.low > a.high * slack
+    factors = conversions(*(Quantity(each.kind, each.low, each.high, each.unit, 0, 0) for each in (a, b)))
+    return all(a.low * factor > b.high * slack or b.low > a.high * factor * slack for factor in factors)
 
 
 def _unshared(one: Claim, other: Claim) -> frozenset[str]:

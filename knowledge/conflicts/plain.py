@@ -9,7 +9,7 @@ from knowledge.conflicts.scopes import scope_of_path
 from knowledge.conflicts.sides import LOCAL, Conflict, Sentences, Side, conflict_between
 from knowledge.search.excerpts import Excerpt, Searchable
 
-VERSION = 3
+VERSION = 4
 """Raise it when this or `kebivo.nlp.contradictions` flags other things. Every note is then compared again."""
 NEIGHBOURS = 6
 WITH_LIKE_VALUES, SOUGHT_AMONG = 3, 24

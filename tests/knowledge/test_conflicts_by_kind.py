@@ -248,3 +248,9 @@ def test_an_abbreviation_ends_no_sentence_and_a_label_starts_one():
     text = "Acme Inc. Payroll pays you.\n\nHost: Ana\nRoom: Attic"
 
     assert list(sentences_of(text)) == ["Acme Inc. Payroll pays you.", "Host: Ana", "Room: Attic"]
+
+
+@pytest.mark.parametrize(("weeks", "is_conflict"), [("4 weeks", False), ("6 weeks", True)])
+def test_a_week_may_be_five_days(weeks, is_conflict):
+    found = between("The sabbatical lasts 20 days.", f"The sabbatical lasts {weeks}.")
+    assert bool(found) == is_conflict

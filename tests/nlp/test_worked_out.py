@@ -27,6 +27,7 @@ NOTES = [
         ("I have 17 to take. Is that my holiday?", "The paid holiday is 17 days."),
         ("What is the training budget after the cut?", "That leaves you a training budget of £650."),
         ("What is the training budget?", "Each person has a training budget of £75 a month."),
+        ("Can I sell holiday?", "You'd get 19 days of paid holiday a year."),
         ("What are the hours?", "We work Monday to Friday, 7 hours a day."),
         ("What do I pay for a season ticket?", "You pay 30% of the price of a season ticket."),
         ("Who pays for a season ticket?", "The company pays seven tenths of the price of a season ticket."),
@@ -81,6 +82,7 @@ def test_a_sentence_is_not_held_against_another_than_the_one_that_it_speaks_of(m
         (("Leave", "", "Everyone gets 25 days of paid leave."), ("Illness", "", "Paid sick leave is 20 days a year.")),
         (("Leave", "", "Everyone gets 25 days of leave."), ("FAQ", "How much sick leave do I get?", "20 days.")),
         (("Gym", "", "We put £200 a year towards the gym."), ("Therapy", "", "We put £400 a year towards sessions.")),
+        (("Flights", "", "Arrive 90 minutes early."), ("Interviews", "", "Arrive 20 minutes early, with a pen.")),
         (("Fire safety training", "", "Finish it in 14 days."), ("Food safety training", "", "Finish it in 30 days.")),
     ],
 )

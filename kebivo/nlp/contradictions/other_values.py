@@ -12,6 +12,7 @@ from kebivo.nlp.contradictions.scopes import (
     is_narrower,
     lean_on_other_things,
     sets_another_condition,
+    stand_apart,
 )
 from kebivo.nlp.contradictions.sentences import sentences_of
 from kebivo.nlp.contradictions.subjects import Meanings, Place, words_of
@@ -116,7 +117,7 @@ def _may_both_be_right(mine: Placed, rival: Placed, meanings: Meanings) -> bool:
         return False
     if _is_narrower(mine, rival, meanings) or _is_narrower(rival, mine, meanings):
         return True
-    if sets_another_condition(value.sentence, rival.place, meanings):
+    if sets_another_condition(value.sentence, rival.place, meanings) or (not claim.question and stand_apart(*both)):
         return True
     said, stated = (values_in(place.text, place.heading) for place in (claim, rival.place))
     return is_worked_out(value, rival.value, claim.question, said, stated)
@@ -174,7 +175,9 @@ def _can_disagree(mine: Placed, other: Placed) -> bool:
     if mine.is_bare_answer or other.is_bare_answer:
         return True
     bounds = {said.bound, stated.bound}
-    return (len(bounds) == 1 and (bounds != {"first"} or bool(claim.question))) or bounds in _COMPARABLE
+    return (
+        len(bounds) == 1 and (bool(claim.question) or bounds.isdisjoint({"first", "last"}))
+    ) or bounds in _COMPARABLE
 
 
 def _is_loose(value: Value) -> bool:

@@ -66,6 +66,14 @@ def lean_on_other_things(said: str, claim: Place, stated: str, passage: Place) -
     return not (_is_about(claim, passage) or _is_about(passage, claim))
 
 
+def stand_apart(said: str, claim: Place, stated: str, passage: Place) -> bool:
+    """Neither passage has a word of the other's title or heading, and the sentences share too few to name a subject."""
+    if len(_words(said) & _words(stated)) > LONGEST_NAME:
+        return False
+    pairs = (claim, passage), (passage, claim)
+    return not any((_words(one.topic) - _KINDS_OF_NOTE) & _all_words(other) for one, other in pairs)
+
+
 def is_narrower(sentence: str, place: Place, other_sentence: str, other: Place, meanings: Meanings) -> bool:
     """It names its subject by a word that the other's whole passage lacks, as sick leave does beside leave."""
     naming = _kinds_measured(sentence, other_sentence) | _named_above(sentence, place)

@@ -27,7 +27,8 @@ _BOUNDS = {
     "threshold": re.compile(
         r"\b(?:over|above|under|below|(?:more|less|fewer|longer|greater) than|exceed\w*|beyond)\W+$"
     ),
-    "first": re.compile(r"\b(?:(?<!for the )(?<!for your )first|last|past|final)\W+$"),
+    "first": re.compile(r"\b(?<!for the )(?<!for your )first\W+$"),
+    "last": re.compile(r"\b(?:last|past|final)\W+$"),
     "start": re.compile(
         r"\b(?:from|between|(?:start|begin|open)\w*(?: on| at| in)?|(?:start|begin|open) until)\W+(?:the )?$"
     ),
@@ -154,7 +155,7 @@ def _dimension(quantity: Quantity, sentence: Sentence) -> str:
 
 
 def _bound(quantity: Quantity, before: str, after: str) -> str:
-    names = ("start", "end") if quantity.kind in POINTS else ("least", "most", "threshold", "first")
+    names = ("start", "end") if quantity.kind in POINTS else ("least", "most", "threshold", "first", "last")
     if quantity.kind in POINTS and _RANGE_GOES_ON.match(after):
         return "start"
     if quantity.kind not in POINTS and _OR_MORE.match(after):
@@ -194,19 +195,19 @@ def agree(one: Value, other: Value) -> bool:
     if a.kind in POINTS:
         return _overlap(a, b, 1, 0)
     slack = ROUGHLY if one.is_rough or other.is_rough else ACROSS_UNITS if a.unit != b.unit else 0
-    factors = _conversions(a, b)
+    factors = conversions(a, b)
     if one.per and other.per and one.per != other.per:
         factors = [each * other.per / one.per * week for each in factors for week in (1, 5 / 7, 7 / 5)]
         slack = max(slack, ACROSS_UNITS)
     return any(_overlap(a, b, factor, slack) for factor in factors)
 
 
-def _conversions(a: Quantity, b: Quantity) -> list[float]:
+def conversions(a: Quantity, b: Quantity) -> list[float]:
     """A week may be five working days, and a day eight hours."""
     if a.kind not in ("time", "working time") or (a.unit == b.unit and a.kind == b.kind):
         return [1]
     if a.unit > b.unit or (a.unit == b.unit and a.kind == "time"):
-        return [1 / factor for factor in _conversions(b, a)]
+        return [1 / factor for factor in conversions(b, a)]
     days = [3] if a.unit < DAY <= b.unit else [1]
     weeks = [7 / 5] if a.unit <= DAY and (b.unit > DAY or a.kind != b.kind) else [1]
     return [1, days[0] * weeks[0]]

@@ -17,8 +17,9 @@ PERIODS_IN_A_LONGER = (3, 4, 5, 7, 12, 13, 26, 52)
 
 _RESULT = re.compile(
     r"\b(?:in (?:total|all)|total|altogether|all told|overall|combined|(?:add|come|amount)s? (?:up )?to|works? out"
-    r"|equivalent|equals|pro[ -]?rat\w+|leaves you|leaving you|left|remain\w*|the (?:rest|other)|another|a further"
-    r"|more(?! than)|short(?:er)?(?! than)|that(?:'s| is| makes| means)|which (?:is|makes|means)|in other words)\b"
+    r"|would|you'd|equivalent|equals|pro[ -]?rat\w+|leaves you|leaving you|left|remain\w*|the (?:rest|other)"
+    r"|another|a further|more(?! than)|short(?:er)?(?! than)|that(?:'s| is| makes| means)"
+    r"|which (?:is|makes|means)|in other words)\b"
 )
 _PART = re.compile(r"\b(?:half\w*|a (?:third|quarter|couple|few|fortnight)|part[ -]?time\w*|twice|double|ago)\b")
 _OF_THE_USER = re.compile(r"\b(?:you|your|yours|would|will|so|\w+'(?:d|ll))\b")
