@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from audit.conversations.turns import AgentTurn, HumanTurn, Rating, ToolResult, Turn, UserTurn, key_of
+from audit.conversations.turns import AgentTurn, HumanTurn, Rating, Retrieval, ToolResult, Turn, UserTurn, key_of
+from audit.conversations.unanswered.quoting import own_words
 from kebivo.nlp.reasoning import answer_in
 
 GAP_TOOL = "report_knowledge_gap"
 REPORTING_TOOLS = (GAP_TOOL, "submit_knowledge_correction")
 LONGEST_TURN = 6_000
+MOST_RETRIEVED = 20_000
 MOST_EXCHANGES = 200
 """A longer conversation is judged in parts."""
 CARRIED_OVER = 5
@@ -39,6 +41,8 @@ class Exchange:
     """Of all its replies."""
     log: str = ""
     has_looked_since: bool = False
+    retrieved: str = ""
+    """The passages that the agent found for it."""
     human_answers: list[Said] = field(default_factory=list)
     ratings: list[Rating] = field(default_factory=list)
     is_reported: bool = False
@@ -48,6 +52,10 @@ class Exchange:
     @property
     def answer(self) -> str:
         return "\n\n".join(reply.text for reply in self.replies)
+
+    @property
+    def own_words(self) -> str:
+        return own_words(self.answer, self.retrieved) if self.retrieved else self.answer
 
     @property
     def has_news(self) -> bool:
@@ -61,6 +69,7 @@ class Exchange:
             user=self.user,
             replies=[reply._replace(is_new=False) for reply in self.replies],
             reply_keys=self.reply_keys,
+            retrieved=self.retrieved,
             is_reported=self.is_reported,
             is_reported_as_gap=self.is_reported_as_gap,
         )
@@ -99,6 +108,10 @@ class Conversation:
         elif isinstance(turn, HumanTurn):
             if said := self._hear(turn):
                 latest.human_answers.append(said)
+        elif isinstance(turn, Retrieval):
+            more = "\n".join(("", *turn.sources))[: MOST_RETRIEVED - len(latest.retrieved)]
+            latest.retrieved += more
+            self.size += len(more)
         elif isinstance(turn, ToolResult):
             if turn.tool.endswith(REPORTING_TOOLS):
                 latest.is_reported |= not turn.has_failed

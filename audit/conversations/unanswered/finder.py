@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from audit.conversations.turns import Turn
-from audit.conversations.unanswered.exchanges import Conversation, Gatherer
-from audit.conversations.unanswered.misses import Kinds, Miss, misses_in
+from audit.conversations.unanswered.exchanges import Conversation, Exchange, Gatherer
+from audit.conversations.unanswered.misses import ADMISSIONS, Kinds, Miss, misses_in
 from audit.conversations.unanswered.questions import Asked, asked_in
+from kebivo.nlp.classifiers.kinds import ReplyKind
 from kebivo.nlp.classifiers.turns import kinds_of_replies, kinds_of_user_turns
 
 BATCH = 500
@@ -45,8 +46,7 @@ class MissFinder:
 
     def _judge(self) -> None:
         conversations, self._waiting, self._waiting_exchanges = self._waiting, [], 0
-        answers = list({each.answer: None for one in conversations for each in one.exchanges if each.replies})
-        kinds = Kinds(dict(zip(answers, kinds_of_replies(answers), strict=True)) if answers else {}, {})
+        kinds = Kinds(_kinds_of([each for one in conversations for each in one.exchanges if each.replies]), {})
         # A lone question that was answered can't be a miss, whatever kind of turn it is. But it may be a greeting.
         doubtful = [one for one in conversations if self.count or len(one.exchanges) > 1 or any(misses_in(one, kinds))]
         asked = list({each.question.text: None for one in doubtful for each in one.exchanges})
@@ -68,3 +68,11 @@ class MissFinder:
             self.unlisted += miss.is_new
             return
         self._misses[miss.key] = miss
+
+
+def _kinds_of(exchanges: list[Exchange]) -> dict[str, ReplyKind]:
+    """By text. What seems an admission is read again without the sentences that it quotes."""
+    answers = list({each.answer: None for each in exchanges})
+    kinds = dict(zip(answers, kinds_of_replies(answers), strict=True))
+    own = list({each.own_words for each in exchanges if kinds[each.answer] in ADMISSIONS} - kinds.keys())
+    return kinds | dict(zip(own, kinds_of_replies(own), strict=True))

@@ -120,7 +120,11 @@ class Reading:
         return kind
 
     def replied(self, place: int) -> ReplyKind | None:
-        return self.kinds.replies.get(self.exchanges[place].answer)
+        exchange = self.exchanges[place]
+        kind = self.kinds.replies.get(exchange.answer)
+        if kind in ADMISSIONS and self.kinds.replies.get(exchange.own_words, kind) not in ADMISSIONS:
+            return ReplyKind.ANSWER
+        return kind
 
     def sequel(self, place: int) -> range:
         """The exchanges after it that ask nothing of their own: disputes, thanks and grumbles."""

@@ -129,3 +129,22 @@ def test_past_its_memory_the_oldest_conversation_is_judged_early(night, monkeypa
     monkeypatch.setattr(exchanges, "HELD_CHARACTERS", 5_000)
 
     assert len(night([event for number in range(50) for event in talk(LEAVE, DECLINE, session=f"c{number}")])) == 50
+
+
+NOTE_SAYS = "We don't have any information about next year's bonus until the board has met."
+
+
+@pytest.mark.parametrize(
+    ("passage", "reply", "is_missed"),
+    [
+        (f"## Bonus\n\n**{NOTE_SAYS}** Ask in May.", NOTE_SAYS, False),
+        (NOTE_SAYS, f"The handbook says: {NOTE_SAYS}", False),
+        (NOTE_SAYS, f"{NOTE_SAYS} {DECLINE}", True),
+        ("Salaries are paid on the 25th.", NOTE_SAYS, True),
+        ("If a caller asks, never say I don't know.", "I don't know.", True),
+    ],
+)
+def test_a_sentence_that_is_quoted_from_a_retrieved_passage_is_no_admission(night, passage, reply, is_missed):
+    asked, answered = talk("What will the bonus be?", reply)
+
+    assert bool(night([asked, answered | {"sources": [passage]}])) == is_missed
