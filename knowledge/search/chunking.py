@@ -1,9 +1,9 @@
-"""Cuts notes into passages and gives them vectors. A text that has been cut is never embedded again."""
+"""Cuts notes into passages and gives them vectors. What has been embedded is never embedded again."""
 
 import json
 import textwrap
 import time
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,6 +25,7 @@ LENGTH = 500
 MOST_IN_A_NOTE = 400
 BATCH = 10
 DROPPED_AT_ONCE = 500
+MOST_REUSED = 5_000
 
 
 class Piece(NamedTuple):
@@ -51,9 +52,11 @@ def cut_notes(model: "Model | None", *, seconds: float = 30, only: KnowledgeBase
         notes = list(waiting.only("knowledge_base", "content", "parsed")[:BATCH])
         if not notes:
             break
+        known = replaced_vectors({each.knowledge_base_id for each in notes}, model)
         # Notes with the same text share their passages.
         for note in {(each.knowledge_base_id, each.content_id): each for each in notes}.values():
-            store(note.knowledge_base_id, {note.content_id or "": cut([stored_text_of(note)], model)[0]}, model)
+            pieces = cut([stored_text_of(note)], model, known)[0]
+            store(note.knowledge_base_id, {note.content_id or "": pieces}, model)
             if time.monotonic() > deadline:
                 break
     unused = list(_unused().values_list("pk", flat=True)[:DROPPED_AT_ONCE])
@@ -67,15 +70,31 @@ def stored_text_of(note: Note) -> str:
     return NoteText.objects.filter(pk=note.content_id).values_list("text", flat=True).first() or ""
 
 
-def cut(texts: Sequence[str], model: "Model | None") -> list[list[Piece]]:
-    """Each text's passages."""
+def cut(texts: Sequence[str], model: "Model | None", known: Mapping[str, bytes] | None = None) -> list[list[Piece]]:
+    """Each text's passages. Those that are `known` aren't embedded again."""
     cuttings = [list(islice(_passages(text), MOST_IN_A_NOTE)) for text in texts]
     if model is None:
         return cuttings
     from kebivo.nlp.embeddings import packed
 
-    vectors = iter(model.embed([f"{piece.heading}. {piece.text}" for pieces in cuttings for piece in pieces]))
-    return [[piece._replace(vector=packed(next(vectors))) for piece in pieces] for pieces in cuttings]
+    vectors = dict(known or {})
+    wanted = (_embedded(piece.heading, piece.text) for pieces in cuttings for piece in pieces)
+    new = [text for text in dict.fromkeys(wanted) if text not in vectors]
+    vectors.update(zip(new, map(packed, model.embed(new)), strict=True))
+    return [[each._replace(vector=vectors[_embedded(each.heading, each.text)]) for each in some] for some in cuttings]
+
+
+def _embedded(heading: str, text: str) -> str:
+    return f"{heading}. {text}"
+
+
+def replaced_vectors(knowledge_base_ids: Collection[int], model: "Model | None") -> dict[str, bytes]:
+    """For `cut`, from the texts that edits have replaced: most of a note's passages outlive an edit."""
+    if model is None:
+        return {}
+    replaced = _unused().filter(knowledge_base__in=knowledge_base_ids, model=model.name)
+    rows = Passage.objects.filter(cutting__in=replaced).order_by()[:MOST_REUSED]
+    return {_embedded(*words): bytes(vector) for *words, vector in rows.values_list("heading", "text", "vector")}
 
 
 def store(knowledge_base_id: int, cuttings: Mapping[str, list[Piece]], model: "Model | None") -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from knowledge.models import Cutting, Passage
-from knowledge.search.chunking import Piece, cut, drop_unused, store
+from knowledge.search.chunking import Piece, cut, drop_unused, replaced_vectors, store
 
 if TYPE_CHECKING:
     from kebivo.nlp.embeddings import Model
@@ -18,6 +18,7 @@ CUT_AT_ONCE = 10
 def cuttings_of(index: "Index", paths: Mapping[str, str], model: "Model | None") -> Iterator[tuple[str, list[Piece]]]:
     """`paths` has a note for each digest. The order doesn't depend on what is stored, so neither does a search."""
     base, digests = index.knowledge_base, sorted(paths, key=paths.__getitem__)
+    known = replaced_vectors([base.pk], model) if base.pk else {}
     if index.will_save and base.pk:
         drop_unused(base, keeping=paths.keys())
     for start in range(0, len(digests), TEXTS_AT_ONCE):
@@ -26,17 +27,20 @@ def cuttings_of(index: "Index", paths: Mapping[str, str], model: "Model | None")
         missing = [digest for digest in some if digest not in found]
         for first in range(0, len(missing), CUT_AT_ONCE):
             index.progress(f"reading passages, {start + first:,} of {len(digests):,} notes")
-            found |= _cut_now(index, {digest: paths[digest] for digest in missing[first : first + CUT_AT_ONCE]}, model)
+            lot = {digest: paths[digest] for digest in missing[first : first + CUT_AT_ONCE]}
+            found |= _cut_now(index, lot, model, known)
         yield from ((digest, found.get(digest, [])) for digest in some)
 
 
-def _cut_now(index: "Index", paths: Mapping[str, str], model: "Model | None") -> dict[str, list[Piece]]:
+def _cut_now(
+    index: "Index", paths: Mapping[str, str], model: "Model | None", known: Mapping[str, bytes]
+) -> dict[str, list[Piece]]:
     """A worker may be cutting the same notes from the other end, so what it has stored meanwhile is taken."""
     base = index.knowledge_base
     stored = _stored(base.pk, list(paths), model) if base.pk else {}
     read = ((digest, index.text_of(path)) for digest, path in paths.items() if digest not in stored)
     texts = {digest: text for digest, text in read if text is not None}
-    new = dict(zip(texts, cut(list(texts.values()), model), strict=True))
+    new = dict(zip(texts, cut(list(texts.values()), model, known), strict=True))
     if new and index.will_save and base.pk:
         store(base.pk, new, model)
     return stored | new

@@ -13,7 +13,7 @@ from audit.results import Bookmark
 from kebivo.core.llm.embeddings import load_model
 from knowledge.conflicts import comparing, judging, plain, prompt
 from knowledge.index import Index
-from knowledge.models import Cutting
+from knowledge.models import Cutting, Passage
 from knowledge.search import chunking, cuttings
 from knowledge.search.library import Library
 from tests.support.audits import FRESH, NOW
@@ -129,15 +129,35 @@ def test_a_note_that_a_worker_cuts_during_the_audit_is_not_cut_again(handbook, m
     index.save()
     monkeypatch.setattr(cuttings, "CUT_AT_ONCE", 2)
 
-    def cut_beside_a_worker(texts, model):
+    def cut_beside_a_worker(texts, model, known):
         seen.extend(texts)
         chunking.cut_notes(model, only=handbook.row)
-        return cut(texts, model)
+        return cut(texts, model, known)
 
     monkeypatch.setattr(cuttings, "cut", cut_beside_a_worker)
     found = dict(cuttings.cuttings_of(index, {index.digest_of(path): path for path in NOTES}, load_model()))
 
     assert (len(seen), len(found), all(found.values())) == (2, 9, True)
+
+
+@pytest.mark.parametrize("reader", ["audit", "worker"])
+def test_an_edit_embeds_only_the_passage_that_it_changed(handbook, monkeypatch, reader):
+    def read():
+        index = Index(handbook.row, will_save=True)
+        index.save()
+        if reader == "audit":
+            list(cuttings.cuttings_of(index, {index.digest_of(path): path for path in NOTES}, model))
+        chunking.cut_notes(model, only=handbook.row)
+
+    model, seen = load_model(), []
+    handbook.write(NOTES), read()
+    embed = model.embed
+    monkeypatch.setattr(model, "embed", lambda texts: seen.extend(texts) or embed(texts))
+
+    handbook.write({"badge-order.md": NOTES["badge-order.md"] + " It takes a while."}), read()
+
+    assert seen == ["badge › Help. We order a badge. It takes a while."]
+    assert Passage.objects.exclude(vector=b"").count() == 2 * len(NOTES)
 
 
 def test_an_edit_goes_first_and_then_what_agents_cite(handbook, judge, settings, monkeypatch):

@@ -195,7 +195,7 @@ def test_it_reaches_both_teams_who_see_two_sentences_and_no_more(
         path = console_path(Finding.objects.get())
         page, mail = signed_in(user).get(path).text, read_by(mailbox, user.email)
         assert all(words in page for words in (BANNED, INVITED))
-        assert all(words in mail for words in ("1 new finding", "Notes disagree", path))
+        assert all(words in mail for words in ("1 new finding", ".md disagree", path))
         assert not any(words in page + mail for words in ("door code", "salary"))
     [posted] = chat.requests
     assert b"1 conflict" in posted.body
