@@ -16,6 +16,7 @@ from typing import Any
 RENAMED: dict[str, str] = {
     "audit.activity": "audit.conversations.stream",
     "audit.activity:FIRST_LOOK": "audit.checks.base:FIRST_LOOK",
+    "audit.admin.behaviour:OUTCOMES": "audit.admin.outcome_badges:OUTCOMES",
     "audit.admin.fixes:NOTES_OFFERED": "audit.admin.gap_facts:NOTES_OFFERED",
     "audit.admin.posted": "audit.admin.activity",
     "audit.admin.rules:ExemptionForm": "audit.admin.exemption_form:ExemptionForm",

@@ -62,6 +62,7 @@ def run(scratch):
         generate(notes := scratch / f"notes-{size}", size)
         time.sleep(2)  # the index trusts no file stamp younger than this
         with Site(scratch / f"blank-{size}") as blank:
+            blank.env["KEBIVO_EMBEDDING_MODEL"] = "off"
             blank.apply(knowledge_bases=[{"name": "kb", "path": str(notes)}])
             blank.run("audit_kb", "--dry-run", "--only", "notes")
             rounds = [one_round(scratch / f"site-{size}-{n}", blank, notes) for n in range(ROUNDS)]

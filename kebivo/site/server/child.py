@@ -16,6 +16,7 @@ from kebivo.site.server.supervisor import GRACE_SECONDS
 
 def serve_web(descriptor: int, application: Any = "kebivo.site.asgi:application") -> None:
     import uvicorn
+    from django.conf import settings
 
     config = uvicorn.Config(
         application,
@@ -28,7 +29,7 @@ def serve_web(descriptor: int, application: Any = "kebivo.site.asgi:application"
         timeout_graceful_shutdown=GRACE_SECONDS - 2,
     )
     config.load()
-    import_module("kebivo.site.urls")
+    import_module(settings.ROOT_URLCONF)
     gc.freeze()
     gc.enable()
     uvicorn.Server(config).run(sockets=[socket.socket(fileno=descriptor)])
