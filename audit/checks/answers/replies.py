@@ -55,6 +55,7 @@ class Collector:
         self.left_out = 0
         self._room = {True: MOST_PLAIN, False: MOST_OTHERS}
         self._sayings = 0
+        self._plain_texts: set[str] = set()
 
     def add(self, turn: AgentTurn, *, reads: Sequence[str]) -> None:
         *_, earlier, question = ["", *turn.asked.split(TURN_BREAK)]
@@ -66,8 +67,10 @@ class Collector:
         self.left_out += not all(have_room)
 
     def _hold(self, exchange: Exchange, turn: AgentTurn, saying: Saying) -> bool:
-        """False where it should be checked, and there is no room."""
-        is_plain = self.held[exchange].is_plain if exchange in self.held else may_contradict(exchange.text)
+        """False where there is no room to check it."""
+        if not (self.has_judge or self._room[True] or exchange.text in self._plain_texts):
+            return False  # unread, since reading is most of the cost
+        is_plain = exchange.text in self._plain_texts or may_contradict(exchange.text)
         if not (is_plain or self.has_judge):
             return True
         exchange = exchange._replace(looked_up=self.lookups.numbers_given(turn, exchange.text))
@@ -78,6 +81,8 @@ class Collector:
         if exchange not in self.held:
             self.held[exchange] = Held(exchange, is_plain=is_plain)
             self._room[is_plain] -= 1
+            if is_plain:
+                self._plain_texts.add(exchange.text)
         self.held[exchange].sayings.append(saying)
         self._sayings += 1
         return True
