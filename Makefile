@@ -2,15 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV = $(shell command -v uv || echo $(BIN)/uv)
 
-.PHONY: run test test-install bench rehearsal screenshots lint install constraints classifier
+.PHONY: run test test-end-to-end test-install bench rehearsal screenshots lint install constraints classifier
 
 run: install
 	$(BIN)/kebivo serve $(ARGS)
 
 # One worker more than cores, as the tests with servers also wait. Each takes whole files, so that a file's server starts once.
-test: WORKERS ?= $(shell expr $$(env -u OMP_NUM_THREADS nproc 2>/dev/null || getconf _NPROCESSORS_ONLN) + 1)
+WORKERS ?= $(shell expr $$(env -u OMP_NUM_THREADS nproc 2>/dev/null || getconf _NPROCESSORS_ONLN) + 1)
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest -n $(WORKERS) --maxprocesses 12 --dist loadfile --no-loadscope-reorder
+SLOW := tests/end_to_end tests/releases/test_stored_data.py tests/releases/test_queued_work.py
+
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n $(WORKERS) --maxprocesses 12 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) $(addprefix --ignore=,$(SLOW)) $(ARGS)
+
+test-end-to-end: .venv/.dev
+	$(PYTEST) $(SLOW) $(ARGS)
 
 test-install: .venv/.dev
 	$(BIN)/pytest tests/install/test_install.py
