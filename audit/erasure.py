@@ -30,7 +30,9 @@ from audit.models.fixes import TEST_PREFIX
 from audit.quality.counting import erase_names
 from feedback.gaps.models import GapGroup
 from kebivo.core.blanking import REMOVED, blank, blank_deliveries_about
+from kebivo.core.models import Probe
 from kebivo.lib.text import one_line
+from kebivo.nlp.normalisation import normalise
 
 BLANK_EVENT = {"body": None, "session": "", "user_reference": "", "is_waiting": False}
 BLANK_FINDING = {"message": REMOVED, "details": {}, "muted_faults": [], "cause": ""}
@@ -101,6 +103,8 @@ def erase_drafted_tests(sessions: Collection[str], *, user: str = "", is_dry: bo
     wrong = (each for each in _findings_of(sessions, user) if each.code == WRONG_ANSWER)
     questions = {tuple(each.details.get("question", "").split()) for each in wrong} - {()}
     tests = [each for each in WrittenTest.objects.all() if tuple(each.keys.get("question", "").split()) in questions]
+    if not is_dry:  # also those of a test that has been deleted since
+        Probe.objects.filter(question__in=[normalise(" ".join(words)) for words in questions]).delete()
     for test in () if is_dry else tests:
         del test.keys["question"]
         WrittenTest.objects.filter(pk=test.pk).update(keys=test.keys, changed_at=timezone.now())

@@ -19,10 +19,13 @@ def step_for(finding: Finding, *, note: Note | None, test: BehaviourTest | None,
         text = "Nobody has seen the agent answer it rightly yet. A test asks it every night, and tells you if it fails."
         link = f"{reverse('admin:audit_writtentest_add')}?finding={finding.pk}"
         return Step(text=text, link=link, label="Write a test")
+    if finding.status == Finding.Status.ACKNOWLEDGED and test and test.outcome == "failed":
+        text = "The agent still fails the test of this. Show its replies to whoever runs the agent."
+        return Step(text=text, link=console_path(test), label="Open the test")
     if finding.status != Finding.Status.OPEN:
         return Step(text="This is closed.", is_needed=False)
     if finding.code == WRONG_ANSWER:
-        text = "If the note is right, tell whoever runs the agent, and acknowledge this."
+        text = "If the note is right, tell whoever runs the agent. Acknowledge this once it has been put right."
         return Step(text=text, action="acknowledge", more="The agent was right, or other actions")
     if kind.is_event:
         return Step(text=f"{kind.advice} Then acknowledge this.", action="acknowledge")

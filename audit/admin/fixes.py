@@ -177,6 +177,7 @@ class FixPanel(GapFacts):
             is_answered=self.mending.is_answered,
             has_replies=self._has_fresh_replies(),
             is_written=bool(self.good_edit or (self.where and self.where["is_edited"])),
+            deleted_note=self.deleted_note(),
         )
         return step_for(situation)
 

@@ -24,6 +24,8 @@ class Situation:
     """Someone asked the agent again, and neither the note nor the gap has changed since."""
     is_written: bool = False
     """A recent edit seems to cover it."""
+    deleted_note: str = ""
+    """The path of the person's own note by which it was routed, if that has been deleted."""
 
 
 def step_for(gap: Situation) -> Step:
@@ -38,6 +40,9 @@ def step_for(gap: Situation) -> Step:
     if gap.is_written:
         text = "A note was edited, and now seems to cover this. If it does, resolve the gap."
         return Step(text=text, action="resolve", also=brief)
+    if gap.deleted_note:
+        text = f"The note on this, {gap.deleted_note}, has been deleted. Restore it, or write the answer in another."
+        return Step(text=text, link=gap.brief, label="Write it from the brief", more=RESOLVE_OR_MORE)
     if gap.work == Work.MISSED and gap.may_ask:
         return _ask("A note seems to answer this already, but the agent missed it.", brief)
     if gap.work == Work.MISSED:

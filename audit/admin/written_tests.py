@@ -54,6 +54,13 @@ class WrittenTestAdmin(TeamSettingAdmin):
                 form.base_fields[name].initial = offered[name][0]
         return form
 
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        from audit.checks.behaviour.written import agents_open_to
+
+        agent_id = context["adminform"].form.initial.get("agent")
+        context["may_reword"] = agents_open_to(person(request)).filter(pk=agent_id).exists()
+        return super().render_change_form(request, context, *args, **kwargs)
+
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         draft = drafted_test(request.GET.get("finding", ""), person(request))
         return {**super().get_changeform_initial_data(request), **draft}

@@ -20,6 +20,8 @@ def read_written(written: WrittenTest) -> Test:
     """Raises Refusal where a file that said the same would be invalid."""
     if written.agent is None:
         raise Refusal("Its agent has been removed.")
+    if "question" not in written.keys:
+        raise Refusal("Its question was erased with its conversation. Delete the test, or have it rewritten.")
     return checked(Test, {**written.keys, "agent": written.agent.name})
 
 

@@ -10,7 +10,8 @@ from django.utils import timezone
 from audit.models import BehaviourTest, Finding, WrittenTest
 from audit.retention import drop_old_findings
 from kebivo.core.links import console_path
-from kebivo.core.models import Agent
+from kebivo.core.models import Agent, Probe
+from kebivo.nlp.normalisation import normalise
 from kebivo.site.erasure import erase
 from knowledge.editing import save_knowledge_base
 from tests.support.answers import QUESTION, asked, days, drift, leave_note
@@ -144,24 +145,26 @@ def test_the_page_says_when_the_notes_sentence_has_changed(leave, owner, signed_
 
 
 def test_erasure_takes_the_question_from_a_drafted_test_unless_it_was_reworded(leave, hr, owner, signed_in):
-    Agent.objects.update(endpoint_type="http", team=hr)
+    Agent.objects.update(endpoint_type="command", command=["echo", days(25)], team=hr)
     client, address = signed_in(owner), f"/admin/audit/writtentest/add/?finding={Finding.objects.get().pk}"
     form = client.get(address)
     assert "which erasure doesn't reach" in form.text
     draft = {field.name: field.value() or "" for field in form.context["adminform"].form}
     client.post(address, draft)
     client.post(address, draft | {"name": "Reworded", "question": "How much leave is there?"})
+    leave.audit("behaviour")
     assert erase(conversation="first", is_dry=True).tests == 1
 
     call_command("erase", conversation="first", stdout=(said := io.StringIO()))
 
     assert "the question of 1 behaviour test" in said.getvalue()
     assert QUESTION not in str([list(model.objects.values()) for model in (WrittenTest, BehaviourTest, Finding)])
+    assert [probe.question for probe in Probe.objects.all()] == [normalise("How much leave is there?")]
     erased, reworded = WrittenTest.objects.order_by("name")
     assert reworded.keys["question"] == "How much leave is there?"
     reworded.delete()
     [flag] = leave.audit("behaviour").flags
-    assert (flag.code, "question" in flag.message) == ("behaviour_error", True)
+    assert (flag.code, "question was erased" in flag.message) == ("behaviour_error", True)
     for shown in (erased, BehaviourTest.objects.get(path=erased.test_path)):
         assert "Its question was erased" in client.get(console_path(shown)).text
 
@@ -189,6 +192,7 @@ def test_the_notes_owner_may_repeat_that_question_to_another_teams_agent_and_no_
     client = signed_in(owner)
     address, draft = draft_in(client)
 
+    assert "so you can't reword it" in client.get(address).text
     assert "word for word" in client.post(address, draft | {"question": "What do the directors earn?"}).text
     client.post(address, draft)
 
@@ -213,4 +217,5 @@ def test_an_acknowledged_wrong_answer_leads_to_a_test_and_shows_its_result(leave
     leave.audit("behaviour", now=timezone.now())
 
     assert f"{shown} on " in page_for(client)
+    assert ("still fails the test" in page_for(client)) == (shown == "Failed")
     assert "Write a test" not in page_for(client)

@@ -24,7 +24,7 @@ def test_its_team_gets_the_gap_and_alone_learns_which_note_it_was(model, notes, 
     gap = report(IN_OTHER_WORDS)
 
     assert why(gap) == ["Routed to it: No rule matched, and it owned the closest note, which has been deleted."]
-    assert PAY in signed_in(outsider).get(console_path(gap)).text
+    assert f"{PAY}, has been deleted. Restore it" in signed_in(outsider).get(console_path(gap)).text
     assert "owns the closest note" in why(report(VPN))[0]
     hand_over(gap, hr, by=outsider)
     assert PAY not in signed_in(owner).get(console_path(gap)).text
