@@ -45,7 +45,7 @@ class WrittenTestAdmin(TeamSettingAdmin):
         form.user = person(request)
         named = obj.agent_id if obj else drafted_test(request.GET.get("finding", ""), form.user).get("agent")
         offered: dict[str, QuerySet[Any]] = {
-            "agent": agents_open_to(form.user) | Agent.objects.filter(pk=named),
+            "agent": agents_open_to(form.user) | Agent.objects.filter(pk__in=[named] if named else []),
             "knowledge_base": knowledge_bases_of(form.user),
         }
         for name in offered.keys() & form.base_fields.keys():
