@@ -106,7 +106,8 @@ PARTS = {
 @pytest.mark.parametrize("part", PARTS)
 def test_every_form_of_the_console_can_be_sent_twice(undo, it, administrator, signed_in, part):  # noqa: F811
     client, ended, tried = signed_in(administrator), set(), set()
-    urls = [url for url in console_urls(undo) if next(filter(url.startswith, PARTS)) == part]
+    own = f"/admin/core/user/{administrator.pk}/"  # its form can sign them out, and ids decide whose page comes first
+    urls = [url for url in console_urls(undo) if next(filter(url.startswith, PARTS)) == part and own not in url]
 
     for url in sorted(url for url in urls if not url.endswith(("/autocomplete/", "/export/", "/history/"))):
         page = client.get(url)
