@@ -3,10 +3,10 @@
 from typing import Any
 
 from audit.checks.answers.flags import KEPT
-from audit.checks.answers.suspicions import words_in
 from audit.models import Finding
 from kebivo.core.models import User
 from kebivo.nlp.detectors.personal_data import masked
+from kebivo.nlp.normalisation import words_in
 from knowledge.formats.markdown.blocks import blocks_of
 from knowledge.models import Note
 from knowledge.note_pages import place_name

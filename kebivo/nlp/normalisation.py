@@ -1,7 +1,9 @@
-"""When two questions have the same wording."""
+"""When two texts have the same wording."""
 
+import re
 import unicodedata
 
+_WORD = re.compile(r"\w+")
 _PLAIN = str.maketrans(
     dict.fromkeys("‘’‚‛′‹›ʼ", "'") | dict.fromkeys("“”„‟″«»", '"') | dict.fromkeys("‐‑‒–—―−", "-"),
 )
@@ -38,3 +40,8 @@ def normalise_typography(question: str) -> str:
     # Quotes go first as well as last, because NFKC takes some apart and makes others.
     folded = unicodedata.normalize("NFKC", question.translate(_PLAIN)).casefold()
     return " ".join(unicodedata.normalize("NFKC", folded).translate(_PLAIN).split()).rstrip(_END_MARKS)
+
+
+def words_in(text: str) -> str:
+    """Without case, punctuation or markup, and with a space at each end."""
+    return f" {' '.join(_WORD.findall(text.casefold()))} "

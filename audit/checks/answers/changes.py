@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from audit.checks.answers.suspicions import Suspicion, sentences_in, values_in, words_in
+from audit.checks.answers.suspicions import Suspicion, sentences_in, values_in
+from kebivo.nlp.normalisation import words_in
 from knowledge.documents import EarlierVersion
 from knowledge.formats.markdown.blocks import blocks_of
 

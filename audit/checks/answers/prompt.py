@@ -7,10 +7,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from audit.checks.answers.replies import Exchange
-from audit.checks.answers.suspicions import Quote, Suspicion, sentences_in, whole_sentences, words_in
+from audit.checks.answers.suspicions import Quote, Suspicion, sentences_in, whole_sentences
 from kebivo.core.llm.prompts import fits
 from kebivo.core.llm.protocol import Request
 from kebivo.core.llm.quotes import find_quote
+from kebivo.nlp.normalisation import words_in
 from knowledge.conflicts.sides import JUDGE
 from knowledge.search.excerpts import Excerpt
 

@@ -11,6 +11,7 @@ from audit.checks.answers.replies import Exchange
 from kebivo.nlp.contradictions import Contradiction
 from kebivo.nlp.detectors.personal_data import masked
 from kebivo.nlp.keywords import subject_of
+from kebivo.nlp.normalisation import words_in
 from kebivo.nlp.quantities import quantities_in
 from kebivo.nlp.spans import lower_case, prose_of, sentence_around
 from knowledge.conflicts.sides import LOCAL
@@ -19,7 +20,6 @@ from knowledge.search.excerpts import Excerpt
 SAME_SUBJECT = 0.5
 _SENTENCE = re.compile(r"\S.*?(?:(?<!\b[ap]\.m)(?<!\be\.g)(?<!\bi\.e)[.!?](?=\s)|$)", re.M)
 _UNITS = subject_of("business working calendar minute hour day week month year percent")
-_WORD = re.compile(r"\w+")
 
 
 class Value(NamedTuple):
@@ -117,11 +117,6 @@ def whole_sentences(text: str, start: int, end: int) -> str:
 
 def sentences_in(text: str) -> list[str]:
     return _SENTENCE.findall(text)
-
-
-def words_in(text: str) -> str:
-    """Without case, punctuation or markup, and with a space at each end."""
-    return f" {' '.join(_WORD.findall(text.casefold()))} "
 
 
 def values_in(text: str) -> frozenset[Value]:

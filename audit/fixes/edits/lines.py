@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from audit.checks.answers.suspicions import sentences_in, words_in
+from audit.checks.answers.suspicions import sentences_in
 from kebivo.nlp.keywords import subject_of
+from kebivo.nlp.normalisation import words_in
 from knowledge.formats.markdown.blocks import blocks_of
 from knowledge.formats.markdown.front_matter import read_front_matter
 from knowledge.search.reranking import Ranks
