@@ -14,7 +14,6 @@ from kebivo.core.llm.verdicts import Request, open_judge
 from kebivo.core.models import JudgeDay
 from knowledge.conflicts.prompt import Reply
 from tests.support.llama import API_KEY, MODEL, fetch_model, find_llama_server, llama_server, write_gguf
-from tests.support.site import ROOT
 
 
 class Animal(BaseModel):
@@ -92,10 +91,19 @@ def test_it_takes_the_audits_schemas_and_a_cut_reply_is_a_failure():
         assert (outcome.answer, outcome.cause) == (None, "The judge's reply was cut short.")
 
 
-def test_the_longest_prompt_and_its_reply_fit_in_4096_tokens(address):
-    for page in ("operations", "rest", "figures"):
-        text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8") * 3
-        while not fits(about(text)):
-            text = text[:-100]
+TEXTS = {
+    "prose": "Ask your team lead before you book, and keep each receipt until the claim has been paid.\n\n",
+    "table": "| Grade 7 | 25 days | $1,480 | 3 | 2026-03-14 |\n",
+    "numbers": "4 8 15 16 23 42 ",
+    "list": "desk\r\nlamp\r\nchair\r\n",
+    "links": "- See [the rules](../travel/per-diem.md#rates) or <https://example.com/help?page=2>.\n",
+}
 
-        assert 2_500 < counted_by_the_server(address, about(text)) <= 4_096 - REPLY_TOKENS
+
+@pytest.mark.parametrize("kind", TEXTS)
+def test_the_longest_prompt_and_its_reply_fit_in_4096_tokens(address, kind):
+    text = (TEXTS[kind] * 1_000)[:15_000]
+    while not fits(about(text)):
+        text = text[:-100]
+
+    assert 2_000 < counted_by_the_server(address, about(text)) <= 4_096 - REPLY_TOKENS

@@ -22,11 +22,12 @@ PADDING = "Read all of this with care, from the first word to the last, before y
 CONTEXT_LIMITS = (1_024, 2_048, 4_096)
 
 Messages = list[dict[str, str]]
-_PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,2}|[!-/:-@\[-`{-~]{1,2}|\n| {2,8}|\S")
+_PIECE = re.compile(r"(?<=\\)[nrt]|[A-Z]?[a-z]{1,7}|[A-Z]{1,2}|[!-/:-@\[-`{-~]{1,2}|\n| {2,8}| (?=\d)|\S")
+"""A space is part of the word after it, but not of a number. The letter of JSON's escapes is part of no word."""
 
 
 def tokens_in(text: str) -> int:
-    """On the high side, as every model counts in its own way. Words of other languages break into more pieces."""
+    """An estimate, as every model counts in its own way. `PROMPT_TOKENS` leaves room for it to be a tenth too low."""
     pieces = len(_PIECE.findall(text)) + (len(text.encode(errors="replace")) - len(text)) // 4
     return max(pieces, math.ceil(len(text) / MOST_CHARACTERS_A_TOKEN))
 
