@@ -17,7 +17,8 @@ from kebivo.nlp.scripts import readable_scripts, scripts_of
 Vectors = NDArray[np.float32]
 MAX_TOKENS = 192
 LONGEST_TEXT = 4_000
-BATCH = 32
+TOKENS_AT_ONCE = 512
+"""With padding. More is no faster, and the runtime keeps the memory of its largest batch."""
 
 
 class DamagedModel(Exception):
@@ -63,7 +64,14 @@ class Model:
 
     def _batches(self, by_length: list[list[int]]) -> Iterator[list[list[int]]]:
         """Texts of like length go together, which saves padding."""
-        return (by_length[start : start + BATCH] for start in range(0, len(by_length), BATCH))
+        batch: list[list[int]] = []
+        for tokens in by_length:
+            if (len(batch) + 1) * len(tokens) > TOKENS_AT_ONCE:
+                yield batch
+                batch = []
+            batch.append(tokens)
+        if batch:
+            yield batch
 
     def _run(self, tokens: list[list[int]]) -> Vectors:
         ids = np.zeros((len(tokens), max(map(len, tokens))), np.int64)

@@ -8,10 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kebivo.nlp.embeddings import Model, Vectors, model_file, of_length_one, runtime
-
-TOKENS_AT_ONCE = 768
-"""More is no faster, and the runtime keeps the memory of its largest batch."""
+from kebivo.nlp.embeddings import TOKENS_AT_ONCE, Model, Vectors, model_file, of_length_one, runtime
 
 
 class MPNet(Model):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from kebivo.nlp.scripts import readable_scripts, scripts_of
 
 QUESTION_TOKENS = 128
 MAX_TOKENS = 384
+MOST_REMEMBERED = 10_000
+"""Pairs. After an edit, a question is held against mostly the same passages again."""
 
 
 def fetch_files(name: str) -> list[str]:
@@ -44,10 +46,11 @@ class Ranker:
         options.add_external_initializers(names, values)
         self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._max_tokens = min(MAX_TOKENS, int(config["max_position_embeddings"]))
+        self._remembered_score = lru_cache(MOST_REMEMBERED)(self._score)
 
     def rank(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """For each question and passage, how well the one answers the other. The default's run from -11 to 11."""
-        return [self._score(question, passage) for question, passage in pairs]
+        return [self._remembered_score(question, passage) for question, passage in pairs]
 
     def can_read(self, text: str) -> bool:
         scripts = scripts_of(text)

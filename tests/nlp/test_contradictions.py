@@ -270,3 +270,21 @@ def test_any_text_is_read_and_a_flag_quotes_it(question, text, stated):
         assert may_contradict(text)
         assert each.claimed in text
         assert each.stated in stated
+
+
+class Counting:
+    def __init__(self, embedder):
+        self.embedder, self.texts = embedder, []
+
+    def embed(self, texts):
+        self.texts += texts
+        return self.embedder.embed(texts)
+
+
+def test_no_sentence_is_embedded_again_for_a_later_call(model):
+    counting, said = Counting(model), ("How much leave do I get?", "You get 30 days of annual leave a year.")
+
+    first, second = reply(counting, *said), reply(counting, *said)
+
+    assert differences(first) == differences(second) == [("duration", "30 days", "25 days")]
+    assert len(counting.texts) == len(set(counting.texts)) > 0

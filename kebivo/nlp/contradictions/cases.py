@@ -9,6 +9,8 @@ from kebivo.nlp.embeddings import Vectors
 class Embedder(Protocol):
     def embed(self, texts: Sequence[str]) -> Vectors: ...
 
+    def __hash__(self) -> int: ...
+
 
 class Passage(Protocol):
     """Part of a note, with a line for each paragraph, list item or table row."""

@@ -1,6 +1,7 @@
 """Compares each claim with its passages, for other values and for opposite rules."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from kebivo.nlp.contradictions.cases import Case, Contradiction, Embedder
 from kebivo.nlp.contradictions.other_values import other_values
@@ -23,8 +24,14 @@ def may_contradict(text: str) -> bool:
 
 def plain_contradictions(cases: Sequence[Case], embedder: Embedder | None) -> list[list[Contradiction]]:
     """For each case, the surest first. With no embedder, only sentences in nearly the same words are compared."""
-    meanings = Meanings(embedder)
+    meanings = _meanings_by(embedder)
     return [_contradictions(case, meanings) for case in cases]
+
+
+@lru_cache(maxsize=1)
+def _meanings_by(embedder: Embedder | None) -> Meanings:
+    """Kept, since the next batch and the next night are held against many of the same sentences."""
+    return Meanings(embedder)
 
 
 def _contradictions(case: Case, meanings: Meanings) -> list[Contradiction]:
