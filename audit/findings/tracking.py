@@ -4,7 +4,6 @@ A finding closes as fixed only when its check says that it examined every one of
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.db.models import F
@@ -22,9 +21,23 @@ from audit.findings.matching import (
     landmarks,
     match_flags,
 )
-from audit.findings.muting import is_still_accepted, is_still_noise, muted_faults
+from audit.findings.muting import is_still_accepted, is_still_noise
 from audit.findings.owners import ABOUT_FILES, follow_owners
-from audit.findings.repetition import is_said_again, with_earlier_replies
+from audit.findings.repetition import is_said_again
+from audit.findings.updating import (
+    FIXED,
+    OPEN,
+    SETTLED,
+    UNCHECKED,
+    Changes,
+    added_in,
+    in_backlog,
+    moved,
+    reopened,
+    repeat,
+    teams_of,
+    under_noise,
+)
 from audit.models import Finding, FindingChange, Run
 from audit.results import Flag, Result, Verdict
 from kebivo.core.bulk import update_rows
@@ -44,9 +57,6 @@ STATE = (
     "added_in",
 )
 CHUNK = 2_000
-OPEN, FIXED, UNCHECKED = Finding.Status.OPEN, Finding.Status.FIXED, Finding.Status.UNCHECKED
-SETTLED = (FIXED, Finding.Status.CONFIRMED)
-"""A fault that shows again after these is new."""
 WHY_UNCHECKED = "Nobody has seen it fixed. What it is about was deleted, moved, renamed or left out of the audit."
 WHY_UNCHECKED_IN_PLACE = {
     "stale_note": "Its note no longer says when it was updated, so its age can't be told.",
@@ -60,20 +70,6 @@ WHY_UNCHECKED_IN_PLACE = {
     "conflicting_notes": "Both sentences still stand, but are no longer compared, as after a new title or status.",
 }
 """For a finding whose own notes are all still audited."""
-
-
-@dataclass
-class _Changes:
-    """Gathered first, so that thousands of findings take a few statements."""
-
-    rows: list[Finding] = field(default_factory=list)
-    moved: list[Finding] = field(default_factory=list)
-    unmuted: list[Finding] = field(default_factory=list)
-    unaccepted: list[Finding] = field(default_factory=list)
-    history: list[FindingChange] = field(default_factory=list)
-
-    def log(self, finding: Finding, what: str, text: str = "") -> None:
-        self.history.append(FindingChange(finding=finding, what=what, text=text))
 
 
 class Comparison:
@@ -123,7 +119,7 @@ class Comparison:
 
     def save(self, run: Run) -> None:
         self._open_new(run)
-        changes, found = _Changes(), set()
+        changes, found = Changes(), set()
         continued = []
         for match in self.matches:
             if match.finding and match.finding in found:
@@ -133,7 +129,7 @@ class Comparison:
                 continued.append((match.finding, match))
         for finding, match in continued:
             if finding.code == WRONG_ANSWER:
-                _repeat(finding, match.flags[0], run, changes)
+                repeat(finding, match.flags[0], run, changes)
             else:
                 self._refresh(finding, match, run, changes)
         for finding in self.known:
@@ -157,7 +153,7 @@ class Comparison:
             return [(flag, Verdict.PASSED) for flag in missing]
         return [(flag, result.verdict_on(flag)) for flag in missing]
 
-    def _close(self, finding: Finding, run: Run, changes: _Changes) -> None:
+    def _close(self, finding: Finding, run: Run, changes: Changes) -> None:
         missing = self._missing_places(finding)
         verdicts = {verdict for _, verdict in missing}
         if Verdict.UNDECIDED in verdicts:
@@ -186,7 +182,7 @@ class Comparison:
     def _audited_paths(self) -> set[str]:
         return set(self.knowledge_base.notes.values_list("path", flat=True))
 
-    def _refresh(self, finding: Finding, match: Match, run: Run, changes: _Changes) -> None:
+    def _refresh(self, finding: Finding, match: Match, run: Run, changes: Changes) -> None:
         missing = self._missing_places(finding) if finding.status == OPEN else []
         values = content_of(match.flags + [flag for flag, verdict in missing if verdict == Verdict.UNDECIDED])
         values["identity"] = match.identity
@@ -195,21 +191,21 @@ class Comparison:
                 finding, f"No longer checked in {len(dropped):,} of its notes", self._why_unchecked(finding, missing)
             )
         if finding.code in SHARED_SUBJECTS:
-            values["added_in"] = _added_in(finding, match, run)
+            values["added_in"] = added_in(finding, match, run)
         if finding.is_in_backlog:
-            values |= _in_backlog(finding, match.flags[0], run, changes)
+            values |= in_backlog(finding, match.flags[0], run, changes)
         if finding.is_noise:
-            values |= _under_noise(finding, match.flags[0], changes)
+            values |= under_noise(finding, match.flags[0], changes)
         if finding.status in (*SETTLED, UNCHECKED):
-            values |= _reopened(finding, run, changes)
+            values |= reopened(finding, run, changes)
         if finding.code not in ABOUT_FILES and not finding.handed_to_id:
-            values |= _moved(finding, match.flags[0], changes)
+            values |= moved(finding, match.flags[0], changes)
         if any(getattr(finding, name) != value for name, value in values.items()):
             for name, value in values.items():
                 setattr(finding, name, value)
             changes.rows.append(finding)
 
-    def _write(self, changes: _Changes, run: Run) -> None:
+    def _write(self, changes: Changes, run: Run) -> None:
         stored = self.knowledge_base.findings
         update_rows(changes.rows, [*CONTENT, *STATE])
         update_rows(changes.unmuted, ["is_noise"])
@@ -227,74 +223,6 @@ class Comparison:
             follow_owners(self.knowledge_base.pk, only_open=True)
 
 
-def _repeat(finding: Finding, flag: Flag, run: Run, changes: _Changes) -> None:
-    values = with_earlier_replies(finding, flag, run)
-    if is_said_again(finding, flag):
-        changes.log(finding, "Said again")
-        changes.unaccepted.append(finding)
-    for name, value in values.items():
-        setattr(finding, name, value)
-    changes.rows.append(finding)
-
-
-def _under_noise(finding: Finding, flag: Flag, changes: _Changes) -> dict[str, object]:
-    values: dict[str, object] = {"muted_faults": sorted(muted_faults(finding))}
-    if not is_still_noise(finding, flag.message, flag.details):
-        values |= {"is_noise": False, "is_told": False}
-        changes.unmuted.append(finding)
-        changes.log(finding, "Raised again", "Something else is wrong than what was marked as noise.")
-    return values
-
-
-def _added_in(finding: Finding, match: Match, run: Run) -> dict[str, int]:
-    if finding.status in SETTLED:
-        return {}
-    before, paths = set(finding.paths.split("\n")), {flag.path or "" for flag in match.flags}
-    return {path: pk for path, pk in finding.added_in.items() if path in paths} | dict.fromkeys(paths - before, run.pk)
-
-
-def _in_backlog(finding: Finding, flag: Flag, run: Run, changes: _Changes) -> dict[str, object]:
-    if is_still_accepted(finding, flag.message, flag.details):
-        return {}
-    changes.unaccepted.append(finding)
-    if finding.status not in SETTLED:
-        changes.log(finding, "Taken out of the backlog", "Something else is wrong than what was accepted.")
-    return {
-        "is_in_backlog": False,
-        "accepted_at": None,
-        "run_id": run.pk,
-        "is_told": False,
-        "is_other_team_told": False,
-    }
-
-
-def _reopened(finding: Finding, run: Run, changes: _Changes) -> dict[str, object]:
-    values: dict[str, object] = {"status": OPEN, "closed_at": None}
-    if finding.status == UNCHECKED:
-        changes.log(finding, "Checked again, and still there")
-        return values
-    changes.log(finding, "Came back" if finding.status == FIXED else "Due for review again")
-    return values | {
-        "run_id": run.pk,
-        "has_come_back": finding.status == FIXED,
-        "is_told": False,
-        "is_other_team_told": False,
-    }
-
-
-def _moved(finding: Finding, flag: Flag, changes: _Changes) -> dict[str, object]:
-    teams = _teams_of(flag)
-    if all(getattr(finding, name) == pk for name, pk in teams.items()):
-        return {}
-    changes.moved.append(finding)
-    return {**teams, "is_told": False, "is_other_team_told": False}
-
-
-def _teams_of(flag: Flag) -> dict[str, int | None]:
-    first, second, *_ = [*dict.fromkeys(pk for pk in (flag.team_id, flag.other_team_id) if pk), None, None]
-    return {"team_id": first, "other_team_id": second}
-
-
 def _opened(match: Match, run: Run) -> Finding:
     first = match.flags[0]
     return Finding(
@@ -306,6 +234,6 @@ def _opened(match: Match, run: Run) -> Finding:
         run=run,
         first_seen_at=run.started_at,
         waiting_since=timezone.now(),
-        **_teams_of(first),
+        **teams_of(first),
         **content_of(match.flags),
     )
