@@ -22,6 +22,7 @@ from kebivo.console.bases import OwnedAdmin, TeamSettingAdmin
 from kebivo.console.item_page import ItemPage
 from kebivo.console.menu import MenuEntry
 from kebivo.core.links import console_path
+from kebivo.core.llm.uses import is_judge_set_up
 from kebivo.core.models import User
 from kebivo.lib.errors import Refusal
 from kebivo.lib.text import one_line
@@ -200,7 +201,7 @@ class ProposalAdmin(ItemPage, OwnedAdmin):
             return {"form": form}
         # A judge is slow and may cost money, so it is tried only when asked.
         if form.instance.eval_type == JUDGE and self.pressed(request) not in (TryDraft, PublishDraft):
-            return {"form": form}
+            return {"form": form, "lacks_judge": not is_judge_set_up()}
         return {"form": form, "trial": form.run()}
 
     def reason(self, proposal: Proposal) -> str:

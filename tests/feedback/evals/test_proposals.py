@@ -62,6 +62,16 @@ def test_an_eval_that_fails_good_outputs_is_published_only_after_a_warning(rejec
     assert Eval.objects.count() == 1
 
 
+@pytest.mark.parametrize("url", ["", "http://127.0.0.1:1/v1"])
+def test_a_rubric_says_when_no_judge_can_run_it(reject, signed_in, owner, settings, url):
+    record = reject(rejection_reason="Too cold.")
+    settings.LLM_URL, settings.LLM_MODEL = url, "any"
+
+    page = signed_in(owner).get(page_of(record)).text
+
+    assert ("it needs a judge, and none is set up" in page) is (not url)
+
+
 def test_the_api_warns_of_an_eval_that_fails_good_outputs(reject, pipeline, api):
     record_run(pipeline, input={}, output={"text": "No refund."})
     path = f"/api/v1/feedback/proposals/{reject().pk}/publish"
