@@ -25,6 +25,7 @@ from audit.models import Asking, Fix, TestResult
 from audit.models.behaviour import FRESH_FOR
 from feedback.coverage.gaps import MOST_GAPS, why_gaps_go_unjudged
 from feedback.gaps.admin.actions import Resolve, SaveFix
+from feedback.gaps.deleted_notes import deleted_notes
 from feedback.gaps.models import GapGroup, GroupChange, Work
 from feedback.gaps.models.work import WORK_FOR
 from kebivo.console.action_fields import RowField, row_field
@@ -177,7 +178,7 @@ class FixPanel(GapFacts):
             is_answered=self.mending.is_answered,
             has_replies=self._has_fresh_replies(),
             is_written=bool(self.good_edit or (self.where and self.where["is_edited"])),
-            deleted_note=self.deleted_note(),
+            deleted_note=deleted_notes([self.item.pk], self.user).get(self.item.pk, ""),
         )
         return step_for(situation)
 

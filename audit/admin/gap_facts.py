@@ -18,7 +18,6 @@ from kebivo.console.panels import Panel
 from kebivo.core.blanking import REMOVED
 from kebivo.core.models import Agent
 from knowledge.models import KnowledgeBase, knowledge_base_for
-from knowledge.removed_notes import former_owners
 
 NOTES_OFFERED = 300
 
@@ -81,11 +80,6 @@ class GapFacts(Panel):
     @cached_property
     def own_team_ids(self) -> list[int]:
         return self.user.team_ids()
-
-    def deleted_note(self) -> str:
-        paths = set(self.item.history.exclude(note_path="").values_list("note_path", flat=True))
-        owners = former_owners(self.knowledge_base, paths) if paths and self.knowledge_base else {}
-        return next((path for path, team_id in owners.items() if self._may_see(team_id)), "")
 
     def note_paths(self) -> list[str]:
         """What the sub-form suggests, the closest notes first."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from feedback.gaps.deleted_notes import advice_on
 from feedback.gaps.models import Work
 from kebivo.console.steps import Step
 
@@ -41,7 +42,7 @@ def step_for(gap: Situation) -> Step:
         text = "A note was edited, and now seems to cover this. If it does, resolve the gap."
         return Step(text=text, action="resolve", also=brief)
     if gap.deleted_note:
-        text = f"The note on this, {gap.deleted_note}, has been deleted. Restore it, or write the answer in another."
+        text = advice_on(gap.deleted_note)
         return Step(text=text, link=gap.brief, label="Write it from the brief", more=RESOLVE_OR_MORE)
     if gap.work == Work.MISSED and gap.may_ask:
         return _ask("A note seems to answer this already, but the agent missed it.", brief)

@@ -15,6 +15,7 @@ from django.utils.text import get_text_list
 
 from audit.briefs.links import brief_path
 from feedback.gaps.admin.work import NONE
+from feedback.gaps.deleted_notes import WRITTEN_SINCE, advice_on, deleted_notes
 from feedback.gaps.models import Cause, GapGroup, Work
 from feedback.topics.names import names_for
 from feedback.write_next.priorities import GAPS_OF_A_ROW
@@ -71,6 +72,8 @@ class Shown(NamedTuple):
     heading: str
     instruction: tuple[str, str]
     """The words before and after its note. All are in the first, where the reader is shown no note."""
+    deleted_note: str
+    """Advice, where its first gap's note has gone."""
     others: str
     people: str
     gaps: str
@@ -99,7 +102,7 @@ def _instruction(row: Row, note: Note | None, *, may_open: bool) -> tuple[str, s
         else "an administrator, as the closest note has no team,"
     )
     task = "check that it is right" if row.work == Work.CORRECT else "add the answer if it isn't there"
-    return WITH_NO_NOTE[row.cause] if row.cause in (Cause.EDITED, Cause.ANSWERED) else f"Ask {who} to {task}.", ""
+    return WITH_NO_NOTE[row.cause] if row.cause in WRITTEN_SINCE else f"Ask {who} to {task}.", ""
 
 
 def _others(row: Row) -> str:
@@ -145,6 +148,7 @@ class _Reader:
         self.topics = names_for((gap.topic_id for gap in firsts), user)
         notes = Note.objects.select_related("team").defer("parsed", "targets")
         self.notes = notes.in_bulk({0, *(row.note_id for row in rows if row.note_id)})
+        self.deleted = deleted_notes([gap.id for gap in firsts], user)
         self.people = User.objects.in_bulk({user.pk, *(pk for row in rows for pk in row.assignee_ids)})
         self.projects = dict(
             Project.objects.filter(pk__in={gap.project_id for gap in firsts}).values_list("pk", "name")
@@ -156,6 +160,7 @@ class _Reader:
         may_open = note is not None and (self.user.is_superuser or note.team_id in self.team_ids)
         questions = [one_line(self.questions[gap.id], 160) for gap in row.gaps if gap.id in self.questions] or [REMOVED]
         title = (first.topic_id and len(row.gaps) > 1 and self.topics.get(first.topic_id)) or questions[0]
+        deleted = "" if row.cause in WRITTEN_SINCE else self.deleted.get(first.id, "")
         is_partial = self.is_cut and len(row.gaps) >= GAPS_OF_A_ROW
         return Shown(
             row=row,
@@ -165,6 +170,7 @@ class _Reader:
             may_open_note=may_open,
             heading=row.heading if note and may_open and row.heading != note.title else "",
             instruction=_instruction(row, note, may_open=may_open),
+            deleted_note=deleted and advice_on(deleted),
             others=_others(row),
             people=_people(row, is_cut=self.is_cut, is_partial=is_partial),
             gaps=f"{len(row.gaps)} or more gaps" if is_partial else count(len(row.gaps), "gap"),

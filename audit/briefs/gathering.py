@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Q, TextField, Window
 from django.db.models.functions import Cast, RowNumber
 
 from feedback.coverage.models import GapVerdict
+from feedback.gaps.deleted_notes import deleted_notes
 from feedback.gaps.models import Fingerprint, GapGroup, GapWork, Report, work_of
 from feedback.gaps.quoting import FOUND
 from kebivo.core.blanking import REMOVED
@@ -50,6 +51,8 @@ class Item:
     """None for a closed gap."""
     note: Note | None = None
     """The work's, if the reader may open it."""
+    deleted_note: str = ""
+    """The path of the one by which it was routed."""
     quoted: Quoted | None = None
     """None too where the note has changed since."""
     place: str = ""
@@ -77,6 +80,8 @@ def gaps_named(ids: Sequence[UUID], user: User) -> tuple[list[GapGroup], bool]:
 
 def gather(gaps: Sequence[GapGroup], user: User) -> list[Item]:
     items = {gap.pk: Item(gap, work_of(gap)) for gap in gaps}
+    for pk, path in deleted_notes(items, user).items():
+        items[pk].deleted_note = path
     _add_places(items, user)
     _add_wordings(items)
     _add_answers(items)

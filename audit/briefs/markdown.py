@@ -10,6 +10,7 @@ from audit.briefs.drafting import Line
 from audit.briefs.gathering import MOST_WORDINGS, Item, Unverified
 from audit.fixes.suggesting import ADVICE
 from audit.models import Draft
+from feedback.gaps.deleted_notes import WRITTEN_SINCE, advice_on
 from feedback.gaps.models import Cause, GapWork
 from kebivo.core.links import console_path
 from kebivo.lib.text import count, one_line
@@ -78,6 +79,8 @@ def _work(items: Sequence[Item], site: str, *, is_mixed: bool) -> Iterator[str]:
         return
     kinds = ", ".join(dict.fromkeys(str(item.work) for item in items))
     yield f"## {kinds}" + (f": {_text(str(note), 200)}" if note else "")
+    deleted = (item.deleted_note for item in items if _cause(item) not in WRITTEN_SINCE)
+    yield from (advice_on(_text(path, 300)) for path in dict.fromkeys(deleted) if path)
     if not is_mixed:
         yield _advice(work)
     if note:

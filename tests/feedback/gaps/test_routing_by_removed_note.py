@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from audit.briefs.links import brief_path
 from kebivo.core.items.working import hand_over
 from kebivo.core.links import console_path
 from knowledge.models import EarlierText
@@ -24,10 +25,14 @@ def test_its_team_gets_the_gap_and_alone_learns_which_note_it_was(model, notes, 
     gap = report(IN_OTHER_WORDS)
 
     assert why(gap) == ["Routed to it: No rule matched, and it owned the closest note, which has been deleted."]
-    assert f"{PAY}, has been deleted. Restore it" in signed_in(outsider).get(console_path(gap)).text
+    pages = [console_path(gap), "/admin/", brief_path([gap.pk])]
+    for page in pages:
+        assert f"{PAY}, has been deleted or moved." in signed_in(outsider).get(page).text, page
     assert "owns the closest note" in why(report(VPN))[0]
     hand_over(gap, hr, by=outsider)
-    assert PAY not in signed_in(owner).get(console_path(gap)).text
+    for page in pages:
+        text = signed_in(owner).get(page).text
+        assert (IN_OTHER_WORDS in text, PAY in text) == (True, False), page
 
 
 def test_the_owner_that_the_note_named_counts(model, notes, report):
