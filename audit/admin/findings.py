@@ -149,6 +149,7 @@ class FindingAdmin(WorkAdmin):
 
     def item_context(self, request: HttpRequest, item: Finding) -> dict[str, Any]:
         from audit.admin.quoted_notes import has_note_changed, sides_of
+        from knowledge.formats.markdown.dialects import as_quoted
 
         page = Paginator(item.places, 100).get_page(request.GET.get("page"))
         notes = item.knowledge_base.notes.visible_to(person(request)).filter(path__in=[p.get("path") for p in page])
@@ -170,6 +171,7 @@ class FindingAdmin(WorkAdmin):
             "page": page,
             "places": [{**_with_spot(place), "note": by_path.get(place.get("path"))} for place in page],
             "quotes": [_with_spot(quote) for quote in sides_of(item, person(request))],
+            "note_says": as_quoted(item.details.get("note", "")),
             "has_note_changed": item.code == WRONG_ANSWER and has_note_changed(item),
             "test": test,
             "test_state": state_of(test) if test else "",

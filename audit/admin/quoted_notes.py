@@ -8,6 +8,7 @@ from kebivo.core.models import User
 from kebivo.nlp.detectors.personal_data import masked
 from kebivo.nlp.normalisation import words_in
 from knowledge.formats.markdown.blocks import blocks_of
+from knowledge.formats.markdown.dialects import as_quoted
 from knowledge.models import Note
 from knowledge.note_pages import place_name
 from knowledge.search.chunking import stored_text_of
@@ -15,7 +16,7 @@ from knowledge.search.chunking import stored_text_of
 
 def sides_of(finding: Finding, user: User) -> list[dict[str, Any]]:
     """A conflict's quotes. Of a note that this person may not see, there is only the sentence."""
-    quotes = finding.details.get("quotes", ())
+    quotes = [quote | {"text": as_quoted(quote["text"])} for quote in finding.details.get("quotes", ())]
     notes = finding.knowledge_base.notes.visible_to(user).filter(path__in=[quote["path"] for quote in quotes])
     by_path = {note.path: note for note in notes}
     return [quote | _about(by_path[quote["path"]], quote) if quote["path"] in by_path else quote for quote in quotes]

@@ -7,7 +7,6 @@ from feedback.coverage.models import Upload, UploadedQuestion
 from feedback.coverage.wording import LABELS
 from kebivo.core.models import User
 from kebivo.lib.csv_files import csv_line
-from knowledge.formats.markdown.dialects import as_quoted
 from knowledge.metadata import is_written_as_markdown
 from knowledge.models import Note
 
@@ -42,7 +41,7 @@ def with_notes(
         if not (user.is_superuser or note.team_id in own):
             return Shown(f"A note of the team “{note.team}”" if note.team else "A note of no team")
         has_lines = is_written_as_markdown(path, holds_pages=base.holds_pages)
-        return Shown(path, note, line if has_lines else None, as_quoted(quote))
+        return Shown(path, note, line if has_lines else None, quote)
 
     return [(row, list(dict.fromkeys(shown(**each) for each in row.notes))) for row in rows]
 

@@ -8,6 +8,7 @@ from kebivo.core.llm.protocol import Judge, Verdict
 from knowledge.coverage.judging import Answers, quoted_in, request_for
 from knowledge.coverage.quotes import Quote, best_quote
 from knowledge.coverage.wordings import Style, Wording, wording_of
+from knowledge.formats.markdown.dialects import as_quoted
 from knowledge.search.excerpts import Excerpt
 from knowledge.search.reranking import Ranks, fit_of, reranked
 
@@ -107,4 +108,4 @@ def _settled(local: Coverage, verdict: Verdict[Answers], passages: list[Excerpt]
 
 
 def as_json(notes: list[Quote], line_of: Callable[[Excerpt, str], int]) -> list[dict[str, str | int]]:
-    return [{"path": passage.path, "line": line_of(passage, text), "quote": text} for passage, text in notes]
+    return [{"path": passage.path, "line": line_of(passage, text), "quote": as_quoted(text)} for passage, text in notes]

@@ -7,6 +7,7 @@ from audit.checks.answers.suspicions import sentences_in
 from kebivo.nlp.keywords import subject_of
 from kebivo.nlp.normalisation import words_in
 from knowledge.formats.markdown.blocks import blocks_of
+from knowledge.formats.markdown.dialects import as_quoted
 from knowledge.formats.markdown.front_matter import read_front_matter
 from knowledge.search.reranking import Ranks
 
@@ -28,6 +29,10 @@ class Line(NamedTuple):
     is_changed: bool = False
     was: str = ""
     """The sentence that it replaced."""
+
+    @property
+    def quoted(self) -> str:
+        return as_quoted(self.text)
 
 
 def body_of(note: str) -> list[str]:

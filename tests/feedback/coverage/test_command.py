@@ -39,6 +39,14 @@ def test_each_question_gets_a_line_in_order(ranker, run):
     assert "script" in found[3]["cause"]
 
 
+def test_a_quote_has_a_sign_for_a_template_expression(ranker, run, tmp_path):
+    (tmp_path / "notes/bikes.md").write_text('# Bikes\n\nAsk in {% channel "bikes" %} for a key to the bike shed.')
+
+    [row] = rows(run, "How do I get a key to the bike shed?")
+
+    assert row["notes"][0] == {"path": "bikes.md", "line": 3, "quote": "Ask in […] for a key to the bike shed."}
+
+
 @pytest.mark.parametrize(
     ("question", "verdict", "cause"),
     [
