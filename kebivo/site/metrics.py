@@ -62,6 +62,8 @@ class _Collector:
         yield _gauge(
             "deliveries", "Deliveries so far.", "status", (dict.fromkeys(Delivery.Status.values, 0) | counted).items()
         )
+        retried = Delivery.objects.filter(status="pending", tries__gt=0).count()
+        yield GaugeMetricFamily("kebivo_deliveries_failing", "Failed so far, and to be tried again.", retried)
         workers = health()
         alive = ((name, name not in workers.silent_clusters) for name in cluster_names())
         yield _gauge("worker_alive", "1 if it has run a task in the last 30 seconds.", "cluster", alive)

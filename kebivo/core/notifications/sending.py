@@ -84,6 +84,8 @@ def try_delivery(delivery: Delivery) -> Outcome:
     except Exception as error:
         logger.error("Delivery %s failed with %s.", delivery.pk, type(error).__name__)
         outcome = Outcome(False, f"Kebivo could not write this notice ({type(error).__name__}).")
+    if not (outcome.succeeded or outcome.is_withdrawn):  # its cause may name people, so only the console has that
+        logger.warning("Delivery %s to destination %s failed.", delivery.pk, delivery.destination_id)
     _record(delivery, outcome)
     return outcome
 

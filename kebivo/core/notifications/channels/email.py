@@ -79,7 +79,8 @@ def send_mail(message: EmailMessage) -> Outcome:
         advice = "Ops can check that EMAIL_URL has smtp+tls for STARTTLS, or smtp+ssl for TLS from the start."
         return Outcome(False, f"TLS with the mail server failed ({error.reason}). {advice}")
     except OSError as error:
-        return Outcome(False, f"The mail server could not be used: {str(error.strerror or error).rstrip('.')}.")
+        cause = str(error.strerror or error).rstrip(".")
+        return Outcome(False, f"The mail server could not be used: {cause}. Ops can check EMAIL_URL.")
     return _outcome(taken=[address for address in message.to if address not in refused], refused=refused)
 
 
