@@ -25,8 +25,10 @@ usage: kebivo COMMAND [options]
   backup          copy the database and its key to a file
   restore         bring a backup back, also into another kind of database
   erase           remove what one user or conversation said
+  changepassword  set a person's password
 
 `kebivo COMMAND --help` shows its options, and `kebivo help --commands` lists Django's commands too."""
+MAKE_NO_INSTALLATION = {"audit_kb", "coverage", "backup", "check_judge", "erase", "changepassword"}
 
 
 def main() -> None:
@@ -42,7 +44,7 @@ def main() -> None:
 
     from kebivo import environment
 
-    environment.may_create_files = sys.argv[1:2] not in (["audit_kb"], ["coverage"], ["backup"], ["check_judge"])
+    environment.may_create_files = MAKE_NO_INSTALLATION.isdisjoint(sys.argv[1:2])
     if sys.argv[1:] in (["--version"], ["version"]):
         from importlib.metadata import version
 

@@ -17,10 +17,25 @@ from kebivo.core.secrets import keyed_digest
 from kebivo.lib.errors import Refusal
 
 MIGRATION_LOCK = 0x6B656269
+SIGNS_OF_USE = ("core_user", "core_project", "core_team", "core_agent", "core_destination", "knowledge_knowledgebase")
 
 
 def database_exists() -> bool:
     return connection.vendor != "sqlite" or Path(connection.settings_dict["NAME"]).exists()
+
+
+def holds_data() -> bool:
+    """A command that is run with a wrong data folder leaves an empty database there, so tables alone say nothing."""
+    if not database_exists():
+        return False
+    present = [name for name in connection.introspection.table_names() if name in SIGNS_OF_USE]
+    with connection.cursor() as cursor:
+        return any(cursor.execute(f"SELECT 1 FROM {name} LIMIT 1").fetchone() for name in present)
+
+
+def whereabouts() -> str:
+    """For a message, since a wrong folder looks like an empty installation."""
+    return f"(data folder: {settings.DATA_DIR})"
 
 
 def explain_fault(error: Exception) -> str:

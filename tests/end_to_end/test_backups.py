@@ -72,6 +72,19 @@ def test_restore_refuses_damage_another_key_and_unasked_overwriting(site, tmp_pa
     assert site.python("print(*Team.objects.all())") == "backed up"
 
 
+def test_a_backup_from_a_wrong_data_folder_keeps_the_real_one(tmp_path):
+    with Site(tmp_path / "real", on_postgres=False) as real, Site(tmp_path / "wrong", on_postgres=False) as wrong:
+        real.apply(teams=[{"name": "hr"}]), wrong.apply(teams=[])
+        real.run("backup", file := tmp_path / "copy")
+        assert real.run("backup", file).stderr == ""
+        good = file.read_bytes()
+
+        warning = wrong.run("backup", file).stderr
+
+        assert f"(data folder: {wrong.data}). It is kept as {file}.other-1." in warning
+        assert {each.name: each.read_bytes() for each in tmp_path.glob("copy.*")} == {"copy.other-1": good}
+
+
 def test_a_damaged_sqlite_file_can_be_replaced(tmp_path):
     with Site(tmp_path, on_postgres=False) as site:
         assert "nothing to back up" in site.run("backup", "copy", status=1).stderr

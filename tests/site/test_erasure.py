@@ -22,6 +22,7 @@ from kebivo.site.erasure import erase
 from kebivo.site.retention import drop_old_text
 from knowledge.models import ProjectLink
 from tests.support.audits import message
+from tests.support.site import Site
 
 WHO = {"user_reference": "zebra-1", "conversation_id": "zebra-chat"}
 
@@ -78,6 +79,20 @@ def test_erasure_leaves_no_trace_and_keeps_counts_and_other_peoples_words(said, 
 
 def everything_shown():
     return [item for model in (GapGroup, Rejection, Finding, Delivery) for item in model.objects.all()]
+
+
+def test_a_wrong_data_folder_is_never_taken_for_an_erasure(tmp_path):
+
+    def refusal():
+        return site.run("erase", "--user-reference", "u1", status=1).stderr
+
+    with Site(tmp_path) as site:
+        assert f"no data here (data folder: {site.data})" in refusal()
+        assert not site.data.exists()
+        site.run("create_token", "p", "--scope=gaps:read", status=1)
+        assert "no data here" in refusal()
+        site.apply(projects=[{"name": "p"}])
+        assert "Nothing that is stored here" in site.run("erase", "--user-reference", "u1").stderr
 
 
 def test_erased_text_is_gone_from_the_files_too(site):

@@ -9,7 +9,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from feedback.gaps.models import Report
 from kebivo import logs
 from kebivo.core.jobs import heartbeat
+from kebivo.core.models import Delivery
+from kebivo.core.notifications.sending import try_delivery
 from tests.support.mcp_client import with_mcp_client
+from tests.support.site import Site
 
 
 def test_logs_are_json_with_request_ids_and_no_report_text(site):
@@ -58,6 +61,35 @@ def test_metrics_need_their_token(client, settings, project, report, hr_mail, ha
     assert values["last_audit_timestamp_seconds", "handbook"] > 1e9
     assert (values["worker_alive", "audits"], values["worker_alive", "kebivo"]) == (1, 0)
     assert values["deliveries", "pending"] == values["last_audit_red_lines", "handbook"] == 1
+
+
+def test_a_mail_outage_shows_in_the_metrics_and_the_log(client, settings, report, hr_mail, caplog):
+    def failing():
+        lines = client.get("/metrics", headers={"Authorization": "Bearer s3cret"}).text.splitlines()
+        return next(line for line in lines if line.startswith("kebivo_deliveries_failing "))
+
+    settings.METRICS_TOKEN, settings.EMAIL_HOST = "s3cret", ""
+    report()
+    assert failing().endswith(" 0.0")
+
+    try_delivery(Delivery.objects.get())
+
+    assert failing().endswith(" 1.0")
+    assert f"to destination {hr_mail.pk} failed." in caplog.text
+
+
+def test_changepassword_takes_an_address_in_any_case_and_names_a_wrong_folder(tmp_path):
+    def change(status):
+        typed = "a long new password\n" * 2
+        return site.run("changepassword", "Ana@Example.com", input=typed, start_new_session=True, status=status)
+
+    with Site(tmp_path) as site:
+        assert f"no data here (data folder: {site.data})" in change(status=1).stderr
+        site.apply(teams=[{"name": "hr", "members": ["ana@example.com"]}])
+
+        change(status=0)
+
+        assert site.python("print(User.objects.get().check_password('a long new password'))") == "True"
 
 
 def test_the_console_warns_until_every_cluster_has_a_worker(owner, signed_in):

@@ -3,11 +3,10 @@ import sys
 from difflib import get_close_matches
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import Error
 
-from kebivo.core.database import explain_fault, prepare_database
+from kebivo.core.database import explain_fault, holds_data, prepare_database, whereabouts
 from kebivo.core.models import Project
 from kebivo.lib.errors import Refusal
 
@@ -18,10 +17,14 @@ class KebivoCommand(BaseCommand):
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {"--version", "--settings", "--pythonpath", "--no-color", "--force-color"}
     needs_database = True
+    needs_installation = False
+    """For a command that would seem to succeed on an empty database."""
     failure_status = 1
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
+            if self.needs_installation and not holds_data():
+                raise Refusal(f"Kebivo has no data here {whereabouts()}. Check KEBIVO_DATA_DIR and DATABASE_URL.")
             if self.needs_database:
                 prepare_database()
             return super().execute(*args, **options)
@@ -43,4 +46,4 @@ def find_project(name: str) -> Project:
         return project
     nearest = get_close_matches(name, Project.objects.values_list("name", flat=True), n=1)
     hint = f"Did you mean {nearest[0]!r}?" if nearest else "Add it in the console or with `kebivo apply`."
-    raise Refusal(f"There is no project {name!r} (data folder: {settings.DATA_DIR}). {hint}")
+    raise Refusal(f"There is no project {name!r} {whereabouts()}. {hint}")

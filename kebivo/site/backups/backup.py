@@ -1,8 +1,10 @@
 import json
 import os
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from django.conf import settings
@@ -32,8 +34,11 @@ def _one_moment() -> Iterator[None]:
             connection.rollback()
 
 
-def back_up(path: Path) -> None:
-    """It is written beside its place and moved there when whole, so a failure leaves an earlier backup as it was."""
+def back_up(path: Path) -> Path | None:
+    """It is written beside its place and moved there when whole, so a failure leaves an earlier backup as it was.
+
+    Returns the new name of an earlier one that is another installation's.
+    """
     if not path.absolute().parent.is_dir():
         raise Refusal(f"There is no folder {path.absolute().parent}.")
     if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or _is_backup(path))):
@@ -46,7 +51,22 @@ def back_up(path: Path) -> None:
                 _fill(archive)
             file.flush()
             os.fsync(file.fileno())
+        kept = _set_aside(path) if _is_anothers(path) else None
         draft.replace(path)
+    return kept
+
+
+def _is_anothers(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.read(KEY) != settings.SECRET_KEY.encode()
+    except (FileNotFoundError, zipfile.BadZipFile, zlib.error):
+        return False
+
+
+def _set_aside(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.other-{number}") for number in count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def _is_backup(path: Path) -> bool:

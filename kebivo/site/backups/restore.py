@@ -12,7 +12,7 @@ from django.db import DatabaseError, connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
 from kebivo import environment
-from kebivo.core.database import database_exists, prepare_database
+from kebivo.core.database import holds_data, prepare_database
 from kebivo.core.schema import create_tables
 from kebivo.lib.errors import Refusal
 from kebivo.site.backups.archive import KEY, checked_manifest
@@ -20,7 +20,6 @@ from kebivo.site.backups.drafts import RESTORE, draft_folder
 from kebivo.site.backups.tables import APPS, tables, write_rows
 from kebivo.site.server.data_lock import alone
 
-SIGNS_OF_USE = ("core_user", "core_project", "core_team", "core_agent", "core_destination", "knowledge_knowledgebase")
 OWN_PREFIXES = tuple(f"{app}_" for app in (*APPS, "console", "django", "account", "socialaccount"))
 
 
@@ -33,7 +32,7 @@ def restore(path: Path, *, force: bool = False) -> str:
         key = archive.read(KEY).decode()
         if environment.text("KEBIVO_SECRET_KEY", key) != key:
             raise Refusal("KEBIVO_SECRET_KEY is not the backup's key. Unset it, and the backup's own is restored.")
-        if not force and _holds_data():
+        if not force and _may_hold_data():
             raise Refusal("The database has data. Add --force to replace all of it with the backup.")
         settings.SECRET_KEY = key
         with draft_folder(settings.DATA_DIR, RESTORE) as folder:
@@ -49,13 +48,9 @@ def restore(path: Path, *, force: bool = False) -> str:
     return str(manifest["created_at"])
 
 
-def _holds_data() -> bool:
-    if not database_exists():
-        return False
+def _may_hold_data() -> bool:
     try:
-        present = [name for name in connection.introspection.table_names() if name in SIGNS_OF_USE]
-        with connection.cursor() as cursor:
-            return any(cursor.execute(f"SELECT 1 FROM {name} LIMIT 1").fetchone() for name in present)
+        return holds_data()
     except DatabaseError:
         if connection.vendor != "sqlite":
             raise

@@ -2,10 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db import connection
 
-from kebivo.core.database import check_secret_key, database_exists
+from kebivo.core.database import check_secret_key, database_exists, whereabouts
 from kebivo.core.management.base import KebivoCommand
 from kebivo.lib.errors import Refusal
 from kebivo.site.backups.backup import back_up
@@ -21,8 +20,11 @@ class Command(KebivoCommand):
 
     def handle(self, *, file: Path, **options: Any) -> None:
         if not (database_exists() and "core_installation" in connection.introspection.table_names()):
-            raise Refusal(f"There is nothing to back up (data folder: {settings.DATA_DIR}).")
+            raise Refusal(f"There is nothing to back up {whereabouts()}.")
         check_secret_key()
         clean_up_when_terminated()
-        back_up(file)
+        if kept := back_up(file):
+            self.stderr.write(
+                f"{file} was a backup of another installation than this one {whereabouts()}. It is kept as {kept}."
+            )
         self.stdout.write(f"Backed up to {file}. It holds the secret key, so keep it private.")

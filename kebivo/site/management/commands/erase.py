@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from kebivo.core.database import whereabouts
 from kebivo.core.management.base import KebivoCommand
 from kebivo.lib.errors import Refusal
 from kebivo.lib.text import count
@@ -9,6 +10,7 @@ from kebivo.site.erasure import erase
 
 class Command(KebivoCommand):
     help = "Removes what one user or conversation said, from everywhere in the database. Counts stay."
+    needs_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         who = parser.add_mutually_exclusive_group(required=True)
@@ -26,6 +28,8 @@ class Command(KebivoCommand):
             f"{'Would erase' if dry_run else 'Erased'} {count(reports, 'report')}, {count(runs, 'pipeline run')} "
             f"and {count(events, 'message or finding', 'messages or findings')}."
         )
+        if not (reports or runs or events):
+            self.stderr.write(f"Nothing that is stored here has that reference {whereabouts()}.")
         if tests:
             self.stdout.write(
                 f"With them goes the question of {count(tests, 'behaviour test')}, so it isn't asked again."

@@ -3,6 +3,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from kebivo.core.database import whereabouts
 from kebivo.core.management.base import KebivoCommand
 from kebivo.site.backups.drafts import clean_up_when_terminated
 from kebivo.site.backups.restore import restore
@@ -19,4 +20,4 @@ class Command(KebivoCommand):
     def handle(self, *, file: Path, force: bool, **options: Any) -> None:
         clean_up_when_terminated()
         made_at = datetime.fromisoformat(restore(file, force=force))
-        self.stdout.write(f"Restored the backup of {made_at:%Y-%m-%d %H:%M} UTC.")
+        self.stdout.write(f"Restored the backup of {made_at:%Y-%m-%d %H:%M} UTC {whereabouts()}.")
