@@ -199,9 +199,12 @@ class ProposalAdmin(ItemPage, OwnedAdmin):
         form = TryDraft(posted(request), item, person(request))
         if form.errors:
             return {"form": form}
+        if form.instance.eval_type == JUDGE and not (form.is_bound or is_judge_set_up()):
+            form.initial.update(eval_type="not_contains", what="")
+            return {"form": form, "lacks_judge": True}
         # A judge is slow and may cost money, so it is tried only when asked.
         if form.instance.eval_type == JUDGE and self.pressed(request) not in (TryDraft, PublishDraft):
-            return {"form": form, "lacks_judge": not is_judge_set_up()}
+            return {"form": form}
         return {"form": form, "trial": form.run()}
 
     def reason(self, proposal: Proposal) -> str:

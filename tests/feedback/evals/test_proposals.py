@@ -63,13 +63,15 @@ def test_an_eval_that_fails_good_outputs_is_published_only_after_a_warning(rejec
 
 
 @pytest.mark.parametrize("url", ["", "http://127.0.0.1:1/v1"])
-def test_a_rubric_says_when_no_judge_can_run_it(reject, signed_in, owner, settings, url):
+def test_with_no_judge_a_phrase_is_asked_for_in_place_of_a_rubric(reject, signed_in, owner, settings, url):
     record = reject(rejection_reason="Too cold.")
     settings.LLM_URL, settings.LLM_MODEL = url, "any"
 
     page = signed_in(owner).get(page_of(record)).text
 
-    assert ("it needs a judge, and none is set up" in page) is (not url)
+    assert ("no judge is set up" in page) is (not url)
+    assert re.search(r'<option value="(\w+)" selected', page)[1] == ("llm_judge" if url else "not_contains")
+    assert ("The output does not have this fault" in page) is bool(url)
 
 
 def test_the_api_warns_of_an_eval_that_fails_good_outputs(reject, pipeline, api):
