@@ -24,6 +24,9 @@ def step_for(finding: Finding, *, note: Note | None, test: BehaviourTest | None,
         return Step(text=text, link=console_path(test), label="Open the test")
     if finding.status != Finding.Status.OPEN:
         return Step(text="This is closed.", is_needed=False)
+    if finding.code == WRONG_ANSWER and test and test.outcome == "passed":
+        text = "The agent passed its latest test of this. If its replies there are right, acknowledge this."
+        return Step(text=text, action="acknowledge", also=("Open the test", console_path(test)))
     if finding.code == WRONG_ANSWER:
         text = "If the note is right, tell whoever runs the agent. Acknowledge this once it has been put right."
         return Step(text=text, action="acknowledge", more="The agent was right, or other actions")

@@ -206,6 +206,17 @@ def test_the_notes_owner_may_repeat_that_question_to_another_teams_agent_and_no_
     assert "word for word" in client.post(console_path(written), draft | {"question": "And the directors?"}).text
 
 
+def test_an_open_wrong_answer_says_when_its_test_has_passed(leave, owner, signed_in):
+    Agent.objects.update(endpoint_type="command", command=["echo", days(25)])
+    client = signed_in(owner)
+    client.post(*draft_in(client))
+    assert "tell whoever runs the agent" in page_for(client)
+
+    leave.audit("behaviour", now=timezone.now())
+
+    assert "passed its latest test of this" in page_for(client)
+
+
 @pytest.mark.parametrize(("reply", "shown"), [(days(25), "Passed"), (days(20), "Failed"), ("I don't know.", "Failed")])
 def test_an_acknowledged_wrong_answer_leads_to_a_test_and_shows_its_result(leave, owner, signed_in, reply, shown):
     Agent.objects.update(endpoint_type="command", command=["echo", reply])
