@@ -5,7 +5,7 @@ from datetime import UTC, timedelta
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from knowledge.formats.markdown.note import parse_note
@@ -46,6 +46,18 @@ def former_owners(knowledge_base: KnowledgeBase, paths: Collection[str]) -> dict
         return {}
     owners = Owners(knowledge_base, holds_pages=knowledge_base.holds_pages)
     return {path: owners.team_id(path, _facts(text).owner) for path, text in texts.items()}
+
+
+def without_successor(knowledge_base: KnowledgeBase, paths: Collection[str]) -> set[str]:
+    """Those that were removed lately, and not just moved: no note has their text, and no new one their title."""
+    since = timezone.now() - REMEMBERED_FOR
+    new = EarlierText.objects.filter(knowledge_base=knowledge_base, text="", until__gte=since).values("path")
+    lost = set()
+    for path, text in _last_texts(knowledge_base).filter(path__in=paths).values_list("path", "text"):
+        alike = knowledge_base.notes.filter(title=_facts(text).title)
+        if not alike.filter(Q(content__text=text) | (Q(path__in=new) & ~Q(title=""))).exists():
+            lost.add(path)
+    return lost
 
 
 class RemovedNotes:

@@ -1,4 +1,4 @@
-"""Whether the agent answers a gap by now, or its note has changed since the last miss. Nothing else decides that."""
+"""Whether the agent answers a gap by now, or its note has changed or gone. Nothing else decides that."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,6 +13,7 @@ from audit.fixes.edits import states
 from audit.fixes.edits.offers import state_of
 from audit.models import Fix, NoteEdit, Recheck, TestResult
 from audit.models.edits import KEPT_FOR
+from feedback.gaps.deleted_notes import lost_notes
 from feedback.gaps.models import Cause, GapGroup
 from knowledge.models import KnowledgeBase, Note
 
@@ -27,6 +28,7 @@ class Mending(NamedTuple):
     """The closest note has changed, and the agent hasn't missed it since."""
     failed_at: datetime | None = None
     """Of a nightly check."""
+    has_lost_its_note: bool = False
 
     def has_failed_since(self, moment: datetime | None) -> bool:
         return bool(moment and self.failed_at and self.failed_at > moment)
@@ -43,13 +45,14 @@ def mendings_of(
         rechecks[row.group_id].append(row)
     edits = NoteEdit.objects.filter(path__in={note.path if note else "" for note in closest.values()})
     edited_at = {(edit.knowledge_base_id, edit.path): _time_of(edit) for edit in edits}
+    lost = lost_notes(ids)
     return {
         group: _mending(
             group,
             results.get(group.pk, ()),
             rechecks[group.pk],
             edited_at.get((note.knowledge_base_id, note.path)) if note else None,
-        )
+        )._replace(has_lost_its_note=group.pk in lost)
         for group, note in closest.items()
     }
 

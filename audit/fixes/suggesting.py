@@ -146,7 +146,7 @@ def denial_holds(denial: Denial | None, places: list[Place], verdict: str) -> bo
 def cause_of(
     group: GapGroup, places: list[Place], verdict: str, mending: Mending, denial: Denial | None = None
 ) -> Cause | None:
-    """The agent isn't blamed for a note that a user disputes, an answer written since, or what it answers now."""
+    """The agent isn't blamed for a disputed or deleted note, an answer written since, or what it answers now."""
     if not mending.is_answered and denial_holds(denial, places, verdict):
         return Cause.DENIED
     cause = likely_cause(places, verdict)
@@ -157,7 +157,9 @@ def cause_of(
     is_disputed = group.event_type == EventType.CORRECTION and places and places[0].match.is_on_topic
     if is_disputed:
         return Cause.DISPUTED
-    return Cause.EDITED if cause == Cause.MISSED and mending.is_edited else cause
+    if cause == Cause.MISSED and mending.is_edited:
+        return Cause.EDITED
+    return None if cause == Cause.MISSED and mending.has_lost_its_note else cause
 
 
 class Diagnosis(NamedTuple):

@@ -14,7 +14,6 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.urls import reverse
 
-from feedback.gaps.deleted_notes import once_theirs
 from feedback.gaps.models import GapGroup, GroupChange
 from feedback.gaps.routing import Route, Router
 from kebivo.core.links import console_path
@@ -159,13 +158,20 @@ def name_notes(lines: list[GroupChange], group: GapGroup, user: User) -> list[Gr
     if paths := {line.note_path for line in lines} - {""}:
         notes = Note.objects.filter(knowledge_base__project_links__project=group.project_id, path__in=paths)
         visible = {note.path: note for note in notes.visible_to(user).only("path", "team", "knowledge_base")}
-        named = visible.keys() | once_theirs(paths - visible.keys(), group.project_id, user)
+        named = visible.keys() | _once_theirs(paths - visible.keys(), group, user)
         for line in lines:
             if line.note_path and (user.is_superuser or line.note_path in named):
                 line.text = f"{line.text}\nThe note: {line.note_path}"
             if note := visible.get(line.note_path):
                 vars(line)["links"] = _links_to(note)
     return lines
+
+
+def _once_theirs(paths: set[str], group: GapGroup, user: User) -> set[str]:
+    if not paths or user.is_superuser or not (knowledge_base := knowledge_base_for(group.project_id)):
+        return set()
+    team_ids = user.team_ids()
+    return {path for path, team_id in former_owners(knowledge_base, paths).items() if team_id in team_ids}
 
 
 def _links_to(note: Note) -> list[tuple[str, str]]:

@@ -27,12 +27,25 @@ def test_its_team_gets_the_gap_and_alone_learns_which_note_it_was(model, notes, 
     assert why(gap) == ["Routed to it: No rule matched, and it owned the closest note, which has been deleted."]
     pages = [console_path(gap), "/admin/", brief_path([gap.pk])]
     for page in pages:
-        assert f"{PAY}, has been deleted or moved." in signed_in(outsider).get(page).text, page
+        assert f"{PAY}, has been deleted." in signed_in(outsider).get(page).text, page
     assert "owns the closest note" in why(report(VPN))[0]
     hand_over(gap, hr, by=outsider)
     for page in pages:
         text = signed_in(owner).get(page).text
         assert (IN_OTHER_WORDS in text, PAY in text) == (True, False), page
+
+
+@pytest.mark.parametrize("added", ["", " Ask if not."])
+def test_a_note_that_moves_after_routing_is_not_called_deleted(model, notes, report, administrator, signed_in, added):
+    text = f"---\ntitle: Pay\n---\n{NOTES[PAY]}"
+    read(notes.write({PAY: text}))
+    gap = report(IN_OTHER_WORDS)
+    assert gap.history.filter(note_path=PAY).exists()
+
+    remove(notes.write({"people/salaries.md": text + added}), PAY)
+
+    for page in (console_path(gap), "/admin/", brief_path([gap.pk])):
+        assert "has been deleted" not in signed_in(administrator).get(page).text, page
 
 
 def test_the_owner_that_the_note_named_counts(model, notes, report):
