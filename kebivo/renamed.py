@@ -258,6 +258,7 @@ RENAMED: dict[str, str] = {
     "kebivo.site.accounts.guessing": "kebivo.site.accounts.login_throttle",
     "kebivo.site.accounts.signing_in": "kebivo.site.accounts.login",
     "kebivo.site.backups.backing_up": "kebivo.site.backups.backup",
+    "kebivo.site.backups.restore:SIGNS_OF_USE": "kebivo.core.database:SIGNS_OF_USE",
     "kebivo.site.backups.restoring": "kebivo.site.backups.restore",
     "kebivo.site.console": "kebivo.site.admin_site",
     "kebivo.site.demo:load_demo": "kebivo.site.demo.loading:load_demo",

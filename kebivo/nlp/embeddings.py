@@ -17,6 +17,7 @@ from kebivo.nlp.scripts import readable_scripts, scripts_of
 Vectors = NDArray[np.float32]
 MAX_TOKENS = 192
 LONGEST_TEXT = 4_000
+BATCH = 32
 TOKENS_AT_ONCE = 512
 """With padding. More is no faster, and the runtime keeps the memory of its largest batch."""
 
@@ -66,7 +67,7 @@ class Model:
         """Texts of like length go together, which saves padding."""
         batch: list[list[int]] = []
         for tokens in by_length:
-            if (len(batch) + 1) * len(tokens) > TOKENS_AT_ONCE:
+            if len(batch) == BATCH or (len(batch) + 1) * len(tokens) > TOKENS_AT_ONCE:
                 yield batch
                 batch = []
             batch.append(tokens)
