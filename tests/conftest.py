@@ -25,6 +25,7 @@ pytest_plugins = [
         "embeddings",
         "judges",
         "postgres",
+        "uploads",
     )
 ]
 

@@ -1,103 +1,29 @@
+"""What an uploaded file is read as, previewed as and imported as."""
+
 import gzip
-import html
-import json
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import OperationalError, connection
+from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
 from audit.models import CountedQuestion
 from audit.quality.rates import Counts, weekly_counts
 from feedback.gaps.grouping.reports import group_pending
 from feedback.gaps.models import Report
-from feedback.gaps.transfer import importing
 from kebivo.core.links import console_path
 from kebivo.core.models import Agent, Delivery
-from kebivo.site.erasure import erase
-from kebivo.site.imports import pages, unpacking, working
-from kebivo.site.imports.changes import drop_old_imports
-from kebivo.site.imports.working import MOST_TRIES, import_waiting, preview_waiting
+from kebivo.site.imports import unpacking
+from kebivo.site.imports.working import import_waiting
 from kebivo.site.models import Import, ImportFile
-from tests.support.conversations import ANSWER, DECLINE, LEAVE, VPN
+from tests.support.conversations import DECLINE, LEAVE, VPN
 from tests.support.exports import zipped
-
-ADD = "/admin/site/import/add/"
-TICKETS = f"""Helpdesk export
-
-Id;Subject;Description;Requester;Created at;Status
-1;{LEAVE};We expect twins;ann;25/03/2025 09:30;solved
-2;{VPN};<b>It fails</b>;bob;03/04/2025 10:00;open
-3;;Nothing;cy;04/04/2025 10:00;open
-"""
-CHATS = f"""Chat ID,Date,User,Question,Bot answer
-c1,2025-03-04 09:00,ann,{LEAVE},"{ANSWER}"
-c2,2025-03-05 09:00,bob,{VPN},{DECLINE}
-c3,2025-03-11 09:00,cy,{LEAVE},"{ANSWER}"
-c4,,di,{LEAVE},"{ANSWER}"
-"""
-LOG = json.dumps(
-    {
-        "created": 1741078800,
-        "messages": [{"role": "user", "content": VPN}],
-        "choices": [{"message": {"role": "assistant", "content": DECLINE}}],
-    }
-)
-
-
-class Uploaded:
-    def __init__(self, client, project, content):
-        self.client = client
-        file = SimpleUploadedFile("export.csv", content.encode() if isinstance(content, str) else content)
-        self.reply = client.post(ADD, {"project": project.pk, "file": file})
-        self.url = self.reply.get("Location")
-
-    @property
-    def row(self):
-        return Import.objects.get(pk=self.url.split("/")[-3])
-
-    @property
-    def page(self):
-        return html.unescape(self.client.get(self.url).text)
-
-    def fields(self):
-        form = self.client.get(self.url).context["form"]
-        return {field.name: field.value() for field in form if field.value() not in (None, False) or field.is_hidden}
-
-    def press(self, button, **changes):
-        return self.client.post(self.url, {**self.fields(), "do": button, **changes}, follow=True)
-
-    def finish(self):
-        self.press("import")
-        import_waiting()
-        return self.page
-
-
-@pytest.fixture
-def upload(administrator, signed_in, project):
-    client = signed_in(administrator)
-    return lambda content: Uploaded(client, project, content)
+from tests.support.uploads import ADD, CHATS, LOG, TICKETS
 
 
 def by_week(project, **options):
     series = weekly_counts(project, until=date(2025, 4, 30), **options)
     return {(each.name, str(week)): counts for each in series for week, counts in each.weeks.items() if counts.asked}
-
-
-def test_the_worker_leaves_an_upload_that_its_page_is_previewing(upload, monkeypatch):
-    readings, read = [], working.read_preview
-
-    def read_as_the_worker_comes(*args):
-        readings.append(args)
-        if len(readings) == 1:
-            preview_waiting()
-        return read(*args)
-
-    monkeypatch.setattr(working, "read_preview", read_as_the_worker_comes)
-
-    assert (upload(TICKETS).row.state, len(readings)) == ("preview", 1)
 
 
 def test_a_rows_fault_names_the_pages_fields_and_no_flag(upload):
@@ -210,15 +136,6 @@ def test_a_character_that_no_database_takes_is_replaced(upload):
     assert "1 reply imported" in log.finish()
 
 
-def test_a_form_sent_twice_stores_one_file_and_another_file_is_not_taken_for_it(administrator, signed_in, project):
-    client = signed_in(administrator)
-
-    for name in ("a.csv", "a.csv", "b.csv"):
-        client.post(ADD, {"project": project.pk, "file": SimpleUploadedFile(name, TICKETS.encode()), "_ticket": "one"})
-
-    assert sorted(Import.objects.values_list("name", flat=True)) == ["a.csv", "b.csv"]
-
-
 def test_an_old_code_page_is_read_and_can_be_changed(upload):
     question = "Сколько дней отпуска мне положено в этом году?"
     file = upload(f"question\n{question}\n".encode("cp1251"))
@@ -260,87 +177,6 @@ def test_a_file_that_cannot_be_read_says_why(upload, content, cause):
 
     assert cause in file.page
     assert 'value="import"' not in file.page
-
-
-def test_a_large_files_preview_is_left_to_the_worker(upload, monkeypatch):
-    monkeypatch.setattr(pages, "READ_AT_ONCE", 10)
-    tickets = upload(TICKETS)
-    assert "Reading the file" in tickets.page
-    assert "No worker is running. It goes on" in tickets.page
-
-    preview_waiting()
-
-    assert "2 questions to import" in tickets.page
-
-
-def between_batches(monkeypatch, event):
-    """Has `event` happen just before the second row is stored."""
-    store, calls = importing.group_imported, []
-
-    def interrupted(*args):
-        calls.append(args)
-        if len(calls) == 2:
-            event()
-        return store(*args)
-
-    monkeypatch.setattr(importing, "BATCH_SIZE", 1)
-    monkeypatch.setattr(importing, "group_imported", interrupted)
-
-
-def test_an_import_that_is_cut_off_goes_on_and_counts_all(upload, monkeypatch):
-    def outage():
-        raise OperationalError
-
-    tickets = upload(TICKETS)
-    between_batches(monkeypatch, outage)
-    with pytest.raises(OperationalError):
-        tickets.finish()
-    assert "Imported 1 of 3" in tickets.page
-
-    import_waiting()
-
-    assert ("2 questions imported" in tickets.page, Report.objects.count()) == (True, 2)
-
-
-def test_a_file_that_kills_the_worker_blocks_no_other(upload):
-    fatal, sound = upload(CHATS), upload(TICKETS)
-    fatal.press("import")
-    Import.objects.filter(state="running").update(tries=MOST_TRIES)
-
-    sound.finish()
-
-    assert (fatal.row.state, sound.row.state, ImportFile.objects.count()) == ("stopped", "done", 0)
-
-
-def test_an_erasure_takes_the_files_that_name_the_person(upload):
-    theirs, others = upload(TICKETS.encode("utf-16")), upload(LOG)
-
-    erase(user="bob", is_dry=True)
-    assert ImportFile.objects.count() == 2
-    erase(user="bob")
-
-    assert (theirs.row.state, theirs.row.preview, others.row.state) == ("stopped", {}, "preview")
-    assert list(ImportFile.objects.values_list("pk", flat=True)) == [others.row.pk]
-
-
-def test_an_erasure_also_takes_what_the_worker_was_just_storing(upload, monkeypatch):
-    tickets = upload(TICKETS)
-    between_batches(monkeypatch, lambda: erase(user="bob"))
-
-    assert "Take their rows out" in tickets.finish()
-
-    assert sorted(Report.objects.values_list("question", flat=True)) == ["(text removed)", LEAVE]
-    assert "bob" not in repr(list(Import.objects.values()))
-
-
-def test_a_file_goes_when_it_is_deleted_or_left_for_a_day(upload):
-    deleted, left, fresh = upload(TICKETS), upload(CHATS), upload(LOG)
-    Import.objects.filter(pk=left.row.pk).update(created_at=timezone.now() - timedelta(hours=25))
-
-    deleted.press("discard")
-    drop_old_imports()
-
-    assert [file.upload for file in ImportFile.objects.all()] == list(Import.objects.all()) == [fresh.row]
 
 
 def test_the_page_takes_a_fixed_number_of_queries_and_is_for_administrators(upload, owner, signed_in):

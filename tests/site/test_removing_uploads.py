@@ -12,10 +12,9 @@ from kebivo.core.models import Project
 from kebivo.site.erasure import erase
 from kebivo.site.imports.doubts import NOT_QUESTIONS, SWAPPED, doubts_about
 from kebivo.site.imports.working import import_waiting
-from tests.site.test_imports import TICKETS, upload  # noqa: F401
 from tests.support.conversations import ANSWER, DECLINE, LEAVE, VPN
+from tests.support.uploads import TICKETS
 
-# ruff: noqa: F811
 DISPUTE = "No, that's wrong."
 
 
