@@ -211,13 +211,18 @@ class FixPanel(GapFacts):
             "is_edited": cause == "edited",
             "tier": self.standing.tier if cause in ("missed", "edited", "uncovered") else "",
             "is_unknown": not (cause or is_answered) and self.item.is_unfinished,
-            "why_unknown": self.standing.cause or why_gaps_go_unjudged(),
+            "why_unknown": self._why_unknown(),
             "most_gaps": MOST_GAPS,
             "is_reading": is_reading,
             "places": shown,
             "team": self._better_team() if is_found else None,
             "is_too_far": self._is_too_far_to_route_by(),
         }
+
+    def _why_unknown(self) -> str:
+        if self.standing.verdict == "covered" and self.mending.has_lost_its_note:
+            return "One seems to, but the note that was closest has been deleted."
+        return self.standing.cause or why_gaps_go_unjudged()
 
     def _is_too_far_to_route_by(self) -> bool:
         """Said only where the reader may wonder why the closest note's team doesn't have the gap."""

@@ -71,7 +71,7 @@ def test_the_work_follows_the_notes_and_the_page_agrees(write, report, notes, si
     assert work_for(group)[:2] == ("correct", "conflict")
 
 
-def test_the_agent_is_not_blamed_when_the_gaps_own_note_is_gone(write, notes, missed):
+def test_the_agent_is_not_blamed_when_the_gaps_own_note_is_gone(write, notes, missed, signed_in, owner):
     write({"carrying.md": note("# Carrying over\n\nAsk before December.")})
     missed.history.create(kind="routed", note_path="carrying.md")
     judge_gaps()
@@ -82,6 +82,7 @@ def test_the_agent_is_not_blamed_when_the_gaps_own_note_is_gone(write, notes, mi
     judge_gaps()
 
     assert work_for(missed)[:2] == ("look", "unsure")
+    assert "the note that was closest has been deleted" in signed_in(owner).get(console_path(missed)).text
 
 
 def test_write_lapses_as_soon_as_a_note_is_written(write, report):
